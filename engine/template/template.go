@@ -1,0 +1,103 @@
+// Package template reads a CloudFormation template and reduces it to resources and outputs in which only
+// what depends on other resources is left to compute.
+package template
+
+import (
+	"context"
+
+	"updraft/engine/value"
+	"updraft/events"
+	"updraft/providers"
+)
+
+// Input is a template with all that gives it meaning.
+type Input struct {
+	// Document is the template, from Read.
+	Document       *Node
+	Stack, StackID string
+	Scope          providers.Scope
+	// Parameters are the given values, and Previous those of the last deploy: strings, or Secrets of strings.
+	Parameters map[string]string
+	Previous   value.Map
+	// Tags are the stack's. Load merges them into every taggable resource; a resource's own tag wins.
+	Tags        map[string]string
+	SkipSignals bool
+	Account     Account
+}
+
+// Account answers the questions that a template asks of the world. Load asks each at most once, and only
+// if the template needs it. Found is false where the thing does not exist.
+type Account interface {
+	// Parameter reads a plain SSM parameter, by name or name:version.
+	Parameter(ctx context.Context, name string) (text string, found bool, err error)
+	AvailabilityZones(ctx context.Context, region string) ([]string, error)
+	Export(ctx context.Context, name string) (v any, found bool, err error)
+	StackOutput(ctx context.Context, ref OutputRef) (v any, found bool, err error)
+	// File reads an included or nested template, by s3:// or https:// address.
+	File(ctx context.Context, address string) ([]byte, error)
+	// Describe lists the things of an AWS-specific parameter type, such as AWS::EC2::Subnet::Id, by id, each
+	// with the attributes that Rules can read.
+	Describe(ctx context.Context, parameterType string) (map[string]value.Map, error)
+}
+
+// OutputRef holds the arguments of Fn::GetStackOutput.
+type OutputRef struct{ Stack, Output, Region, RoleARN string }
+
+// Template is a reduced template. Nested stacks are flattened into it.
+type Template struct {
+	// Parameters are the root stack's values as they were given, kept or defaulted, to pass as Previous next time.
+	Parameters value.Map
+	// Resources are those whose condition holds, each after all that it needs.
+	Resources []*Resource
+	// Outputs are the root stack's, and the exported ones of nested stacks.
+	Outputs []Output
+	// Imports are the export names that it reads, sorted.
+	Imports  []string
+	Warnings []events.Problem
+	Notes    []events.Problem
+}
+
+// Policy is a DeletionPolicy or an UpdateReplacePolicy. It is "" where the template gives none.
+type Policy string
+
+// The policies.
+const (
+	Delete               Policy = "Delete"
+	Retain               Policy = "Retain"
+	RetainExceptOnCreate Policy = "RetainExceptOnCreate"
+	Snapshot             Policy = "Snapshot"
+)
+
+// Resource is one node of the graph.
+type Resource struct {
+	// Address is the logical id, after those of the nested stacks that hold it: Network/Vpc.
+	Address string `json:"address"`
+	Type    string `json:"type"`
+	Line    int    `json:"line,omitempty"`
+	// Properties are expressions: plain values, in which the only intrinsics left are those that depend on a
+	// resource. These keep their long JSON form and name resources by address. Evaluate finishes them.
+	Properties value.Map `json:"properties"`
+	// Reads are the addresses that Properties refer to, and Needs adds those that only order it. Both are sorted.
+	Reads               []string `json:"reads,omitempty"`
+	Needs               []string `json:"needs,omitempty"`
+	DeletionPolicy      Policy   `json:"deletionPolicy,omitempty"`
+	UpdateReplacePolicy Policy   `json:"updateReplacePolicy,omitempty"`
+	// IgnoreDrift holds the paths under ignore-drift in the resource's Metadata.
+	IgnoreDrift []string `json:"ignoreDrift,omitempty"`
+}
+
+// Output is one output whose condition holds.
+type Output struct {
+	// Name is Parent/Name for an output of a nested stack.
+	Name string
+	Line int
+	// Value is an expression.
+	Value  any
+	Export string
+}
+
+// Resolver supplies what an expression reads. A result may be or hold Unknown or Secret.
+type Resolver interface {
+	Ref(address string) (any, error)
+	Attribute(address, name string) (any, error)
+}

@@ -1,0 +1,189 @@
+// Package events defines what goes in and out of an installation: upload keys, options, reports and
+// EventBridge events. Every name here is public contract.
+package events
+
+import "time"
+
+// FormatVersion is the version of the report format.
+const FormatVersion = 1
+
+// Action is what an upload asks for. It is the first segment of the key.
+type Action string
+
+// The actions.
+const (
+	Deploy   Action = "deploy"
+	Diff     Action = "diff"
+	Import   Action = "import"
+	Drift    Action = "drift"
+	Revert   Action = "revert"
+	Accept   Action = "accept"
+	Rollback Action = "rollback"
+	Cancel   Action = "cancel"
+	Destroy  Action = "destroy"
+	Forget   Action = "forget"
+)
+
+// Status is where a run stands.
+type Status string
+
+// The statuses. All but Running are final.
+const (
+	Running    Status = "running"
+	Succeeded  Status = "succeeded"
+	Refused    Status = "refused" // nothing was touched
+	RolledBack Status = "rolled-back"
+	Cancelled  Status = "cancelled" // and rolled back
+	Superseded Status = "superseded"
+	Failed     Status = "failed" // needs attention
+)
+
+// ResourceAction is what a run does to one resource.
+type ResourceAction string
+
+// The resource actions.
+const (
+	ActionCreate  ResourceAction = "create"
+	ActionUpdate  ResourceAction = "update"
+	ActionReplace ResourceAction = "replace"
+	ActionDelete  ResourceAction = "delete"
+	ActionRetain  ResourceAction = "retain"
+	ActionImport  ResourceAction = "import"
+	ActionNone    ResourceAction = "none"
+)
+
+// ResourceStatus is how far a run got with one resource.
+type ResourceStatus string
+
+// The resource statuses.
+const (
+	ResourcePlanned    ResourceStatus = "planned"
+	ResourceDone       ResourceStatus = "done"
+	ResourceFailed     ResourceStatus = "failed"
+	ResourceNotStarted ResourceStatus = "not-started"
+	ResourceRolledBack ResourceStatus = "rolled-back"
+	ResourceSkipped    ResourceStatus = "skipped"
+)
+
+// Route is the way a resource is provisioned.
+type Route string
+
+// The routes.
+const (
+	SDK          Route = "sdk"
+	CloudControl Route = "cc-api"
+)
+
+// DriftStatus is what a drift run found for one resource.
+type DriftStatus string
+
+// The drift statuses.
+const (
+	InSync       DriftStatus = "in-sync"
+	Modified     DriftStatus = "modified"
+	Deleted      DriftStatus = "deleted"
+	DriftUnknown DriftStatus = "unknown"
+)
+
+// How a report shows values that it cannot or may not give.
+const (
+	UnknownText = "(known after deploy)"
+	SecretText  = "****"
+)
+
+// Report is the answer to an upload.
+type Report struct {
+	FormatVersion int               `json:"formatVersion"`
+	Run           string            `json:"run"`
+	Stack         string            `json:"stack"`
+	Action        Action            `json:"action"`
+	Status        Status            `json:"status"`
+	Account       string            `json:"account"`
+	Region        string            `json:"region"`
+	StartedAt     time.Time         `json:"startedAt"`
+	FinishedAt    time.Time         `json:"finishedAt,omitzero"`
+	Upload        Upload            `json:"upload,omitzero"`
+	PlanHash      string            `json:"planHash,omitempty"`
+	Resources     []Resource        `json:"resources"`
+	Outputs       map[string]string `json:"outputs"`
+	// Notes are remarks that need no action, such as route lines and parameters that kept their value.
+	Notes    []Problem `json:"notes,omitempty"`
+	Warnings []Problem `json:"warnings"`
+	// Errors lead with the first cause.
+	Errors []Problem `json:"errors"`
+	// Executions are the ARNs of the run's Step Functions executions, in order.
+	Executions []string `json:"executions,omitempty"`
+	// Stacks lists the run of each stack, in the report of an assembly.
+	Stacks []StackRun `json:"stacks,omitempty"`
+}
+
+// Upload names the object version that started a run.
+type Upload struct {
+	Key       string `json:"key"`
+	VersionID string `json:"versionId"`
+	// By is who uploaded it, as far as that is known.
+	By string `json:"by,omitempty"`
+}
+
+// StackRun points from an assembly's report to the report of one of its stacks.
+type StackRun struct {
+	Stack     string `json:"stack"`
+	Run       string `json:"run,omitempty"`
+	Status    Status `json:"status"`
+	ReportKey string `json:"reportKey,omitempty"`
+}
+
+// Resource is a report's entry for one resource.
+type Resource struct {
+	// LogicalID is Parent/Child for a resource of a nested stack.
+	LogicalID     string         `json:"logicalId"`
+	Type          string         `json:"type"`
+	Action        ResourceAction `json:"action"`
+	Status        ResourceStatus `json:"status"`
+	PhysicalID    string         `json:"physicalId,omitempty"`
+	ProvisionedBy Route          `json:"provisionedBy,omitempty"`
+	Changes       []Change       `json:"changes,omitempty"`
+	// Reason says why: the cause of a replacement, a skip, a failure or an unknown drift status.
+	Reason string `json:"reason,omitempty"`
+	// Conditional is set in a plan when values that are not known yet decide the action.
+	Conditional bool `json:"conditional,omitempty"`
+	// DataLoss is set when the action destroys a stateful resource.
+	DataLoss bool `json:"dataLoss,omitempty"`
+	// ViaCloudControl lists the properties that send a type with an SDK provider to Cloud Control.
+	ViaCloudControl []string `json:"viaCloudControl,omitempty"`
+	// ReturningToSDK is set when the resource moves back to its SDK provider in place.
+	ReturningToSDK bool `json:"returningToSdk,omitempty"`
+	// RouteDeferred is set when the route is decided once values are known.
+	RouteDeferred bool         `json:"routeDeferred,omitempty"`
+	Drift         DriftStatus  `json:"drift,omitempty"`
+	Differences   []Difference `json:"differences,omitempty"`
+	// Needs lists the resources that this one's step waited for.
+	Needs      []string  `json:"needs,omitempty"`
+	StartedAt  time.Time `json:"startedAt,omitzero"`
+	FinishedAt time.Time `json:"finishedAt,omitzero"`
+}
+
+// Change is one property that a run changes. An absent side is null.
+type Change struct {
+	Path   string `json:"path"`
+	Before any    `json:"before"`
+	After  any    `json:"after"`
+	// Replaces is set when this change cannot be made in place.
+	Replaces bool `json:"replaces,omitempty"`
+}
+
+// Difference is one property whose value in the account is not the recorded one.
+type Difference struct {
+	Path     string `json:"path"`
+	Expected any    `json:"expected"`
+	Actual   any    `json:"actual"`
+}
+
+// Problem is an error, a warning or a note. Code is stable, in UPPER_SNAKE_CASE; Message gives the
+// cause and the remedy.
+type Problem struct {
+	Code      string `json:"code"`
+	Message   string `json:"message"`
+	LogicalID string `json:"logicalId,omitempty"`
+	Line      int    `json:"line,omitempty"`
+}

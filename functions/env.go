@@ -1,0 +1,34 @@
+// Package functions holds what the five Lambda functions share: their settings and their way to the world.
+// Each handler is a package below it.
+package functions
+
+import (
+	"log/slog"
+	"time"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+)
+
+// Settings are a function's environment variables.
+type Settings struct {
+	Account          string // UPDRAFT_ACCOUNT
+	Bucket           string // UPDRAFT_BUCKET
+	StateBucket      string // UPDRAFT_STATE_BUCKET
+	StateMachineARN  string // UPDRAFT_STATE_MACHINE
+	ProvisioningRole string // UPDRAFT_PROVISIONING_ROLE: assumed for calls to the account; "" uses Env.Account as it is
+	ReadOnlyRole     string // UPDRAFT_READ_ONLY_ROLE: assumed in its place by diff and drift runs
+	TopicARN         string // UPDRAFT_TOPIC: told of failures and new drift; may be ""
+	Concurrency      int    // UPDRAFT_CONCURRENCY: the most steps of one run at once; 0 is the default
+}
+
+// Env is all that a handler may use. Passing it in is what lets a run be simulated.
+type Env struct {
+	Settings Settings
+	// Own reaches the installation's buckets, workflow and topic, and Account the resources being deployed.
+	Own, Account aws.Config
+	// Now is the clock. Sleeps use package time, which testing/synctest makes virtual.
+	Now func() time.Time
+	// Random returns 32 fresh hex digits.
+	Random func() string
+	Log    *slog.Logger
+}

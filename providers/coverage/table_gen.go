@@ -1,0 +1,3 @@
+package coverage
+
+func lookup(string) *Type { return nil }
