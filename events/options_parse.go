@@ -1,0 +1,243 @@
+package events
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+	"unicode"
+)
+
+// maxResourceTimeout is a bound far beyond any resource's creation that still catches a wrong unit.
+const maxResourceTimeout = 7 * 24 * time.Hour
+
+var (
+	logicalIDForm = regexp.MustCompile(`^[A-Za-z0-9]+(/[A-Za-z0-9]+)*$`)
+	typeForm      = regexp.MustCompile(`^[A-Za-z0-9]+(::[A-Za-z0-9]+){2}$`)
+	propertyForm  = regexp.MustCompile(`^[A-Za-z0-9]+(::[A-Za-z0-9]+){2}:[^:]+$`)
+)
+
+// option binds a name to its field. Exactly one of the four pointers is set.
+type option struct {
+	name    string
+	actions []Action
+	flag    *bool
+	period  *time.Duration
+	text    *string
+	list    *[]string
+	// check judges a text or each entry of a list. It may be nil.
+	check func(string) error
+}
+
+func (o *Options) table() []option {
+	deploy := []Action{Deploy, Diff}
+	and := func(more ...Action) []Action { return slices.Concat(deploy, more) }
+	id := matches(logicalIDForm, "a logical id, such as Jobs or Network/Vpc")
+	return []option{
+		{name: "no-rollback", actions: deploy, flag: &o.NoRollback},
+		{name: "yes", actions: Actions(), flag: &o.Yes},
+		{name: "replace", actions: and(Rollback, Revert), flag: &o.Replace},
+		{name: "force-stateful-recreation", actions: and(Rollback, Revert), flag: &o.ForceStatefulRecreation},
+		{name: "skip-final-snapshot", actions: and(Rollback, Revert, Destroy), flag: &o.SkipFinalSnapshot},
+		{name: "skip-signals", actions: and(Import), flag: &o.SkipSignals},
+		{name: "no-wait", actions: and(Rollback, Revert), flag: &o.NoWait},
+		{name: "full-wait", actions: and(Rollback, Revert), flag: &o.FullWait},
+		{name: "keep-vpc-order", actions: deploy, flag: &o.KeepVPCOrder},
+		{name: "dry-run", actions: []Action{Destroy, Forget}, flag: &o.DryRun},
+		{name: "resource-timeout", actions: and(Import, Rollback, Revert, Destroy), period: &o.ResourceTimeout},
+		{name: "confirm", actions: []Action{Destroy, Forget}, text: &o.Confirm},
+		{name: "expect-plan", actions: deploy, text: &o.ExpectPlan},
+		{name: "from-stack", actions: []Action{Import}, text: &o.FromStack},
+		{name: "prefer-sdk-route", actions: and(Import), list: &o.PreferSDKRoute,
+			check: matches(propertyForm, "Type:Property, such as AWS::Lambda::Function:TenancyConfig")},
+		{name: "allow-unsupported-types", actions: and(Import, Rollback, Destroy), list: &o.AllowUnsupportedTypes,
+			check: matches(typeForm, "a type, such as AWS::AppMesh::Mesh")},
+		{name: "pin-cc-api", actions: deploy, list: &o.PinCloudControl, check: id},
+		{name: "recreate-via-cc-api", actions: deploy, list: &o.RecreateViaCCAPI, check: id},
+		{name: "recreate-via-sdk-provider", actions: deploy, list: &o.RecreateViaSDKProvider, check: id},
+		{name: "allow-delete", actions: deploy, list: &o.AllowDelete, check: id},
+		{name: "retain", actions: []Action{Destroy}, list: &o.Retain, check: id},
+		{name: "only", actions: []Action{Forget, Revert, Accept}, list: &o.Only, check: id},
+		{name: "recreate-empty", actions: []Action{Revert}, list: &o.RecreateEmpty, check: id},
+		{name: "import-file", actions: []Action{Forget}, flag: &o.ImportFile},
+		{name: "all", actions: and(Destroy), flag: &o.All},
+		{name: "stack", actions: and(Destroy), list: &o.Stacks},
+	}
+}
+
+func matches(form *regexp.Regexp, want string) func(string) error {
+	return func(text string) error {
+		if !form.MatchString(text) {
+			return fmt.Errorf("%q is not %s", text, want)
+		}
+		return nil
+	}
+}
+
+// OptionNames lists the options that an action takes.
+func OptionNames(a Action) []string {
+	var names []string
+	for _, opt := range new(Options).table() {
+		if slices.Contains(opt.actions, a) {
+			names = append(names, opt.name)
+		}
+	}
+	return names
+}
+
+// ParseOptions reads options by name. A list may be given with commas, by repeats, or both. It refuses
+// an unknown option, a bad value, and an option that means nothing for the action.
+func ParseOptions(a Action, given map[string][]string) (Options, []Problem) {
+	var options Options
+	var problems []Problem
+	refuse := func(code, format string, args ...any) {
+		problems = append(problems, Problem{Code: code, Message: fmt.Sprintf(format, args...)})
+	}
+	byName := map[string][]string{}
+	for _, name := range slices.Sorted(maps.Keys(given)) {
+		canonical := strings.ToLower(name)
+		if canonical == "allow-unsupported-properties" {
+			canonical = "prefer-sdk-route"
+		}
+		byName[canonical] = append(byName[canonical], given[name]...)
+	}
+	table := options.table()
+	for _, name := range slices.Sorted(maps.Keys(byName)) {
+		at := slices.IndexFunc(table, func(opt option) bool { return opt.name == name })
+		switch {
+		case at < 0:
+			hint := Suggest(name, OptionNames(a))
+			if hint == "" {
+				hint = fmt.Sprintf(" Remove it; %s takes %s.", a, strings.Join(OptionNames(a), ", "))
+			}
+			refuse("UNKNOWN_OPTION", "There is no option %q.%s", name, hint)
+		case name == "dry-run" && a == Deploy:
+			refuse("OPTION_NOT_FOR_ACTION", "The option dry-run means nothing for deploy. Upload under diff/ to see the plan.")
+		case !slices.Contains(table[at].actions, a):
+			refuse("OPTION_NOT_FOR_ACTION", "The option %s means nothing for %s. Remove it; it is for %s.",
+				name, a, joinActions(table[at].actions))
+		default:
+			if err := table[at].set(byName[name]); err != nil {
+				refuse("INVALID_OPTION", "The option %s has a bad value: %v.", name, err)
+			}
+		}
+	}
+	if options.NoWait && options.FullWait {
+		refuse("CONFLICTING_OPTIONS", "The options no-wait and full-wait contradict each other. Give one of them.")
+	}
+	if options.All && len(options.Stacks) > 0 {
+		refuse("CONFLICTING_OPTIONS", "The options all and stack contradict each other. Give one of them.")
+	}
+	return options, problems
+}
+
+func joinActions(actions []Action) string {
+	names := make([]string, len(actions))
+	for i, a := range actions {
+		names[i] = string(a)
+	}
+	return strings.Join(names, ", ")
+}
+
+func (opt option) set(values []string) error {
+	if opt.list != nil {
+		return opt.setList(values)
+	}
+	values = slices.Compact(slices.Clone(values))
+	if len(values) > 1 {
+		return fmt.Errorf("it takes one value, but has %q", values)
+	}
+	text := strings.TrimSpace(strings.Join(values, ""))
+	switch {
+	case opt.flag != nil:
+		on, err := ParseBool(text)
+		*opt.flag = on
+		return err
+	case opt.period != nil:
+		period, err := time.ParseDuration(text)
+		if err != nil || period < time.Second || period > maxResourceTimeout {
+			return fmt.Errorf("%q is not a time from 1s to 168h with its unit, such as 90s, 45m or 2h", text)
+		}
+		*opt.period = period
+	case text == "":
+		// An unset variable in a script must not switch off a guard such as expect-plan.
+		return errors.New("it is empty. Give a value, or leave the option out")
+	default:
+		*opt.text = text
+	}
+	return nil
+}
+
+func (opt option) setList(values []string) error {
+	entries := strings.FieldsFunc(strings.Join(values, ","), func(r rune) bool { return r == ',' || unicode.IsSpace(r) })
+	if len(entries) == 0 {
+		// An empty only would otherwise widen a forget to every resource.
+		return errors.New("it is empty. Give at least one entry, or leave the option out")
+	}
+	seen := map[string]bool{}
+	for _, entry := range entries {
+		if opt.check != nil {
+			if err := opt.check(entry); err != nil {
+				return err
+			}
+		}
+		if !seen[entry] {
+			seen[entry] = true
+			*opt.list = append(*opt.list, entry)
+		}
+	}
+	return nil
+}
+
+// ParseBool reads a switch as people write it in metadata and in YAML.
+func ParseBool(text string) (bool, error) {
+	switch strings.ToLower(text) {
+	case "true", "yes", "on", "1":
+		return true, nil
+	case "false", "no", "off", "0":
+		return false, nil
+	}
+	return false, fmt.Errorf("%q is neither true nor false", text)
+}
+
+// Values returns the options that are set, in the form that ParseOptions reads.
+func (o Options) Values() map[string][]string {
+	values := map[string][]string{}
+	for _, opt := range o.table() {
+		switch {
+		case opt.flag != nil && *opt.flag:
+			values[opt.name] = []string{"true"}
+		case opt.period != nil && *opt.period != 0:
+			values[opt.name] = []string{opt.period.String()}
+		case opt.text != nil && *opt.text != "":
+			values[opt.name] = []string{*opt.text}
+		case opt.list != nil && len(*opt.list) > 0:
+			values[opt.name] = slices.Clone(*opt.list)
+		}
+	}
+	return values
+}
+
+// MetadataOptions returns an object's user metadata in the form that ParseOptions reads. It leaves out
+// what file-transfer tools and AWS services record there unasked, and keys that start with x-, which are
+// the uploader's own. Everything else counts as an option, so that a mistyped one is refused.
+func MetadataOptions(metadata map[string]string) map[string][]string {
+	names := []string{
+		"atime", "btime", "ctime", "mtime", "mode", "uid", "gid", "md5", "md5chksum", "sha1", "sha256",
+		"s3cmd-attrs", "mc-attrs", "cb-modifiedtime", "s3b-last-modified", "user-agent", "user-agent-id",
+	}
+	prefixes := []string{"x-", "file-", "aws-", "codebuild-", "codepipeline-", "goog-reserved-"}
+	given := map[string][]string{}
+	for name, text := range metadata {
+		// People copy the header's name into --metadata, and S3 then keeps the prefix as part of the key.
+		name = strings.TrimPrefix(strings.ToLower(name), "x-amz-meta-")
+		if slices.Contains(names, name) || slices.ContainsFunc(prefixes, func(p string) bool { return strings.HasPrefix(name, p) }) {
+			continue
+		}
+		given[name] = append(given[name], text)
+	}
+	return given
+}

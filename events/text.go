@@ -1,0 +1,288 @@
+package events
+
+import (
+	"bytes"
+	"encoding/json"
+	"fmt"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+	"unicode"
+)
+
+// How much of a value the readable report shows: up to inlineValue beside its path, and up to longValue
+// on a line of its own. The JSON report has all of it.
+const (
+	inlineValue = 70
+	longValue   = 600
+)
+
+// Printable returns text as one line that a terminal shows and does not obey: control characters, line
+// breaks and marks that reorder text become escapes.
+func Printable(text string) string {
+	var out strings.Builder
+	for _, r := range text {
+		if unicode.IsGraphic(r) {
+			out.WriteRune(r)
+		} else {
+			out.WriteString(strings.Trim(strconv.QuoteRuneToASCII(r), "'"))
+		}
+	}
+	return out.String()
+}
+
+// Mark returns the sign of an action in a diff.
+func (a ResourceAction) Mark() string {
+	switch a {
+	case ActionCreate:
+		return "[+]"
+	case ActionUpdate:
+		return "[~]"
+	case ActionReplace:
+		return "[±]"
+	case ActionDelete:
+		return "[-]"
+	case ActionRetain:
+		return "[>]"
+	case ActionImport:
+		return "[<]"
+	default:
+		return "[=]"
+	}
+}
+
+// HasChanges reports whether the run changes, or would change, a resource. For a drift run it reports
+// whether one is modified or deleted.
+func (r *Report) HasChanges() bool {
+	return slices.ContainsFunc(r.Resources, func(resource Resource) bool {
+		if r.Action == Drift {
+			return resource.drifted()
+		}
+		return resource.changed()
+	})
+}
+
+func (r Resource) changed() bool { return r.Action != ActionNone && r.Action != "" }
+func (r Resource) drifted() bool { return r.Drift == Modified || r.Drift == Deleted }
+
+// Text returns the readable report: each resource that changes or has drifted, then the Summary.
+func (r *Report) Text() string {
+	var out lines
+	for _, resource := range r.Resources {
+		out.resource(resource)
+	}
+	if len(out) == 0 {
+		return r.Summary()
+	}
+	return out.String() + "\n" + r.Summary()
+}
+
+// Summary returns the end of the readable report: notes, warnings, outputs, errors and the result.
+func (r *Report) Summary() string {
+	var out lines
+	out.problems("Notes", r.Notes)
+	out.problems("Warnings", r.Warnings)
+	if len(r.Stacks) > 0 {
+		out.add("Stacks")
+		for _, stack := range r.Stacks {
+			out.add("%s", strings.TrimRight(fmt.Sprintf("  %s: %s  %s", stack.Stack, stack.Status, stack.ReportKey), " "))
+		}
+		out.add("")
+	}
+	if len(r.Outputs) > 0 {
+		out.add("Outputs")
+		for _, name := range slices.Sorted(maps.Keys(r.Outputs)) {
+			out.add("  %s = %s", name, r.Outputs[name])
+		}
+		out.add("")
+	}
+	out.problems("Errors", r.Errors)
+	out.add("%s", r.headline())
+	if r.PlanHash != "" && r.Action == Diff {
+		out.add("Plan hash: %s", r.PlanHash)
+	}
+	return out.String()
+}
+
+func (r *Report) headline() string {
+	text := fmt.Sprintf("%s: %s %s", r.Stack, r.Action, r.Status)
+	if !r.FinishedAt.IsZero() && !r.StartedAt.IsZero() {
+		text += fmt.Sprintf(" in %s", r.FinishedAt.Sub(r.StartedAt).Round(100*time.Millisecond))
+	}
+	text += "."
+	switch r.Status {
+	case Refused:
+		return text + " Nothing was touched."
+	case Superseded:
+		return text + " A newer upload took its place."
+	default:
+		if tally := r.Tally(); tally != "" {
+			return text + " " + tally + "."
+		}
+		return text
+	}
+}
+
+// Tally counts the resources by what became of them, as in "2 created, 1 updated, 9 unchanged".
+func (r *Report) Tally() string {
+	counts := map[string]int{}
+	var order []string
+	for _, resource := range r.Resources {
+		word := resource.outcome(r.Action)
+		if counts[word]++; counts[word] == 1 {
+			order = append(order, word)
+		}
+	}
+	rank := []string{
+		"failed", "to create", "created", "to update", "updated", "to replace", "replaced", "to delete", "deleted", "modified",
+		"to import", "imported", "to retain", "retained", "rolled back", "skipped", "not started", "unknown", "in sync", "unchanged",
+	}
+	slices.SortStableFunc(order, func(a, b string) int { return slices.Index(rank, a) - slices.Index(rank, b) })
+	for i, word := range order {
+		order[i] = fmt.Sprintf("%d %s", counts[word], word)
+	}
+	return strings.Join(order, ", ")
+}
+
+func (r Resource) outcome(run Action) string {
+	switch {
+	case run == Drift && r.Drift != "":
+		return strings.ReplaceAll(string(r.Drift), "-", " ")
+	case r.Status != ResourceFailed && !r.changed():
+		return "unchanged"
+	case r.Status == ResourcePlanned:
+		return "to " + string(r.Action)
+	case r.Status == ResourceDone:
+		return strings.TrimSuffix(string(r.Action), "e") + "ed"
+	default:
+		return strings.ReplaceAll(string(r.Status), "-", " ")
+	}
+}
+
+// lines collects output. Every line passes through Printable.
+type lines []string
+
+func (l *lines) add(format string, args ...any) {
+	*l = append(*l, Printable(fmt.Sprintf(format, args...)))
+}
+
+func (l *lines) String() string { return strings.Join(*l, "\n") + "\n" }
+
+func (l *lines) problems(title string, problems []Problem) {
+	if len(problems) == 0 {
+		return
+	}
+	l.add("%s", title)
+	for _, problem := range problems {
+		l.add("  %s", problem)
+	}
+	l.add("")
+}
+
+// String returns the problem with its code and its place.
+func (p Problem) String() string {
+	var place []string
+	if p.LogicalID != "" {
+		place = append(place, p.LogicalID)
+	}
+	if p.Line > 0 {
+		place = append(place, "line "+strconv.Itoa(p.Line))
+	}
+	if len(place) == 0 {
+		return p.Code + ": " + p.Message
+	}
+	return p.Code + " (" + strings.Join(place, ", ") + "): " + p.Message
+}
+
+func (l *lines) resource(r Resource) {
+	mark := r.Action.Mark()
+	switch {
+	case r.changed():
+	case r.Drift == Modified:
+		mark = "[~]"
+	case r.Drift == Deleted:
+		mark = "[-]"
+	case r.Drift == DriftUnknown:
+		mark = "[?]"
+	case r.Status != ResourceFailed:
+		return
+	}
+	l.add("%s", strings.Join(append([]string{mark + " " + r.LogicalID, r.Type}, r.labels()...), "  "))
+	if r.Reason != "" {
+		l.add("      %s", r.Reason)
+	}
+	for _, change := range r.Changes {
+		path := change.Path
+		if change.Replaces {
+			path += " (forces replacement)"
+		}
+		switch {
+		case change.Before == nil && r.Action == ActionCreate:
+			l.add("      %s: %s", path, clip(show(change.After), longValue))
+		default:
+			l.pair(path, "%s → %s", [2]string{"before", "after"}, change.Before, change.After)
+		}
+	}
+	for _, difference := range r.Differences {
+		l.pair(difference.Path, "expected %s, actual %s", [2]string{"expected", "actual"}, difference.Expected, difference.Actual)
+	}
+}
+
+func (r Resource) labels() []string {
+	var labels []string
+	add := func(holds bool, label string) {
+		if holds {
+			labels = append(labels, label)
+		}
+	}
+	add(r.Drift != "" && r.Drift != InSync, string(r.Drift))
+	add(r.Action == ActionRetain, "[stays in the account]")
+	add(r.Action == ActionImport, "[import "+r.PhysicalID+"]")
+	add(len(r.ViaCloudControl) > 0, "[via CC API: "+strings.Join(r.ViaCloudControl, ", ")+"]")
+	add(len(r.ViaCloudControl) == 0 && r.ProvisionedBy == CloudControl && !r.ReturningToSDK, "[cc-api]")
+	add(r.ReturningToSDK, "[returning to SDK provider]")
+	add(r.RouteDeferred, "[route decided at deploy]")
+	add(r.Conditional, "[depends on values known at deploy]")
+	add(r.DataLoss, "[DATA LOSS]")
+	add(r.Status != ResourcePlanned && r.Status != ResourceDone && r.Status != "", "("+string(r.Status)+")")
+	return labels
+}
+
+// pair shows two values beside their path, or below it from just ahead of where they part.
+func (l *lines) pair(path, inline string, names [2]string, first, second any) {
+	a, b := show(first), show(second)
+	if len(a)+len(b) <= inlineValue {
+		l.add("      %s: "+inline, path, a, b)
+		return
+	}
+	same := 0
+	for same < min(len(a), len(b)) && a[same] == b[same] {
+		same++
+	}
+	if skip := same - inlineValue; skip > 0 && max(len(a), len(b)) > longValue {
+		a, b = "…"+strings.ToValidUTF8(a[skip:], ""), "…"+strings.ToValidUTF8(b[skip:], "")
+	}
+	l.add("      %s:", path)
+	l.add("        %-8s %s", names[0], clip(a, longValue))
+	l.add("        %-8s %s", names[1], clip(b, longValue))
+}
+
+// show returns a value as compact JSON, and the markers bare.
+func show(v any) string {
+	if v == nil {
+		return "(none)"
+	}
+	var out bytes.Buffer
+	encoder := json.NewEncoder(&out)
+	encoder.SetEscapeHTML(false)
+	if err := encoder.Encode(v); err != nil {
+		return fmt.Sprintf("(a %T)", v)
+	}
+	text := strings.TrimSuffix(out.String(), "\n")
+	if text == `"`+UnknownText+`"` || text == `"`+SecretText+`"` {
+		return strings.Trim(text, `"`)
+	}
+	return text
+}
