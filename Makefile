@@ -1,0 +1,74 @@
+export PATH := $(CURDIR)/.tools/bin:$(PATH)
+export JSII_SILENCE_WARNING_END_OF_LIFE_NODE_VERSION := 20
+
+# make looks a plain command up on the PATH that it was started with, so tools are run through env.
+TOOL := env
+MOTO := .ci/no-aws .ci/with-moto
+
+PKG ?= ./...
+VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo dev)
+
+.PHONY: help tools test lint conformance corpus soak bench schema functions deploy dist clean
+.NOTPARALLEL:
+
+help: ## List the targets
+	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  %-12s %s\n", $$1, $$2 }' Makefile
+
+tools: ## Fetch what the tests need into .tools/
+	@.ci/fetch python node asl-validator actionlint golangci-lint
+
+test: tools ## Run all tests, or some: PKG=./engine/... ARGS='-run Plan'
+	$(MOTO) go test -count=1 -timeout 20m $(PKG) $(ARGS)
+
+lint: ## Run the linters, and check the import rules and the generated coverage table
+	@.ci/fetch actionlint golangci-lint
+	go vet ./...
+	$(TOOL) golangci-lint run ./...
+	go test -count=1 ./infra/layout
+	go run ./providers/coverage/generate -check
+	$(TOOL) actionlint
+
+conformance: DIR ?= ../shared/data/recorded
+conformance: ## Run a folder of recorded cases through uploads: DIR=folder
+	@.ci/fetch python
+	$(MOTO) go run ./infra/conformance $(ARGS) "$(DIR)"
+
+corpus: DIR ?= ../shared/data/templates
+corpus: ## Plan and deploy a folder of templates on moto: DIR=folder
+	@.ci/fetch python
+	$(MOTO) go run ./infra/corpus $(ARGS) "$(DIR)"
+
+soak: ## Run 10,000 random histories of faults and crossing uploads
+	UPDRAFT_SOAK=10000 .ci/no-aws go test ./infra/simulation -run Random -timeout 0
+
+bench: ## Time deploys in the sandbox under its latency model: ARGS=flags
+	.ci/no-aws go run ./infra/bench $(ARGS)
+
+schema: ## Regenerate the type and coverage tables from AWS's download, or from ZIP=file
+	go run ./schema/generate $(if $(ZIP),-zip "$(ZIP)")
+	go run ./providers/coverage/generate
+	go run ./providers/coverage/generate -report
+
+functions: ## Build the functions' zips in .build/functions
+	go run ./infra/release functions .build/functions
+
+# A setting that is not given keeps its value in the installation, or its default in a new one.
+NAME = updraft
+setting = $(if $(filter command line,$(origin $(2))),--parameters '$(1)=$($(2))')
+
+deploy: functions ## Install or upgrade in the caller's AWS account; docs/install.md has the settings
+	@.ci/fetch cdk
+	$(TOOL) cdk deploy --app 'go run ./infra/app -name $(NAME) -functions .build/functions' --output .build/cdk.out \
+		--parameters 'Name=$(NAME)' $(call setting,DriftSchedule,DRIFT_SCHEDULE) $(call setting,RetentionDays,RETENTION_DAYS) \
+		$(call setting,Concurrency,CONCURRENCY) $(call setting,KmsKeyArn,KMS_KEY) \
+		$(call setting,ProvisioningRoleArn,PROVISIONING_ROLE) $(call setting,PermissionsBoundaryArn,PERMISSIONS_BOUNDARY) $(ARGS)
+
+dist: functions ## Build the release in dist/: the command's archives, the functions' zips and a plain template
+	@.ci/fetch node
+	rm -rf dist
+	mkdir -p dist
+	go run ./infra/app -functions .build/functions -plain dist
+	go run ./infra/release command dist $(VERSION)
+
+clean: ## Remove what was built and fetched
+	rm -rf .build .tools dist
