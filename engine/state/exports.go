@@ -1,0 +1,84 @@
+package state
+
+import (
+	"context"
+	"slices"
+)
+
+// Export is exports/<name>/export.json. It is claimed before its stack runs a step, and holds a value once
+// the stack has committed one.
+//
+// An importer registers and then reads the export; an exporter marks it as leaving and then lists the
+// importers. S3 is strongly consistent, so at least one of the two sees the other.
+type Export struct {
+	Stack string `json:"stack"`
+	Value any    `json:"value,omitempty"`
+	// Leaving is set while a run may change or remove the value.
+	Leaving bool `json:"leaving,omitempty"`
+}
+
+func exportKey(name string) string    { return "exports/" + name + "/export.json" }
+func importersKey(name string) string { return "exports/" + name + "/importers/" }
+
+// ReadExport returns nil for a name that no stack has claimed.
+func ReadExport(ctx context.Context, b *Bucket, name string) (*Export, error) {
+	return Read[Export](ctx, b, exportKey(name))
+}
+
+// ClaimExport takes a name for a stack, and returns the stack that has it.
+func ClaimExport(ctx context.Context, b *Bucket, name, stack string) (string, error) {
+	for {
+		won, err := Create(ctx, b, exportKey(name), &Export{Stack: stack})
+		if won || err != nil {
+			return stack, err
+		}
+		export, err := ReadExport(ctx, b, name)
+		if err != nil {
+			return "", err
+		}
+		if export != nil {
+			return export.Stack, nil
+		}
+	}
+}
+
+// MarkLeaving closes a stack's export to new importers, and returns those that it has.
+func MarkLeaving(ctx context.Context, b *Bucket, name, stack string, current any) ([]string, error) {
+	if err := Write(ctx, b, exportKey(name), &Export{Stack: stack, Value: current, Leaving: true}); err != nil {
+		return nil, err
+	}
+	return Importers(ctx, b, name)
+}
+
+// Importers lists the stacks that are registered for an export.
+func Importers(ctx context.Context, b *Bucket, name string) ([]string, error) {
+	return b.List(ctx, importersKey(name))
+}
+
+// Register records a stack as an importer, and then reads the export.
+func Register(ctx context.Context, b *Bucket, name, stack string) (*Export, error) {
+	if err := b.Put(ctx, importersKey(name)+stack, []byte("{}")); err != nil {
+		return nil, err
+	}
+	return ReadExport(ctx, b, name)
+}
+
+// TidyExport makes a name that a stack may have claimed agree with its contents. The caller holds the stack's lock.
+func TidyExport(ctx context.Context, b *Bucket, name, stack string, contents Contents) error {
+	export, err := ReadExport(ctx, b, name)
+	if err != nil || export == nil || export.Stack != stack {
+		return err
+	}
+	if v, kept := contents.Exports()[name]; kept {
+		return Write(ctx, b, exportKey(name), &Export{Stack: stack, Value: v})
+	}
+	return b.Delete(ctx, exportKey(name))
+}
+
+// TidyImport drops a stack's registration for a name that its contents do not import.
+func TidyImport(ctx context.Context, b *Bucket, name, stack string, contents Contents) error {
+	if slices.Contains(contents.Imports, name) {
+		return nil
+	}
+	return b.Delete(ctx, importersKey(name)+stack)
+}

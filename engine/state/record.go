@@ -1,0 +1,108 @@
+package state
+
+import (
+	"slices"
+
+	"updraft/engine/template"
+	"updraft/engine/value"
+	"updraft/events"
+)
+
+// Record is one physical resource.
+type Record struct {
+	Type string `json:"type"`
+	// PhysicalID and Ref are for showing: a secret in either is masked. ID and RefValue give the real ones.
+	PhysicalID string `json:"physicalId"`
+	Ref        string `json:"ref,omitempty"`
+	// Hidden holds physicalId and ref as Secrets, where they have one in them.
+	Hidden value.Map `json:"hidden,omitempty"`
+	// ProvisionedBy is the route of the last successful call. "" counts as sdk.
+	ProvisionedBy events.Route `json:"provisionedBy,omitempty"`
+	// Properties are resolved, except that secret dynamic references stay as they were written.
+	Properties value.Map `json:"properties"`
+	Attributes value.Map `json:"attributes"`
+	// Instance tells this resource from its replacements. It is also the ownership tag's value, unless Imported.
+	Instance string `json:"instance"`
+	Imported bool   `json:"imported,omitempty"`
+	Region   string `json:"region,omitempty"`
+	Account  string `json:"account,omitempty"`
+	// Claims is what it occupies on other resources.
+	Claims []string `json:"claims,omitempty"`
+	// LeftOut lists the paths of the template's properties that were not sent to AWS.
+	LeftOut []string `json:"leftOut,omitempty"`
+	// Dirty is set when an operation did not finish, so that the account may hold any mix of Properties and Attempted.
+	Dirty     bool      `json:"dirty,omitempty"`
+	Attempted value.Map `json:"attempted,omitempty"`
+	// Unfinished is set when the create itself did not finish.
+	Unfinished bool `json:"unfinished,omitempty"`
+	// Missing is set when the resource was found to be gone. The next deploy makes it again.
+	Missing bool `json:"missing,omitempty"`
+	Declaration
+}
+
+// Declaration is what the template says about a resource, apart from the values that AWS gets.
+type Declaration struct {
+	// Source holds the expression of each property that reads another resource.
+	Source              value.Map       `json:"source,omitempty"`
+	Reads               []string        `json:"reads,omitempty"`
+	Needs               []string        `json:"needs,omitempty"`
+	DeletionPolicy      template.Policy `json:"deletionPolicy,omitempty"`
+	UpdateReplacePolicy template.Policy `json:"updateReplacePolicy,omitempty"`
+	IgnoreDrift         []string        `json:"ignoreDrift,omitempty"`
+}
+
+// Copy returns a shallow copy to change.
+func (r *Record) Copy() *Record {
+	out := *r
+	return &out
+}
+
+// Route is the recorded route.
+func (r *Record) Route() events.Route {
+	if r.ProvisionedBy == "" {
+		return events.SDK
+	}
+	return r.ProvisionedBy
+}
+
+// ID is the physical id to call AWS with.
+func (r *Record) ID() string {
+	if id, ok := value.Reveal(r.Hidden["physicalId"]).(string); ok {
+		return id
+	}
+	return r.PhysicalID
+}
+
+// RefValue is what Ref gives: a string, or a Secret.
+func (r *Record) RefValue() any {
+	if ref, ok := r.Hidden["ref"]; ok {
+		return ref
+	}
+	if r.Ref == "" {
+		return r.PhysicalID
+	}
+	return r.Ref
+}
+
+// Identify sets the physical id and Ref, hiding any secret in them.
+func (r *Record) Identify(physicalID, ref string, redactor value.Redactor) {
+	r.PhysicalID, r.Ref, r.Hidden = redactor.Text(physicalID), redactor.Text(ref), nil
+	if r.PhysicalID != physicalID || r.Ref != ref {
+		r.Hidden = value.Map{"physicalId": value.Secret{Value: physicalID}, "ref": value.Secret{Value: ref}}
+	}
+}
+
+// Occupies lists what no other resource of the type can hold too: its claims, or else its physical id.
+func (r *Record) Occupies() []string {
+	if len(r.Claims) > 0 {
+		return r.Claims
+	}
+	return []string{r.ID()}
+}
+
+// Overlaps reports whether two records stand, wholly or in part, for the same thing in the account.
+func (r *Record) Overlaps(other *Record) bool {
+	return r.Type == other.Type && slices.ContainsFunc(r.Occupies(), func(held string) bool {
+		return slices.Contains(other.Occupies(), held)
+	})
+}

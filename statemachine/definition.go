@@ -1,0 +1,109 @@
+package statemachine
+
+import (
+	"encoding/json"
+	"strconv"
+	"time"
+)
+
+// Retries in a lane are few, because each costs history; advance takes up what a lane gives up.
+const (
+	laneThrottleRetries = 3
+	laneFailureRetries  = 1
+)
+
+const throttled = "Lambda.TooManyRequestsException"
+
+// Definition returns the workflow in Amazon States Language. Every decision is made in Go: the states only
+// carry out the `next` of a function's output.
+func Definition(f Functions) string {
+	control := func(arn string, timeout time.Duration) state {
+		task := f.task(arn, "Next")
+		task.Retry = []retrier{
+			{ErrorEquals: []string{throttled}, IntervalSeconds: 1, BackoffRate: 2, MaxDelaySeconds: 30, MaxAttempts: 60, JitterStrategy: "FULL"},
+			{ErrorEquals: []string{"States.ALL"}, IntervalSeconds: Seconds(timeout + margin), BackoffRate: 1, MaxAttempts: 3},
+		}
+		// There is no Catch: if these run out, the execution fails with the cause, and sweep settles the run.
+		return task
+	}
+	fail := state{Type: "Fail", ErrorPath: "$.summary.error", CausePath: "$.summary.cause"}
+	definition, err := json.Marshal(machine{
+		Comment: "Updraft: plan, run a lane for each resource that is ready, advance.",
+		StartAt: "Plan",
+		States: map[string]state{
+			"Plan":    control(f.Plan, PlanTimeout),
+			"Advance": control(f.Advance, AdvanceTimeout),
+			"Next": {Type: "Choice", Default: "Failed", Choices: []choice{
+				when(NextFork, "Fan out"), when(NextSucceeded, "Succeeded"), when(NextPlan, "Queued"),
+				when(NextAdvance, "Pause"), when(NextRefused, "Refused"), when(NextRolledBack, "RolledBack"),
+			}},
+			"Queued":     {Type: "Wait", SecondsPath: "$.wait", Next: "Plan"},
+			"Pause":      {Type: "Wait", SecondsPath: "$.wait", Next: "Advance"},
+			"Fan out":    f.fork(1, "Advance"),
+			"Succeeded":  {Type: "Succeed", OutputPath: "$.summary"},
+			"Refused":    fail,
+			"RolledBack": fail,
+			"Failed":     fail,
+		},
+	})
+	if err != nil {
+		panic(err) // only plain structs are encoded
+	}
+	return string(definition)
+}
+
+func (f Functions) task(arn, next string) state {
+	partition := f.Partition
+	if partition == "" {
+		partition = "aws"
+	}
+	return state{
+		Type: "Task", Resource: "arn:" + partition + ":states:::lambda:invoke", OutputPath: "$.Payload", Next: next,
+		Parameters: &invocation{FunctionName: arn, Payload: payload{Input: "$", Execution: "$$.Execution"}},
+	}
+}
+
+// fork is a Map of lanes at a depth. Its results are discarded, since their sum counts against the payload limit.
+func (f Functions) fork(depth int, next string) state {
+	return state{
+		Type: "Map", ItemsPath: "$.lanes", MaxConcurrency: mapWidth, ResultPath: json.RawMessage("null"),
+		ItemProcessor: f.lane(depth), Next: next, End: next == "",
+	}
+}
+
+// lane never fails, because a failed iteration would abandon its running siblings.
+func (f Functions) lane(depth int) *machine {
+	name := func(state string) string { return state + " " + strconv.Itoa(depth) }
+	resource := f.task(f.Resource, name("Then"))
+	// A throttled call never reached the handler. After any other error it may still be running, so both
+	// the retry and the end of the lane wait until it cannot be.
+	resource.Retry = []retrier{
+		{ErrorEquals: []string{throttled}, IntervalSeconds: 1, BackoffRate: 3, MaxAttempts: laneThrottleRetries, JitterStrategy: "FULL"},
+		{ErrorEquals: []string{"States.ALL"}, IntervalSeconds: Seconds(Quiet), BackoffRate: 1, MaxAttempts: laneFailureRetries},
+	}
+	resource.Catch = []catcher{
+		{ErrorEquals: []string{throttled}, ResultPath: json.RawMessage("null"), Next: name("Done")},
+		{ErrorEquals: []string{"States.ALL"}, ResultPath: json.RawMessage("null"), Next: name("Lost")},
+	}
+	then := state{Type: "Choice", Default: name("Done"), Choices: []choice{when(NextStep, name("Resource")), when(NextWait, name("Wait"))}}
+	lane := &machine{ProcessorConfig: &processorConfig{Mode: "INLINE"}, StartAt: name("Resource"), States: map[string]state{
+		name("Resource"): resource,
+		name("Wait"):     {Type: "Wait", SecondsPath: "$.wait", Next: name("Resource")},
+		name("Lost"):     {Type: "Wait", Seconds: Seconds(Quiet), End: true},
+		name("Done"):     {Type: "Succeed"},
+	}}
+	if depth < MaxDepth {
+		then.Choices = append(then.Choices, when(NextFork, name("Fork")))
+		lane.States[name("Fork")] = f.fork(depth+1, "")
+	}
+	if depth == 1 {
+		// Wide stacks start as groups. Deeper down groups are rare, and pass through the function instead.
+		lane.StartAt = name("Then")
+	}
+	lane.States[name("Then")] = then
+	return lane
+}
+
+func when(next Next, state string) choice {
+	return choice{Variable: "$.next", StringEquals: string(next), Next: state}
+}

@@ -1,0 +1,172 @@
+package statemachine
+
+import (
+	"strconv"
+	"time"
+)
+
+// Payloads hold ids and a line of outcome, never properties: the console shows them.
+
+// Settle is the action of a run that sweep starts, to finish the books of a dead one.
+const Settle = "settle"
+
+// Start is an execution's input. The execution is named after the run.
+type Start struct {
+	Run    string `json:"run"`
+	Stack  string `json:"stack"`
+	Action string `json:"action"`
+	// Key and VersionID name the upload. A scheduled run has none.
+	Key       string `json:"key,omitempty"`
+	VersionID string `json:"versionId,omitempty"`
+	// By is who uploaded it, as far as that is known.
+	By string `json:"by,omitempty"`
+	// Leg is n in the execution <run>-<n> that a long run hands over to, and 0 in the first.
+	Leg int `json:"leg,omitempty"`
+	// Delay is how many seconds a scheduled run waits first, so that many do not read at once.
+	Delay int `json:"delay,omitempty"`
+	// Subject is the dead run, where Action is Settle.
+	Subject *Start `json:"subject,omitempty"`
+}
+
+// ExecutionName names one execution of a run.
+func ExecutionName(run string, leg int) string {
+	if leg == 0 {
+		return run
+	}
+	return run + "-" + strconv.Itoa(leg)
+}
+
+// Next is what a function asks the workflow to do.
+type Next string
+
+// What plan and advance can ask for.
+const (
+	NextPlan       Next = "plan"    // wait, then call plan
+	NextAdvance    Next = "advance" // wait, then call advance
+	NextFork       Next = "fork"    // run the lanes
+	NextSucceeded  Next = "succeeded"
+	NextRefused    Next = "refused"
+	NextRolledBack Next = "rolled-back"
+	NextFailed     Next = "failed"
+)
+
+// What resource can ask for, beside NextFork.
+const (
+	NextStep Next = "step"
+	NextWait Next = "wait"
+	NextEnd  Next = "end"
+)
+
+// Control passes between plan and advance, and from one execution of a run to the next.
+type Control struct {
+	Start
+	Next Next `json:"next,omitempty"`
+	// Wait is in seconds.
+	Wait      int       `json:"wait"`
+	StartedAt time.Time `json:"startedAt,omitzero"`
+	// Phase is the number of the phase under way, and 0 until the run is planned.
+	Phase int `json:"phase,omitempty"`
+	// Pass counts fan-outs.
+	Pass int `json:"pass,omitempty"`
+	// Width is the most lanes that a pass may have.
+	Width int `json:"width,omitempty"`
+	// Used is the most history events that this execution can have had so far, apart from tickets.
+	Used int `json:"used,omitempty"`
+	// Last describes the latest pass, until advance has looked at it.
+	Last *PassSummary `json:"last,omitempty"`
+	// Stalls counts the passes in a row that got nowhere.
+	Stalls  int      `json:"stalls,omitempty"`
+	Lanes   []Lane   `json:"lanes,omitempty"`
+	Summary *Summary `json:"summary,omitempty"`
+}
+
+// PassSummary is what advance needs to judge how a pass went.
+type PassSummary struct {
+	Run   string `json:"run"`
+	Phase int    `json:"phase"`
+	Limit int    `json:"limit"`
+	// Entries is how many journal objects the phase had before it.
+	Entries int `json:"entries"`
+}
+
+// Summary is an execution's output, or its Error and Cause.
+type Summary struct {
+	Stack  string `json:"stack"`
+	Action string `json:"action"`
+	Status string `json:"status"`
+	// Report is the key of the final report.
+	Report    string         `json:"report,omitempty"`
+	Resources map[string]int `json:"resources,omitempty"`
+	// ContinuedIn names the execution that this one handed over to.
+	ContinuedIn string `json:"continuedIn,omitempty"`
+	Error       string `json:"error,omitempty"`
+	Cause       string `json:"cause,omitempty"`
+}
+
+// Call is a function's event.
+type Call[T Control | Lane] struct {
+	Input     T         `json:"input"`
+	Execution Execution `json:"execution"`
+}
+
+// Execution is the part of the context object that functions read.
+type Execution struct {
+	Name         string `json:"Name"`
+	RedriveCount int    `json:"RedriveCount"`
+}
+
+// Lane is the input and the output of the resource function.
+type Lane struct {
+	// LogicalID is the resource that the next call handles.
+	LogicalID string `json:"logicalId,omitempty"`
+	Line      *Line  `json:"line,omitempty"`
+	Next      Next   `json:"next"`
+	// Wait is in seconds.
+	Wait int  `json:"wait,omitempty"`
+	Pass Pass `json:"pass,omitzero"`
+	// Depth is how many Maps are around the lane, and Width how many lanes it may become; 0 is any number.
+	Depth int `json:"depth,omitempty"`
+	Width int `json:"width,omitempty"`
+	// Queue is what the lane has to do, soonest first.
+	Queue []Task `json:"queue,omitempty"`
+	Lanes []Lane `json:"lanes,omitempty"`
+}
+
+// Pass is what all lanes of one fan-out share.
+type Pass struct {
+	Run   string `json:"run"`
+	Stack string `json:"stack"`
+	Phase int    `json:"phase"`
+	Plan  string `json:"plan"`
+	// Name is unique among the passes over this phase.
+	Name string `json:"name"`
+	// Limit is the index of the first step that is left for a later pass.
+	Limit int `json:"limit"`
+	// Tickets is how many the pass has for steps that need more than one call.
+	Tickets int `json:"tickets"`
+	// Settle makes the steps close their open intents, and start nothing.
+	Settle bool `json:"settle,omitempty"`
+}
+
+// Task is one step in a lane's queue.
+type Task struct {
+	Step      int    `json:"step"`
+	LogicalID string `json:"id"`
+	// Credit is how many more calls its ticket pays for.
+	Credit int `json:"credit,omitempty"`
+	// Due is when it wants its next call, in Unix milliseconds.
+	Due int64 `json:"due,omitempty"`
+}
+
+// Line is the outcome of one call of the resource function, at $.line of its output. It is what the
+// console and the command's progress show.
+type Line struct {
+	Phase     string `json:"phase"`
+	LogicalID string `json:"logicalId"`
+	Type      string `json:"type"`
+	Action    string `json:"action"`
+	Route     string `json:"route,omitempty"`
+	// Outcome is done, failed, skipped, waiting, parked or not-started; in a drift run, the drift status.
+	Outcome string `json:"outcome"`
+	Detail  string `json:"detail,omitempty"`
+}
