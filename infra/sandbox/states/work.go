@@ -1,0 +1,261 @@
+package states
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"math"
+	"slices"
+	"sync"
+	"time"
+)
+
+// work runs a Task or a Map, with its Retry and Catch.
+func (b *branch) work(s *state, fr *frame, input any, sc *scope) (out document, next string, f *failure) {
+	attempts := make([]int, len(s.Retry))
+	for {
+		var result any
+		if s.Type == "Task" {
+			result, f = b.task(s, input, sc)
+		} else {
+			result, f = b.fanOut(s, fr, input, sc)
+		}
+		if f == nil {
+			if out, f = s.output(fr.data, result, sc); f == nil {
+				return out, s.Next, nil
+			}
+		}
+		i := slices.IndexFunc(s.Retry, func(r retrier) bool { return f.in(r.ErrorEquals) })
+		if i < 0 || attempts[i] >= valueOr(s.Retry[i].MaxAttempts, 3) {
+			break
+		}
+		if f = b.sleep(b.backoff(s.Retry[i], attempts[i])); f == nil {
+			f = b.transition()
+		}
+		if f != nil {
+			return out, "", f
+		}
+		attempts[i]++
+		sc.retries++
+		fr.iterations = nil // a retry, unlike a redrive, runs the successful iterations again
+	}
+	for _, c := range s.Catch {
+		if f.in(c.ErrorEquals) {
+			merged, f := merge(fr.data, &c.ResultPath, fields{"Error": f.name, "Cause": f.cause})
+			if f == nil {
+				out, f = sc.sized(merged)
+			}
+			return out, c.Next, f
+		}
+	}
+	return out, "", f
+}
+
+func valueOr[T any](p *T, otherwise T) T {
+	if p == nil {
+		return otherwise
+	}
+	return *p
+}
+
+func (b *branch) backoff(r retrier, attempt int) time.Duration {
+	delay := float64(valueOr(r.IntervalSeconds, 1)) * math.Pow(valueOr(r.BackoffRate, 2), float64(attempt))
+	delay = min(delay, float64(valueOr(r.MaxDelaySeconds, maxSeconds)))
+	if r.JitterStrategy == "FULL" {
+		b.m.mu.Lock()
+		delay *= b.m.cfg.Random()
+		b.m.mu.Unlock()
+	}
+	return time.Duration(delay * float64(time.Second))
+}
+
+func (b *branch) task(s *state, input any, sc *scope) (any, *failure) {
+	filled, f := s.Parameters.apply(input, sc)
+	if f != nil {
+		return nil, f
+	}
+	parameters, f := sc.sized(filled)
+	if f != nil {
+		return nil, f
+	}
+	function, ok := filled.(fields)["FunctionName"].(string)
+	if !ok {
+		return nil, sc.runtime("FunctionName is not a string")
+	}
+	payload := "{}"
+	if v, ok := filled.(fields)["Payload"]; ok {
+		payload = newDocument(v).text
+	}
+	timeout := valueOr(s.TimeoutSeconds, 0)
+	if f = b.emit(Event{Type: "TaskScheduled", Name: s.name, Data: parameters.text, Number: timeout}); f == nil {
+		f = b.emit(Event{Type: "TaskStarted", Name: s.name})
+	}
+	if f != nil {
+		return nil, f
+	}
+	var result document
+	returned, f := b.invoke(function, payload, timeout)
+	if f == nil {
+		result, f = sc.sized(fields{"ExecutedVersion": "$LATEST", "Payload": returned, "StatusCode": number(200)})
+	}
+	if f == nil {
+		return result.value, b.emit(Event{Type: "TaskSucceeded", Name: s.name, Data: result.text})
+	}
+	e := Event{Type: "TaskFailed", Name: s.name, Error: f.name, Cause: f.cause}
+	if f.name == errTimeout {
+		e.Type = "TaskTimedOut"
+	}
+	return nil, cmp.Or(b.emit(e), f)
+}
+
+func (b *branch) invoke(function, payload string, timeout int) (any, *failure) {
+	var reply []byte
+	var err error
+	done := make(chan struct{})
+	b.m.wg.Go(func() {
+		defer close(done)
+		reply, err = b.m.cfg.Invoke(context.WithValue(b.m.ctx, executionKey{}, b.x.Name), function, []byte(payload))
+	})
+	var expired <-chan time.Time
+	if timeout > 0 {
+		timer := time.NewTimer(seconds(timeout))
+		defer timer.Stop()
+		expired = timer.C
+	}
+	select {
+	case <-done:
+	case <-expired:
+		return nil, &failure{name: errTimeout}
+	case <-b.ctx.Done():
+		return nil, abandoned()
+	}
+	if err != nil {
+		name, cause := "Lambda.ServiceException", err.Error()
+		if named, ok := errors.AsType[TaskError](err); ok {
+			name, cause = named.TaskError()
+		}
+		return nil, &failure{name: clip(name, maxError), cause: clip(cause, maxCause)}
+	}
+	if len(reply) == 0 {
+		return nil, nil
+	}
+	d, err := parseDocument(string(reply))
+	if err != nil {
+		return nil, &failure{name: errRuntime, cause: "The function's result is not JSON: " + err.Error()}
+	}
+	return d.value, nil
+}
+
+func clip(s string, limit int) string {
+	if len(s) <= limit {
+		return s
+	}
+	runes := []rune(s)
+	return string(runes[:min(limit, len(runes))])
+}
+
+// iterations makes a frame for each item.
+func (s *state) iterations(input any, sc *scope) ([]frame, *failure) {
+	found, f := s.ItemsPath.get(input, sc)
+	if f != nil {
+		return nil, f
+	}
+	items, ok := found.([]any)
+	if !ok {
+		return nil, sc.runtime("Reference path %q must point to array.", cmp.Or(s.ItemsPath.text, "$"))
+	}
+	frames := make([]frame, len(items))
+	for i, item := range items {
+		if s.ItemSelector != nil {
+			itemScope := *sc
+			itemScope.item = fields{"Index": number(i), "Value": item}
+			if item, f = s.ItemSelector.apply(input, &itemScope); f != nil {
+				return nil, f
+			}
+		}
+		frames[i].state = s.ItemProcessor.StartAt
+		if frames[i].data, f = sc.sized(item); f != nil {
+			return nil, f
+		}
+	}
+	return frames, nil
+}
+
+func (b *branch) fanOut(s *state, fr *frame, input any, sc *scope) (_ any, f *failure) {
+	width := s.MaxConcurrency
+	if s.MaxConcurrencyPath.given() {
+		width, f = s.MaxConcurrencyPath.count(input, sc)
+	}
+	if f == nil && fr.iterations == nil {
+		fr.iterations, f = s.iterations(input, sc)
+	}
+	if f == nil {
+		f = b.emit(Event{Type: "MapStateStarted", Name: s.name, Number: len(fr.iterations)})
+	}
+	if f != nil {
+		return nil, f
+	}
+	if f = b.iterate(s, fr.iterations, min(cmp.Or(width, maxIterations), maxIterations)); f != nil {
+		return nil, cmp.Or(b.aside(Event{Type: "MapStateFailed", Name: s.name}), f)
+	}
+	results := make([]any, len(fr.iterations))
+	for i := range results {
+		results[i] = fr.iterations[i].data.value
+	}
+	// The outputs count together even when ResultPath discards them.
+	if _, f = sc.sized(results); f != nil {
+		return nil, cmp.Or(b.aside(Event{Type: "MapStateFailed", Name: s.name}), f)
+	}
+	return results, b.aside(Event{Type: "MapStateSucceeded", Name: s.name})
+}
+
+// aside adds an event that no later one names as its previous, as AWS does with the end of a Map.
+func (b *branch) aside(e Event) *failure {
+	side := *b
+	return side.emit(e)
+}
+
+// iterate runs the unfinished frames, width at once. The first failure abandons the others.
+func (b *branch) iterate(s *state, frames []frame, width int) (first *failure) {
+	ctx, cancel := context.WithCancel(b.ctx)
+	defer cancel()
+	var wg sync.WaitGroup
+	var mu sync.Mutex
+	last := b.previous
+	slots := make(chan struct{}, width)
+	for i := range frames {
+		if frames[i].state == "" {
+			continue
+		}
+		slots <- struct{}{}
+		lane := *b
+		lane.ctx = ctx
+		if lane.emit(Event{Type: "MapIterationStarted", Name: s.name, Number: i}) != nil {
+			break
+		}
+		wg.Go(func() {
+			defer func() { <-slots }()
+			f := lane.run(s.ItemProcessor, &frames[i])
+			e := Event{Type: "MapIterationSucceeded", Name: s.name, Number: i}
+			mu.Lock()
+			defer mu.Unlock()
+			if f != nil {
+				e.Type = "MapIterationAborted"
+				if first == nil && !f.abandoned {
+					e.Type, first = "MapIterationFailed", f
+					cancel()
+				}
+			}
+			lane.ctx = b.ctx
+			if lane.emit(e) == nil && e.Type != "MapIterationAborted" {
+				last = lane.previous
+			}
+		})
+	}
+	wg.Wait()
+	b.previous = last
+	if b.ctx.Err() != nil {
+		return abandoned()
+	}
+	return first
+}
