@@ -1,0 +1,135 @@
+package client
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"updraft/events"
+	"updraft/statemachine"
+)
+
+// The final report is asked for at a fortieth of the time that the run has taken, within these bounds. So
+// waiting adds little to any run, and an hour costs some 2,000 reads. Reads overlap, since one takes longer
+// than the shortest pause.
+const (
+	shortestPause = 25 * time.Millisecond
+	longestPause  = 2 * time.Second
+	readsAtOnce   = 5
+	// longestOutage is how long reads may fail before Follow gives up.
+	longestOutage = 3 * time.Minute
+)
+
+// Observer hears how a run is going. Its functions may be nil. Follow calls them one at a time.
+type Observer struct {
+	// Line gets each resource's outcome in each phase once, and before that one line if it keeps the run waiting.
+	Line func(statemachine.Line)
+	// Notice gets remarks on the run as a whole.
+	Notice func(string)
+}
+
+// Follow waits for a run's final report. Giving up, by ctx or with an error, leaves the run going.
+func (c *Client) Follow(ctx context.Context, run Run, observer Observer) (*Result, error) {
+	ctx, stop := context.WithCancel(ctx)
+	defer stop()
+	type answer struct {
+		result *Result
+		err    error
+	}
+	answers, updates := make(chan answer, readsAtOnce), make(chan update)
+	go (&watcher{client: c, run: run, lines: observer.Line != nil, updates: updates}).watch(ctx)
+
+	shown := &progress{observer: observer, seen: map[string][]statemachine.Line{}}
+	began, answered, reading := time.Now(), time.Now(), 0
+	next := time.NewTimer(shortestPause)
+	defer next.Stop()
+	lost := func(err error) (*Result, error) {
+		return nil, fmt.Errorf("stopped following %s, whose report goes to s3://%s/%s: %w", run.ID, c.Bucket, run.ReportKey(), err)
+	}
+	for {
+		select {
+		case <-ctx.Done():
+			return lost(context.Cause(ctx))
+		case u := <-updates:
+			if u.err != nil {
+				return lost(u.err)
+			}
+			shown.update(u)
+		case <-next.C:
+			next.Reset(min(max(time.Since(began)/40, shortestPause), longestPause))
+			if reading < readsAtOnce {
+				reading++
+				go func() {
+					result, err := c.Report(ctx, run.ReportKey())
+					answers <- answer{result, err}
+				}()
+			}
+		case a := <-answers:
+			reading--
+			switch {
+			case a.err == nil:
+				shown.finish(&a.result.Report)
+				return a.result, nil
+			case errors.Is(a.err, ErrNotFound):
+				answered = time.Now()
+			case lasting(a.err), errors.Is(a.err, errUnreadable), time.Since(answered) > longestOutage:
+				return lost(a.err)
+			}
+		}
+	}
+}
+
+// progress passes lines on without repeats.
+type progress struct {
+	observer Observer
+	seen     map[string][]statemachine.Line
+}
+
+func (p *progress) update(u update) {
+	for _, line := range u.lines {
+		p.line(line)
+	}
+	if u.notice != "" && p.observer.Notice != nil {
+		p.observer.Notice(u.notice)
+	}
+}
+
+func (p *progress) line(line statemachine.Line) {
+	repeat := slices.ContainsFunc(p.seen[line.LogicalID], func(old statemachine.Line) bool {
+		return old.Phase == line.Phase && old.Action == line.Action && old.Outcome == line.Outcome
+	})
+	if repeat || line.Outcome == "parked" || p.observer.Line == nil {
+		return
+	}
+	p.seen[line.LogicalID] = append(p.seen[line.LogicalID], line)
+	p.observer.Line(line)
+}
+
+// finish supplies from the report the lines that history did not give in time.
+func (p *progress) finish(report *events.Report) {
+	resources := slices.Clone(report.Resources)
+	slices.SortStableFunc(resources, func(a, b events.Resource) int { return a.FinishedAt.Compare(b.FinishedAt) })
+	for _, r := range resources {
+		line := statemachine.Line{LogicalID: r.LogicalID, Type: r.Type, Action: string(r.Action), Route: string(r.ProvisionedBy), Outcome: string(r.Status)}
+		switch {
+		case report.Action == events.Drift && r.Drift != "":
+			line.Outcome = string(r.Drift)
+		case r.Status == events.ResourceFailed, r.Status == events.ResourceSkipped:
+			line.Detail = r.Reason
+		case r.Action == events.ActionNone, r.Status == events.ResourcePlanned, r.Status == events.ResourceNotStarted:
+			continue
+		}
+		told := slices.ContainsFunc(p.seen[r.LogicalID], func(old statemachine.Line) bool {
+			return old.Outcome == line.Outcome || r.Status == events.ResourceRolledBack && Undoing(old) && old.Outcome == "done"
+		})
+		if !told {
+			p.line(line)
+		}
+	}
+}
+
+// Undoing reports whether a line is of a step that rolls back.
+func Undoing(line statemachine.Line) bool { return strings.HasPrefix(line.Phase, "roll") }

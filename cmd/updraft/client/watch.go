@@ -1,0 +1,177 @@
+package client
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+	"strconv"
+	"time"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/service/sfn"
+	"github.com/aws/aws-sdk-go-v2/service/sfn/types"
+
+	"updraft/events"
+	"updraft/statemachine"
+)
+
+// GetExecutionHistory refills at 20 calls a second for the whole account (Step Functions, "Service quotas"),
+// so one follower takes at most four, and fewer as the run goes on or when it is throttled.
+const (
+	shortestHistoryPause = 250 * time.Millisecond
+	longestHistoryPause  = 5 * time.Second
+	smallestPage         = 100
+	largestPage          = 1000
+)
+
+const (
+	// slowStart is when a missing execution is remarked on. An upload's event can take over a minute.
+	slowStart = 20 * time.Second
+	// longestSilence is how long a run may have no open execution and no report. It covers a sweep's
+	// schedule and its timeout.
+	longestSilence = 30 * time.Minute
+	longestStart   = 5 * time.Minute
+)
+
+// update is what the watcher has learned.
+type update struct {
+	lines  []statemachine.Line
+	notice string
+	err    error
+}
+
+// watcher reads the history of a run's executions, one after another.
+type watcher struct {
+	client  *Client
+	run     Run
+	lines   bool
+	updates chan<- update
+
+	leg       int
+	execution string
+	lastID    int64
+	page      int32
+	closed    bool
+	// alive is when an execution was last seen open, and zero until one is.
+	alive  time.Time
+	warned bool
+}
+
+func (w *watcher) watch(ctx context.Context) {
+	w.execution, w.page = w.client.ExecutionARN(w.run.ID), largestPage
+	began, penalty := time.Now(), time.Duration(0)
+	for {
+		pause := min(max(time.Since(began)/20, shortestHistoryPause), longestHistoryPause)
+		if !w.lines {
+			pause = longestHistoryPause
+		}
+		select {
+		case <-ctx.Done():
+			return
+		case <-time.After(pause + penalty):
+		}
+		if w.closed {
+			w.nextLeg(ctx)
+		}
+		u, err := w.read(ctx)
+		switch {
+		case err == nil:
+			penalty /= 2
+		case hasCode(err, "ExecutionDoesNotExist"):
+			u = w.missing(time.Since(began))
+		case lasting(err):
+			u.notice = "The run's history cannot be read, so its resources are shown when it ends. `updraft doctor` says why."
+		default:
+			penalty = min(2*penalty+time.Second, 4*longestHistoryPause)
+		}
+		select {
+		case <-ctx.Done():
+			return
+		case w.updates <- u:
+		}
+		if lasting(err) && !hasCode(err, "ExecutionDoesNotExist") {
+			return
+		}
+	}
+}
+
+// nextLeg moves on to the execution that a closed one may have handed over to.
+func (w *watcher) nextLeg(ctx context.Context) {
+	w.leg++
+	next := w.client.ExecutionARN(w.run.ID + "-" + strconv.Itoa(w.leg))
+	// The latest report may be another run's by now; then the name has to do.
+	latest, err := w.client.Report(ctx, events.LatestReportKey(w.run.Key.Stack, w.run.Key.Action))
+	if err == nil && latest.Run == w.run.ID {
+		if at := slices.Index(latest.Executions, w.execution); at >= 0 && at+1 < len(latest.Executions) {
+			next = latest.Executions[at+1]
+		}
+	}
+	w.execution, w.lastID, w.page, w.closed = next, 0, largestPage, false
+}
+
+func (w *watcher) missing(waited time.Duration) update {
+	switch {
+	case !w.alive.IsZero() && time.Since(w.alive) > longestSilence:
+		return update{err: errors.New("its execution ended, and no report followed. The next upload settles it; `updraft doctor` checks the installation")}
+	case w.alive.IsZero() && waited > longestStart:
+		return update{err: fmt.Errorf("it has not started after %s. `updraft doctor` checks the installation", longestStart)}
+	case w.alive.IsZero() && waited > slowStart && !w.warned:
+		w.warned = true
+		return update{notice: "The run has not started yet. The upload's event can take a minute."}
+	}
+	return update{}
+}
+
+// read fetches the events since the last one seen, newest first, and returns what they tell, oldest first.
+func (w *watcher) read(ctx context.Context) (update, error) {
+	input := &sfn.GetExecutionHistoryInput{ExecutionArn: &w.execution, ReverseOrder: true, MaxResults: w.page, IncludeExecutionData: aws.Bool(w.lines)}
+	if !w.lines {
+		input.MaxResults = 1
+	}
+	var fresh []types.HistoryEvent
+	for {
+		out, err := w.client.sfn.GetExecutionHistory(ctx, input, func(o *sfn.Options) { o.RetryMaxAttempts = 1 })
+		if err != nil {
+			return update{}, err
+		}
+		old := slices.IndexFunc(out.Events, func(e types.HistoryEvent) bool { return e.Id <= w.lastID })
+		if old >= 0 {
+			fresh = append(fresh, out.Events[:old]...)
+			break
+		}
+		fresh = append(fresh, out.Events...)
+		if input.NextToken = out.NextToken; out.NextToken == nil || !w.lines {
+			break
+		}
+	}
+	w.alive, w.page = time.Now(), int32(min(max(2*len(fresh), smallestPage), largestPage))
+	var u update
+	for _, event := range slices.Backward(fresh) {
+		w.lastID = event.Id
+		switch event.Type {
+		case types.HistoryEventTypeTaskStateExited:
+			if line, ok := lineOf(event); ok {
+				u.lines = append(u.lines, line)
+			}
+		case types.HistoryEventTypeExecutionAborted, types.HistoryEventTypeExecutionTimedOut:
+			w.closed = true
+			u.notice = "The execution was stopped. Waiting for the installation to settle it, which takes a few minutes."
+		case types.HistoryEventTypeExecutionSucceeded, types.HistoryEventTypeExecutionFailed:
+			w.closed = true
+		}
+	}
+	return u, nil
+}
+
+func lineOf(event types.HistoryEvent) (statemachine.Line, bool) {
+	var output struct {
+		Line statemachine.Line `json:"line"`
+	}
+	details := event.StateExitedEventDetails
+	if details == nil || json.Unmarshal([]byte(aws.ToString(details.Output)), &output) != nil {
+		return statemachine.Line{}, false
+	}
+	return output.Line, output.Line.LogicalID != ""
+}
