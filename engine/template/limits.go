@@ -14,3 +14,6 @@ const (
 	maxStackDepth = 10
 	maxProblems   = 200
 )
+
+// maxChain bounds conditions that use conditions, and nested stacks that read nested stacks.
+const maxChain = 1000

@@ -152,10 +152,7 @@ func (w *yamlWalk) tagged(y *yaml.Node, depth int) *Node {
 	}
 	if !isFunctionName(name) && name != "Condition" {
 		// Bare text that starts with ! is a tag too, and could be a password: only a near miss is quoted.
-		hint := ""
-		if meant := nearest(strings.TrimPrefix(tag, "!"), shortTags()); meant != "" {
-			hint = " (did you mean !" + meant + "?)"
-		}
+		hint := didYouMean(strings.TrimPrefix(strings.TrimPrefix(tag, "!"), "Fn::"), shortTags())
 		w.fail(codeUnknownFunction, y.Line, "the YAML tag on this line is not one that CloudFormation knows%s; quote text that starts with !", hint)
 	}
 	if resource, attribute, dotted := strings.Cut(n.Text, "."); name == "Fn::GetAtt" && dotted {

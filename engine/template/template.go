@@ -36,7 +36,8 @@ type Account interface {
 	// File reads an included or nested template, by s3:// or https:// address.
 	File(ctx context.Context, address string) ([]byte, error)
 	// Describe lists the things of an AWS-specific parameter type, such as AWS::EC2::Subnet::Id, by id, each
-	// with the attributes that Rules can read.
+	// with the attributes that Rules can read (VpcId, Tags.Name). Load refuses a parameter that names a thing which
+	// is not listed. A nil map means that the type cannot be listed, and nothing is checked.
 	Describe(ctx context.Context, parameterType string) (map[string]value.Map, error)
 }
 

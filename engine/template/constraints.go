@@ -1,0 +1,128 @@
+package template
+
+import (
+	"errors"
+	"fmt"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+	"unicode/utf8"
+
+	"github.com/dlclark/regexp2/v2"
+)
+
+const patternTimeout = 250 * time.Millisecond
+
+func parseNumber(text string) (float64, bool) {
+	number, err := strconv.ParseFloat(text, 64)
+	return number, err == nil && strings.Trim(text, "0123456789+-.eE") == ""
+}
+
+// meetsConstraints checks a parameter's value, or each of its items, and refuses the first that fails.
+func (s *site) meetsConstraints(p *parameter, text string, o *operands) bool {
+	items := p.items(text)
+	if p.fromSSM {
+		items = []string{text}
+	}
+	matches := func(string) (bool, error) { return true, nil }
+	if pattern := p.Value.Get("AllowedPattern"); pattern != nil {
+		var err error
+		if matches, err = compilePattern(pattern.Text); err != nil {
+			s.fail(codeStructure, pattern.Line, "its AllowedPattern is not a valid regular expression: %v", err)
+			return false
+		}
+	}
+	for _, item := range items {
+		broken := s.brokenConstraint(p, item)
+		if broken == "" {
+			matched, err := matches(item)
+			if err != nil {
+				s.fail(codeLimit, p.Line, "%v", err)
+				return false
+			} else if matched {
+				continue
+			}
+			broken = "must match the AllowedPattern " + p.Value.Get("AllowedPattern").Text
+		}
+		if description := p.Value.Get("ConstraintDescription"); description != nil {
+			broken += ": " + strings.TrimSpace(description.Text)
+		}
+		s.fail(codeParameter, p.Line, "the value %s %s", o.quote(item), broken)
+		return false
+	}
+	return true
+}
+
+// brokenConstraint says what an item fails to be, or returns "".
+func (s *site) brokenConstraint(p *parameter, item string) string {
+	measure, unit, low, high := float64(utf8.RuneCountInString(item)), " characters long", "MinLength", "MaxLength"
+	numeric := p.item == "Number" && !p.fromSSM
+	if numeric {
+		var is bool
+		if measure, is = parseNumber(item); !is {
+			return "must be a number"
+		}
+		unit, low, high = "", "MinValue", "MaxValue"
+	}
+	if bound := p.Value.Get(low); bound != nil {
+		if least, _ := parseNumber(bound.Text); measure < least {
+			return fmt.Sprintf("must be at least %s%s (%s)", bound.Text, unit, low)
+		}
+	}
+	if bound := p.Value.Get(high); bound != nil {
+		if most, _ := parseNumber(bound.Text); measure > most {
+			return fmt.Sprintf("must be at most %s%s (%s)", bound.Text, unit, high)
+		}
+	}
+	list := p.Value.Get("AllowedValues")
+	if list == nil || !s.spend(list.Line, len(list.Items), 0) {
+		return ""
+	}
+	allowed := make([]string, len(list.Items))
+	for i, n := range list.Items {
+		allowed[i], _ = scalarText(s.scalar(n))
+		if number, is := parseNumber(allowed[i]); allowed[i] == item || numeric && is && number == measure {
+			return ""
+		}
+	}
+	// The values that a secret may have would give it away.
+	if p.noEcho {
+		return "must be one of the AllowedValues"
+	}
+	broken := "must be one of the AllowedValues " + strings.Join(allowed, ", ")
+	if slices.ContainsFunc(list.Items, func(n *Node) bool { return n.Kind == BoolNode && n.Text == item }) {
+		broken += " (YAML reads a bare yes, no, on, off, True or False as a boolean; quote it in the template)"
+	}
+	return broken
+}
+
+// compilePattern returns a test of whole values. Patterns are Java's: one with look-around or a back-reference
+// needs the backtracking engine, which is given a time limit.
+func compilePattern(pattern string) (func(string) (bool, error), error) {
+	whole := `\A(?:` + javaClasses().Replace(pattern) + `)\z`
+	if plain, err := regexp.Compile(whole); err == nil {
+		return func(text string) (bool, error) { return plain.MatchString(text), nil }, nil
+	}
+	backtracking, err := regexp2.Compile(whole, regexp2.RE2)
+	if err != nil {
+		return nil, err
+	}
+	backtracking.MatchTimeout = patternTimeout
+	return func(text string) (bool, error) {
+		matched, err := backtracking.MatchString(text)
+		if err != nil {
+			// The engine's own error quotes the value.
+			return false, errors.New("its AllowedPattern takes too long to match; simplify it")
+		}
+		return matched, nil
+	}, nil
+}
+
+// javaClasses spells Java's POSIX classes as Unicode categories, which both engines know. They are a little wider:
+// Java's hold only ASCII.
+func javaClasses() *strings.Replacer {
+	return strings.NewReplacer(`\\`, `\\`, `\p{Alpha}`, `\p{L}`, `\p{Lower}`, `\p{Ll}`, `\p{Upper}`, `\p{Lu}`,
+		`\p{Digit}`, `\d`, `\p{Space}`, `\s`)
+}

@@ -1,0 +1,123 @@
+package template
+
+import (
+	"slices"
+	"strings"
+)
+
+const loopPrefix = "Fn::ForEach::"
+
+func isLoop(entry Entry) bool { return strings.HasPrefix(entry.Key, loopPrefix) }
+
+// expandSection returns the entries of a section with every Fn::ForEach in it expanded.
+func (s *site) expandSection(document *Node, key string) []Entry {
+	entries := s.section(document, key)
+	if s.extended {
+		return s.expandLoops(&Node{Kind: MapNode, Entries: entries}).Entries
+	}
+	return slices.DeleteFunc(slices.Clone(entries), func(entry Entry) bool {
+		return isLoop(entry) && !s.needsExtensions(entry.Line, "Fn::ForEach")
+	})
+}
+
+func (s *site) expandLoops(n *Node) *Node {
+	if !slices.ContainsFunc(n.Entries, isLoop) {
+		return rewrite(n, s.expandLoops)
+	}
+	out := &Node{Kind: MapNode, Line: n.Line}
+	for _, entry := range n.Entries {
+		if isLoop(entry) {
+			out.Entries = append(out.Entries, s.expandLoop(entry)...)
+		} else {
+			out.Entries = append(out.Entries, Entry{Key: entry.Key, Line: entry.Line, Value: s.expandLoops(entry.Value)})
+		}
+	}
+	if !s.stopped {
+		s.refuseRepeats(out.Entries, "Fn::ForEach")
+	}
+	return out
+}
+
+func (s *site) expandLoop(loop Entry) []Entry {
+	const place = "the collection of Fn::ForEach"
+	parts := loop.Value.Items
+	if len(parts) != 3 || !parts[0].IsScalar() || parts[2].Kind != MapNode {
+		s.fail(codeFunction, loop.Line, "%s takes a list of three: an identifier, a collection and a map to repeat", loop.Key)
+		return nil
+	}
+	collection := s.reduceEarly(parts[1], place)
+	if !s.public(collection, parts[1].Line, place) {
+		return nil
+	}
+	var o operands
+	var entries []Entry
+	for _, item := range o.list(collection, place) {
+		text := o.text(item, "each item of "+place)
+		if o.err != nil || s.stopped {
+			break
+		}
+		turn := loopTurn{site: s, identifier: parts[0].Text, item: text}
+		entries = append(entries, s.expandLoops(turn.fill(parts[2])).Entries...)
+	}
+	if o.err != nil {
+		s.fail(codeFunction, parts[1].Line, "%v", o.err)
+	}
+	if s.stopped {
+		return nil
+	}
+	return entries
+}
+
+// loopTurn is one turn of a Fn::ForEach.
+type loopTurn struct {
+	*site
+	identifier, item string
+}
+
+// fill puts the item into the keys, the Ref calls and the Fn::Sub strings of a fragment.
+func (t loopTurn) fill(n *Node) *Node {
+	if !t.spend(n.Line, 1, 0) {
+		return n
+	}
+	if f, is := functionOf(n); is && f.Key == fnRef && f.Value.Text == t.identifier {
+		return &Node{Kind: StringNode, Line: n.Line, Text: t.item}
+	}
+	if n.Kind != MapNode {
+		return rewrite(n, t.fill)
+	}
+	out := &Node{Kind: MapNode, Line: n.Line, Entries: make([]Entry, len(n.Entries))}
+	for i, entry := range n.Entries {
+		filled := t.fill(entry.Value)
+		if entry.Key == "Fn::Sub" {
+			filled = t.fillSub(filled)
+		}
+		out.Entries[i] = Entry{Key: t.replace(entry.Key, t.item, entry.Line), Line: entry.Line, Value: filled}
+	}
+	return out
+}
+
+func (t loopTurn) fillSub(n *Node) *Node {
+	switch {
+	case n.Kind == StringNode:
+		return &Node{Kind: StringNode, Line: n.Line, Text: t.replace(n.Text, strings.ReplaceAll(t.item, "${", "${!"), n.Line)}
+	case len(n.Items) == 2 && n.Items[1].Get(t.identifier) == nil:
+		return &Node{Kind: ListNode, Line: n.Line, Items: []*Node{t.fillSub(n.Items[0]), n.Items[1]}}
+	}
+	return n
+}
+
+// replace puts item for ${identifier}, and its letters and digits for &{identifier}.
+func (t loopTurn) replace(text, item string, line int) string {
+	braced := "{" + t.identifier + "}"
+	count := strings.Count(text, braced)
+	if !t.spend(line, 0, len(text)+count*len(item)) || count == 0 {
+		return text
+	}
+	stripped := strings.Map(func(c rune) rune {
+		if isAlphanumeric(c) {
+			return c
+		}
+		return -1
+	}, item)
+	return strings.ReplaceAll(strings.ReplaceAll(text, "&"+braced, stripped), "$"+braced, item)
+}

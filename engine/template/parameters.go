@@ -1,0 +1,250 @@
+package template
+
+import (
+	"slices"
+	"strings"
+
+	"updraft/engine/value"
+)
+
+// parameter is a declared parameter.
+type parameter struct {
+	Entry
+	// item is the type of the value or of each item, without List<> and AWS::SSM::Parameter::Value<>.
+	item                  string
+	list, fromSSM, noEcho bool
+	// value is what Ref gives. In a nested stack it can be an expression.
+	value any
+}
+
+const ssmNameType = "AWS::SSM::Parameter::Name"
+
+// thingTypes are the AWS-specific parameter types, whose values name things in the account.
+func thingTypes() []string {
+	return []string{
+		"AWS::EC2::AvailabilityZone::Name", "AWS::EC2::Image::Id", "AWS::EC2::Instance::Id", "AWS::EC2::KeyPair::KeyName",
+		"AWS::EC2::SecurityGroup::GroupName", "AWS::EC2::SecurityGroup::Id", "AWS::EC2::Subnet::Id", "AWS::EC2::Volume::Id",
+		"AWS::EC2::VPC::Id", "AWS::Route53::HostedZone::Id",
+	}
+}
+
+func isThingType(name string) bool { return slices.Contains(thingTypes(), name) }
+
+func (s *stack) loadParameters(entries []Entry, given map[string]any) {
+	for _, entry := range entries {
+		p := &parameter{Entry: entry, value: value.Unknown{}}
+		s.parameters[entry.Key] = p
+		at := s.at("parameter " + entry.Key)
+		at.checkName(entry, "parameter name")
+		if !at.spend(entry.Line, 1, 0) || !at.declareParameter(p) {
+			continue
+		}
+		if v, has := at.chooseValue(p, given); has {
+			p.value = at.parameterValue(p, v)
+		}
+	}
+	at, line := s.at(""), 0
+	if s.holder != nil {
+		at, line = s.holder.site(), s.holder.Line
+	}
+	for _, name := range sortedKeys(given) {
+		if s.parameters[name] == nil && !s.stopped {
+			at.fail(codeUnknownParameter, line, "a value is given for the parameter %s, which the template does not declare%s; remove or rename it",
+				name, didYouMean(name, sortedKeys(s.parameters)))
+		}
+	}
+}
+
+// declareParameter reads a parameter's type, and reports whether it can be given a value.
+func (s *site) declareParameter(p *parameter) bool {
+	n := p.Value
+	if !s.isMap(n, "it") {
+		return false
+	}
+	sound := s.onlyKeys(n, "part of a parameter", "Type", "Default", "Description", "NoEcho", "AllowedValues", "AllowedPattern",
+		"MinLength", "MaxLength", "MinValue", "MaxValue", "ConstraintDescription")
+	for _, entry := range n.Entries {
+		want, fits := "a string", entry.Value.IsScalar()
+		switch entry.Key {
+		case "AllowedValues":
+			want = "a list of strings"
+			fits = entry.Value.Kind == ListNode && !slices.ContainsFunc(entry.Value.Items, func(item *Node) bool { return !item.IsScalar() })
+		case "MinLength", "MaxLength", "MinValue", "MaxValue":
+			want = "a number"
+			_, fits = parseNumber(entry.Value.Text)
+		case "NoEcho":
+			want = "true or false"
+			p.noEcho, fits = yamlBool(strings.ToLower(entry.Value.Text))
+		}
+		if !fits && sound {
+			s.fail(codeStructure, entry.Line, "its %s must be %s, with no functions", entry.Key, want)
+			sound = false
+		}
+	}
+	if !sound {
+		return false
+	}
+	if n.Get("Type") == nil {
+		s.fail(codeStructure, p.Line, "it has no Type; add one, such as String")
+		return false
+	}
+	written := n.Get("Type")
+	p.item, p.fromSSM = unwrapType(written.Text, "AWS::SSM::Parameter::Value")
+	if p.item, p.list = unwrapType(p.item, "List"); p.item == "CommaDelimitedList" {
+		p.item, p.list = "String", true
+	}
+	if types := append(thingTypes(), "String", "Number", "CommaDelimitedList", ssmNameType); !slices.Contains(types, p.item) {
+		s.fail(codeStructure, written.Line, "%q is not a parameter type%s", written.Text, didYouMean(p.item, types))
+		return false
+	}
+	return true
+}
+
+func unwrapType(name, wrapper string) (string, bool) {
+	if inner, is := strings.CutPrefix(name, wrapper+"<"); is && strings.HasSuffix(inner, ">") {
+		return inner[:len(inner)-1], true
+	}
+	return name, false
+}
+
+// chooseValue takes the given value, or else the previous one, or else the default.
+func (s *site) chooseValue(p *parameter, given map[string]any) (any, bool) {
+	written := p.Value.Get("Default")
+	v, has := given[p.Key]
+	if previous, kept := s.in.Previous[p.Key]; !has && kept && s.parent == nil {
+		v, has = previous, true
+		if text, plain := previous.(string); !plain || written == nil || text != written.Text {
+			s.note(codeKept, p.Line, "it was left out, so it keeps its previous value")
+		}
+	}
+	switch {
+	case has:
+	case written == nil:
+		s.fail(codeMissingParameter, p.Line, "it has no value and no Default; give it a value")
+		return nil, false
+	default:
+		if v, has = scalarText(s.scalar(written)); !has {
+			return nil, false
+		}
+	}
+	if p.noEcho {
+		v = concealLate(v)
+	}
+	if s.parent == nil {
+		s.result.Parameters[p.Key] = v
+	}
+	return v, true
+}
+
+// concealLate marks a string as a secret, even if it is yet to be computed: whatever is joined to a Secret is one.
+func concealLate(v any) any {
+	if isCall(v) {
+		return call(fnJoin, []any{"", []any{value.Secret{Value: ""}, v}})
+	}
+	return conceal(v)
+}
+
+// parameterValue checks the chosen value, and returns what Ref gives for it.
+func (s *site) parameterValue(p *parameter, v any) any {
+	if isCall(v) || isUnknown(v) {
+		return s.lateParameterValue(p, v)
+	}
+	var o operands
+	text := o.text(v, "its value")
+	if o.err != nil {
+		return s.refuse(codeParameter, p.Line, "%v", o.err)
+	}
+	// The constraints of an SSM-typed parameter apply to the name that is given.
+	if !strings.Contains(text, referenceStart) && !s.meetsConstraints(p, text, &o) {
+		return value.Unknown{}
+	}
+	if p.fromSSM {
+		var found bool
+		if text, found = s.readSSM(p, text, &o); !found {
+			return value.Unknown{}
+		}
+	}
+	items := p.items(text)
+	if !strings.Contains(text, referenceStart) && !s.thingsExist(p, items, &o) {
+		return value.Unknown{}
+	}
+	if v = text; p.list {
+		v = listOf(items)
+	}
+	v, _ = o.result(v)
+	return v
+}
+
+// items splits the value of a list parameter. An empty value is a list of one empty string.
+func (p *parameter) items(text string) []string {
+	if !p.list {
+		return []string{text}
+	}
+	items := strings.Split(text, ",")
+	for i := range items {
+		items[i] = strings.TrimSpace(items[i])
+	}
+	return items
+}
+
+func (s *site) lateParameterValue(p *parameter, v any) any {
+	if p.fromSSM {
+		s.public(v, p.Line, "the name of an SSM parameter")
+		return value.Unknown{}
+	}
+	constrained := func(entry Entry) bool {
+		return strings.HasPrefix(entry.Key, "Allowed") || strings.HasPrefix(entry.Key, "Min") || strings.HasPrefix(entry.Key, "Max")
+	}
+	if slices.ContainsFunc(p.Value.Entries, constrained) {
+		s.warn(codeUnchecked, p.Line, "its constraints are not checked, because its value comes from a resource")
+	}
+	if p.list {
+		return s.compute(p.Line, fnSplit, ",", v, "trim")
+	}
+	return v
+}
+
+func (s *site) readSSM(p *parameter, name string, o *operands) (string, bool) {
+	found := s.account.parameter(name)
+	switch {
+	case found.err != nil:
+		s.fail(CodeLookupFailed, p.Line, "read the SSM parameter %s: %s", o.show(name), o.show(found.err))
+	case found.found:
+		return found.value, true
+	case strings.HasPrefix(name, "/cdk-bootstrap/") && strings.HasSuffix(name, "/version"):
+		s.fail(codeNotBootstrapped, p.Line, "this account is not bootstrapped for CDK: the SSM parameter %s does not exist; run cdk bootstrap aws://%s/%s",
+			o.show(name), s.in.Scope.Account, s.in.Scope.Region)
+	default:
+		s.fail(codeSSMNotFound, p.Line, "the SSM parameter %s does not exist; it is read before anything is deployed, so create it first", o.show(name))
+	}
+	return "", false
+}
+
+// thingsExist checks that the values of an AWS-specific type name things in the account, as CloudFormation does.
+func (s *site) thingsExist(p *parameter, ids []string, o *operands) bool {
+	// The images that an account can use are too many to list.
+	if p.item == "String" || p.item == "Number" || p.item == "AWS::EC2::Image::Id" {
+		return true
+	}
+	for _, id := range ids {
+		var exists bool
+		var err error
+		if p.item == ssmNameType {
+			found := s.account.parameter(id)
+			exists, err = found.found, found.err
+		} else {
+			things := s.account.describe(p.item)
+			_, exists = things.value[id]
+			exists, err = exists || things.value == nil, things.err
+		}
+		if err != nil {
+			s.warn(codeUnchecked, p.Line, "it is not checked that this %s exists: %s", p.item, o.show(err))
+			return true
+		}
+		if !exists {
+			s.fail(codeParameter, p.Line, "the %s %s does not exist in this account and region; give one that does", p.item, o.quote(id))
+			return false
+		}
+	}
+	return true
+}

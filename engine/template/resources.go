@@ -1,0 +1,274 @@
+package template
+
+import (
+	"slices"
+	"strings"
+
+	"updraft/engine/value"
+)
+
+// declaration is a resource as its template declares it.
+type declaration struct {
+	Resource
+	stack *stack
+	node  *Node
+	state presence
+	// condition is the name of its Condition, if it has one.
+	condition string
+	// started is set once it is being reduced, and child once a nested stack's resource has been.
+	started bool
+	child   *stack
+	// inherited is what every resource of a nested stack needs.
+	inherited []string
+}
+
+// presence says whether a declared resource is in the graph.
+type presence uint8
+
+const (
+	// undecided follows an error.
+	undecided presence = iota
+	skipped
+	live
+)
+
+func (d *declaration) site() *site { return &site{stack: d.stack, logicalID: d.Address} }
+
+func (s *stack) loadResources(entries []Entry) {
+	if s.declared += len(entries); s.declared > maxResources {
+		s.at("").fail(codeLimit, 0, "the template has more than the limit of %d resources, counting those of loops and nested stacks; split it into several stacks", maxResources)
+		return
+	}
+	declared := make([]*declaration, len(entries))
+	for i, entry := range entries {
+		d := &declaration{Resource: Resource{Address: s.addressOf(entry.Key), Line: entry.Line}, stack: s, node: entry.Value}
+		declared[i], s.resources[entry.Key] = d, d
+	}
+	for i, d := range declared {
+		if d.site().declare(d, entries[i]); d.state == live {
+			s.live, s.byAddress[d.Address] = append(s.live, d), d
+			if s.holder != nil {
+				s.holder.Needs = append(s.holder.Needs, d.Address)
+			}
+		}
+	}
+	// Nested stacks go first, so that the others can import what they export.
+	for _, d := range declared {
+		if d.state == live && d.Type == StackType {
+			d.load()
+		}
+	}
+	for _, d := range declared {
+		if d.state == live {
+			d.load()
+		} else {
+			d.site().checkUnused(d.node.Get("Properties"))
+		}
+	}
+}
+
+// declare reads what other resources need to know of one: its type, and whether it exists.
+func (s *site) declare(d *declaration, entry Entry) {
+	s.checkName(entry, "logical id")
+	if s.parameters[entry.Key] != nil {
+		s.fail(codeStructure, entry.Line, "%s is the name of both a parameter and a resource; rename one", entry.Key)
+	}
+	if !s.isMap(d.node, "a resource") || s.refuseMacroResource(entry) {
+		return
+	}
+	s.onlyKeys(d.node, "an attribute of a resource", "Type", "Properties", "Condition", "DependsOn", "Metadata", "DeletionPolicy",
+		"UpdateReplacePolicy", "CreationPolicy", "UpdatePolicy", "Description", "Version")
+	written := d.node.Get("Type")
+	if written == nil || written.Kind != StringNode || written.Text == "" {
+		s.fail(codeStructure, entry.Line, "the resource has no Type; every resource needs one, as a string such as AWS::SQS::Queue")
+		return
+	}
+	d.Type, d.state = written.Text, live
+	if name, custom := strings.CutPrefix(d.Type, "Custom::"); custom && (!isName(name, "_@-") || len(name) > 60) {
+		s.fail(codeStructure, written.Line, "the name after Custom:: must be 1 to 60 letters, digits and _@-; rename the type")
+	}
+	if condition := d.node.Get("Condition"); condition != nil {
+		d.condition = condition.Text
+		if holds, decided := s.decide(condition); !decided {
+			d.state = undecided
+		} else if !holds {
+			d.state = skipped
+		}
+	}
+}
+
+// load reduces a live resource, once.
+func (d *declaration) load() {
+	if d.started || d.stack.stopped {
+		return
+	}
+	d.started = true
+	s := d.site()
+	s.dependsOn(d.node.Get("DependsOn"))
+	d.DeletionPolicy = s.policy(d.node, "DeletionPolicy", Delete, Retain, RetainExceptOnCreate, Snapshot)
+	d.UpdateReplacePolicy = s.policy(d.node, "UpdateReplacePolicy", Delete, Retain, Snapshot)
+	if holder := s.holder; holder != nil && d.DeletionPolicy != Retain &&
+		(holder.DeletionPolicy == Retain || holder.DeletionPolicy == RetainExceptOnCreate) {
+		d.DeletionPolicy = holder.DeletionPolicy
+	}
+	s.readMetadata(d)
+	s.checkSignals(d)
+
+	properties, at := s.properties(d.node)
+	if properties != nil && mayHoldReference(properties) {
+		s.checkReferences(d.Type, nil, properties, at)
+	}
+	if s.holder != nil {
+		s.needs = append(s.needs, s.holder.inherited...)
+	}
+	d.Properties = value.Map{}
+	switch {
+	case d.Type == StackType:
+		s.loadNested(d, properties, at)
+	case properties != nil && d.Type != WaitConditionType && d.Type != WaitHandleType:
+		d.Properties = s.withStackTags(d, properties, at)
+		s.checkProperties(d, at)
+		d.Reads = sortedSet(appendReads(nil, map[string]any(d.Properties)))
+	}
+	d.Needs = sortedSet(slices.Concat(d.Needs, s.needs, d.Reads))
+	s.spend(d.Line, len(d.Needs)/8, 0)
+}
+
+// properties reduces a resource's Properties, and returns the node that stands for them. They are nil after an error.
+func (s *site) properties(resource *Node) (map[string]any, *Node) {
+	n := resource.Get("Properties")
+	if n == nil {
+		return map[string]any{}, &Node{Line: resource.Line}
+	}
+	if !s.isMap(n, "Properties") {
+		return nil, n
+	}
+	v := s.reduce(n)
+	if isNoValue(v) {
+		return map[string]any{}, n
+	}
+	if properties, is := v.(map[string]any); is && !isCall(v) {
+		return properties, n
+	}
+	if !isUnknown(v) || !s.errors.any() {
+		s.fail(codeStructure, n.Line, "Properties must be a map of names to values")
+	}
+	return nil, n
+}
+
+func (s *site) dependsOn(n *Node) {
+	for _, item := range itemsOf(n) {
+		if !item.IsScalar() && !s.extended {
+			s.fail(codeStructure, item.Line, "DependsOn must be the name of a resource or a list of names, with no functions")
+		} else if name, ok := s.identifier(item, "a name in DependsOn"); ok {
+			// A nested stack that comes first is loaded first, so that its exports are known.
+			if target := s.referToResource(name, item.Line); target != nil && target.Type == StackType {
+				target.load()
+			}
+		}
+	}
+}
+
+func (s *site) policy(resource *Node, key string, allowed ...Policy) Policy {
+	n := resource.Get(key)
+	if n == nil {
+		return ""
+	}
+	text, ok := s.publicText(n, key)
+	if !ok || text == "" && n.Kind == MapNode || slices.Contains(allowed, Policy(text)) {
+		return Policy(text)
+	}
+	names := make([]string, len(allowed))
+	for i, policy := range allowed {
+		names[i] = string(policy)
+	}
+	s.fail(codeStructure, n.Line, "%q is not a valid %s%s; use one of %s", text, key, didYouMean(text, names), strings.Join(names, ", "))
+	return ""
+}
+
+// readMetadata takes ignore-drift from a resource's Metadata. The rest is not kept, but what it refers to orders the
+// resource, as on CloudFormation.
+func (s *site) readMetadata(d *declaration) {
+	metadata := d.node.Get("Metadata")
+	if metadata == nil {
+		return
+	}
+	s.orderBy(metadata)
+	for _, item := range itemsOf(metadata.Get("ignore-drift")) {
+		if path, ok := s.publicText(item, "a path under ignore-drift"); ok && path != "" {
+			d.IgnoreDrift = append(d.IgnoreDrift, path)
+		}
+	}
+	if init := metadata.Get("AWS::CloudFormation::Init"); init != nil {
+		s.warn(codeIgnored, init.Line, "cfn-init reads AWS::CloudFormation::Init from CloudFormation, which will not have this stack; move the setup into UserData")
+	}
+}
+
+// orderBy makes the site need what the functions under n refer to, except the resource itself.
+func (s *site) orderBy(n *Node) {
+	if _, isFunction := functionOf(n); isFunction {
+		before := len(s.needs)
+		s.reduce(n)
+		others := slices.DeleteFunc(s.needs[before:], func(address string) bool { return address == s.logicalID })
+		s.needs = s.needs[:before+len(others)]
+		return
+	}
+	for _, item := range n.Items {
+		s.orderBy(item)
+	}
+	for _, entry := range n.Entries {
+		s.orderBy(entry.Value)
+	}
+}
+
+func (s *site) checkSignals(d *declaration) {
+	if n := d.node.Get("UpdatePolicy"); s.isSet(n) {
+		s.warn(codeUpdatePolicy, n.Line, "UpdatePolicy is not applied: the resource is updated in one step, with no rolling update, traffic shifting or wait for signals")
+	}
+	what, line := "", d.Line
+	if n := d.node.Get("CreationPolicy"); d.Type == WaitConditionType {
+		what = "a WaitCondition"
+	} else if s.isSet(n) {
+		what, line = "a CreationPolicy", n.Line
+	}
+	switch {
+	case what == "":
+	case s.in.SkipSignals:
+		s.warn(codeSignalSkipped, line, "%s is not waited for, because of skip-signals: what depends on this resource may start before it is ready", what)
+	default:
+		s.fail(codeSignal, line, "%s waits for a signal that only CloudFormation can receive; remove it, or deploy with the option skip-signals to go on without waiting", what)
+	}
+}
+
+// isSet reports whether a policy holds anything once its functions are computed.
+func (s *site) isSet(n *Node) bool {
+	return n != nil && value.Some(s.reduce(n), func(leaf any) bool { return !isNoValue(leaf) })
+}
+
+// order lists the resources, each after all that it needs, and refuses cycles.
+func (l *loader) order() {
+	const visiting, visited = 1, 2
+	marks := make(map[*declaration]int, len(l.live))
+	var path []string
+	var visit func(d *declaration)
+	visit = func(d *declaration) {
+		switch {
+		case d == nil || l.stopped || marks[d] == visited:
+			return
+		case marks[d] == visiting:
+			cycle := strings.Join(path[slices.Index(path, d.Address):], " → ")
+			d.site().fail(codeCycle, d.Line, "circular dependency between resources: %s → %s; remove one of these references", cycle, d.Address)
+			return
+		}
+		marks[d], path = visiting, append(path, d.Address)
+		for _, address := range d.Needs {
+			visit(l.byAddress[address])
+		}
+		marks[d], path = visited, path[:len(path)-1]
+		resource := d.Resource
+		l.result.Resources = append(l.result.Resources, &resource)
+	}
+	for _, d := range l.live {
+		visit(d)
+	}
+}
