@@ -1,0 +1,149 @@
+package infra
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"updraft/events"
+	"updraft/infra/internal/stacktest"
+)
+
+func by(principal, action, resource string) stacktest.Request {
+	return stacktest.Request{Action: action, Resource: resource, Context: settings{"aws:PrincipalArn": principal, "aws:SecureTransport": "true"}}
+}
+
+func TestBucketsArePrivateVersionedAndTLSOnly(t *testing.T) {
+	stack := install(t, nil)
+	require.Len(t, stack.OfType("AWS::S3::Bucket"), 2)
+	for id, b := range stack.OfType("AWS::S3::Bucket") {
+		assert.Equal(t, "Enabled", b.Get("VersioningConfiguration.Status"), id)
+		assert.Equal(t, "BucketOwnerEnforced", b.Get("OwnershipControls.Rules.ObjectOwnership"), id)
+		for _, block := range []string{"BlockPublicAcls", "BlockPublicPolicy", "IgnorePublicAcls", "RestrictPublicBuckets"} {
+			assert.Equal(t, true, b.Get("PublicAccessBlockConfiguration."+block), id)
+		}
+		policy := stack[id+"Policy"].Policy()
+		for _, grant := range policy {
+			assert.True(t, grant.Deny, "%s grants %+v", id, grant)
+		}
+		get := by(rolePrefix+"plan", "s3:GetObject", "arn:aws:s3:::"+b.Get("BucketName").(string)+"/x")
+		assert.False(t, policy.Denies(t, get), id)
+		get.Context["aws:SecureTransport"] = "false"
+		assert.True(t, policy.Denies(t, get), id)
+	}
+}
+
+func TestOnlyTheFunctionsReadSealedValues(t *testing.T) {
+	policy := install(t, nil)["StateBucketPolicy"].Policy()
+	for _, action := range []string{"s3:GetObject", "s3:GetObjectVersion"} {
+		for who, may := range map[string]bool{"plan": true, "resource": true, "advance": true, "sweep": true, "trigger": false, "admin": false} {
+			assert.Equal(t, !may, policy.Denies(t, by(rolePrefix+who, action, stateARN+"/sealed/stacks/Shop/x")), who)
+		}
+		assert.False(t, policy.Denies(t, by(rolePrefix+"admin", action, stateARN+"/stacks/Shop/state.json")))
+	}
+}
+
+func TestAccountRolesAreKeptFromStateAndUploads(t *testing.T) {
+	ours, theirs := install(t, nil), install(t, settings{"ProvisioningRoleArn": ownRole})
+	for role, stack := range map[string]stacktest.Stack{rolePrefix + "provisioning": ours, rolePrefix + "read-only": ours, ownRole: theirs} {
+		assert.True(t, stack["StateBucketPolicy"].Policy().Denies(t, by(role, "s3:GetObject", stateARN+"/stacks/Shop/state.json")), role)
+		assert.True(t, stack["StateBucketPolicy"].Policy().Denies(t, by(role, "s3:DeleteBucketPolicy", stateARN)), role)
+		assert.True(t, stack["UploadBucketPolicy"].Policy().Denies(t, by(role, "s3:GetObject", uploadsARN+"/deploy/Shop.yaml")), role)
+		assert.True(t, stack["UploadBucketPolicy"].Policy().Denies(t, by(role, "s3:PutObject", uploadsARN+"/destroy/Shop")), role)
+		assert.False(t, stack["UploadBucketPolicy"].Policy().Denies(t, by(role, "s3:GetObject", uploadsARN+"/artifacts/a.zip")), role)
+		assert.True(t, stack["ResourceRole"].Policy().Allows(t, by("", "sts:AssumeRole", role)), role)
+	}
+	for _, id := range []string{"ProvisioningRole", "ReadOnlyRole"} {
+		assert.True(t, ours[id].Policy().Denies(t, by("", "s3:PutObject", stateARN+"/stacks/Shop/state.json")), id)
+		assert.True(t, ours[id].Policy().Allows(t, by("", "s3:GetObject", uploadsARN+"/artifacts/a.zip")), id)
+		assert.True(t, ours[id].Trust().Allows(t, by(rolePrefix+"resource", "sts:AssumeRole", "*")), id)
+		assert.False(t, ours[id].Trust().Allows(t, by(rolePrefix+"trigger", "sts:AssumeRole", "*")), id)
+		assert.False(t, ours[id].Trust().Allows(t, by(ownRole, "sts:AssumeRole", "*")), id)
+	}
+	assert.True(t, ours["ProvisioningRole"].Policy().Denies(t, by("", "iam:UpdateAssumeRolePolicy", rolePrefix+"plan")))
+	assert.False(t, ours["ProvisioningRole"].Policy().Denies(t, by("", "iam:UpdateAssumeRolePolicy", ownRole)))
+}
+
+func TestReadOnlyRoleChangesNothingAndReadsNoSecret(t *testing.T) {
+	role := install(t, nil)["ReadOnlyRole"]
+	assert.Equal(t, []any{"arn:aws:iam::aws:policy/ReadOnlyAccess"}, role.Get("ManagedPolicyArns"))
+	for _, grant := range role.Policy() {
+		if !grant.Deny {
+			assert.Contains(t, []string{"s3:GetObject", "s3:GetObjectVersion", "kms:Decrypt"}, grant.Action)
+		}
+	}
+	assert.True(t, role.Policy().Denies(t, by("", "secretsmanager:GetSecretValue", "arn:aws:secretsmanager:us-east-1:"+account+":secret:db")))
+}
+
+func TestNoFunctionCanStartARunByWriting(t *testing.T) {
+	stack := install(t, nil)
+	for _, name := range functionNames() {
+		role := stack[logicalID(name, "Role")]
+		assert.Nil(t, role.Get("ManagedPolicyArns"), name)
+		assert.Equal(t, rolePrefix+name, stack[logicalID(name, "Function")].Get("Role"))
+		for _, action := range events.Actions() {
+			assert.False(t, role.Policy().Allows(t, by("", "s3:PutObject", uploadsARN+"/"+string(action)+"/Shop")), "%s writes %s/", name, action)
+		}
+		for _, grant := range role.Policy() {
+			assert.NotEqual(t, "*", grant.Resource, name)
+			assert.NotContains(t, grant.Action, "*", name)
+		}
+	}
+}
+
+func TestWhoMayDoWhat(t *testing.T) {
+	stack := install(t, nil)
+	everyone := map[string]string{"deployer": "DeployerPolicy", "reader": "ReaderPolicy"}
+	for _, name := range functionNames() {
+		everyone[name] = logicalID(name, "Role")
+	}
+	const deciders = "plan advance sweep "
+	for _, c := range []struct{ action, resource, who string }{
+		{"s3:PutObject", uploadsARN + "/deploy/Shop.yaml", "deployer"},
+		{"s3:PutObject", uploadsARN + "/destroy/Shop", "deployer"},
+		{"s3:PutObject", uploadsARN + "/templates/shop.yaml", "deployer"},
+		{"s3:PutObject", uploadsARN + "/artifacts/a.zip", "deployer"},
+		{"s3:PutObject", uploadsARN + "/diff/Shop.yaml", "deployer reader"},
+		{"s3:PutObject", uploadsARN + "/drift/Shop", "deployer reader"},
+		{"s3:GetObject", uploadsARN + "/deploy/Shop.yaml", deciders},
+		{"s3:GetObject", uploadsARN + "/templates/shop.yaml", deciders},
+		{"s3:GetObjectVersion", uploadsARN + "/diff/Shop.yaml", deciders},
+		{"s3:GetObject", uploadsARN + "/reports/Shop/deploy.json", deciders + "deployer reader"},
+		{"s3:PutObject", uploadsARN + "/reports/Shop/deploy.json", deciders},
+		{"s3:PutObject", uploadsARN + "/reports/_invalid/runs/v.json", deciders + "trigger"},
+		{"s3:GetObject", stateARN + "/stacks/Shop/state.json", deciders + "resource deployer reader"},
+		{"s3:PutObject", stateARN + "/stacks/Shop/state.json", deciders},
+		{"s3:GetObject", stateARN + "/sealed/stacks/Shop/x", deciders + "resource"},
+		{"s3:PutObject", stateARN + "/sealed/runs/r/x", deciders + "resource"},
+		{"s3:DeleteObjectVersion", stateARN + "/stacks/Shop/state.json", ""},
+		{"states:StartExecution", machineARN, deciders + "trigger deployer"},
+		{"states:DescribeExecution", executionARN, deciders + "deployer reader"},
+		{"states:GetExecutionHistory", executionARN, "deployer reader"},
+		{"sts:AssumeRole", rolePrefix + "provisioning", deciders + "resource"},
+	} {
+		var who []string
+		for name, id := range everyone {
+			if stack[id].Policy().Allows(t, by("", c.action, c.resource)) {
+				who = append(who, name)
+			}
+		}
+		assert.ElementsMatch(t, strings.Fields(c.who), who, "%s on %s", c.action, c.resource)
+	}
+}
+
+func TestKeysServeOnlyOurBuckets(t *testing.T) {
+	stack := install(t, nil)
+	for _, id := range []string{"TriggerRole", "PlanRole", "ResourceRole", "ReadOnlyRole", "ReaderPolicy"} {
+		decrypts := func(via, bucket string) bool {
+			return stack[id].Policy().Allows(t, stacktest.Request{
+				Action: "kms:Decrypt", Resource: "arn:aws:kms:us-east-1:" + account + ":key/k",
+				Context: settings{"kms:ViaService": via, "kms:EncryptionContext:aws:s3:arn": bucket},
+			})
+		}
+		assert.True(t, decrypts("s3.us-east-1.amazonaws.com", stateARN), id)
+		assert.False(t, decrypts("s3.us-east-1.amazonaws.com", "arn:aws:s3:::other"), id)
+		assert.False(t, decrypts("", stateARN), id)
+	}
+}
