@@ -15,7 +15,7 @@ help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  %-12s %s\n", $$1, $$2 }' Makefile
 
 tools: ## Fetch what the tests need into .tools/
-	@.ci/fetch python node asl-validator actionlint golangci-lint
+	@.ci/fetch moto cfn-lint node asl-validator actionlint golangci-lint
 
 test: tools ## Run all tests, or some: PKG=./engine/... ARGS='-run Plan'
 	$(MOTO) go test -count=1 -timeout 20m $(PKG) $(ARGS)
@@ -30,12 +30,12 @@ lint: ## Run the linters, and check the import rules and the generated coverage 
 
 conformance: DIR ?= ../shared/data/recorded
 conformance: ## Run a folder of recorded cases through uploads: DIR=folder
-	@.ci/fetch python
+	@.ci/fetch moto
 	$(MOTO) go run ./infra/conformance $(ARGS) "$(DIR)"
 
 corpus: DIR ?= ../shared/data/templates
 corpus: ## Plan and deploy a folder of templates on moto: DIR=folder
-	@.ci/fetch python
+	@.ci/fetch moto
 	$(MOTO) go run ./infra/corpus $(ARGS) "$(DIR)"
 
 soak: ## Run 10,000 random histories of faults and crossing uploads
