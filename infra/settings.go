@@ -41,7 +41,7 @@ func (s *stack) addSettings(name string) {
 		Description:           jsii.String("When every stack is checked for drift: an EventBridge schedule, or off."),
 	})
 	parameter("RetentionDays", awscdk.CfnParameterProps{
-		Type: jsii.String("Number"), Default: 90,
+		Type: jsii.String("Number"), Default: "90",
 		// The periods that CloudWatch Logs accepts, from a week up.
 		AllowedValues: jsii.Strings("7", "14", "30", "60", "90", "120", "150", "180", "365", "400", "545", "731",
 			"1096", "1827", "2192", "2557", "2922", "3288", "3653"),
