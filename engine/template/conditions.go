@@ -3,6 +3,7 @@ package template
 import (
 	"reflect"
 	"slices"
+	"strconv"
 	"strings"
 
 	"updraft/engine/value"
@@ -187,6 +188,11 @@ func (s *site) equals(f Entry) truth {
 		if _, isText := v.(string); !isText && !s.inRule {
 			s.fail(codeFunction, f.Line, "Fn::Equals compares two strings, but was given %s; use Fn::Join or Fn::Select to make a string", kindOf(v))
 			return faulty
+		}
+	}
+	for _, n := range f.Value.Items {
+		if meaning, _ := yamlBool(n.Text); n.Kind == BoolNode && n.Text != strconv.FormatBool(meaning) {
+			s.warn(codeAmbiguous, n.Line, "the bare word %s is compared as %t, as on CloudFormation; put it in quotes if it is text", n.Text, meaning)
 		}
 	}
 	return truthOf(reflect.DeepEqual(a, b))

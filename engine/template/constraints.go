@@ -11,6 +11,8 @@ import (
 	"unicode/utf8"
 
 	"github.com/dlclark/regexp2/v2"
+
+	"updraft/engine/value"
 )
 
 const patternTimeout = 250 * time.Millisecond
@@ -20,8 +22,33 @@ func parseNumber(text string) (float64, bool) {
 	return number, err == nil && strings.Trim(text, "0123456789+-.eE") == ""
 }
 
-// meetsConstraints checks a parameter's value, or each of its items, and refuses the first that fails.
+// meetsConstraints refuses a value that breaks one of the parameter's constraints.
 func (s *site) meetsConstraints(p *parameter, text string, o *operands) bool {
+	broken, checked := s.checkConstraints(p, text, o)
+	if broken != "" {
+		s.fail(codeParameter, p.Line, "the value %s", broken)
+	}
+	return checked && broken == ""
+}
+
+// checkUnusedDefault warns of a Default that would be refused if it were used.
+func (s *site) checkUnusedDefault(p *parameter, used any) {
+	written := p.Value.Get("Default")
+	text, _ := scalarText(written.Value())
+	if written == nil || value.Reveal(used) == text {
+		return
+	}
+	if broken, _ := s.checkConstraints(p, text, &operands{secret: p.noEcho}); broken != "" {
+		s.warn(codeParameter, written.Line, "its Default %s", broken)
+	}
+}
+
+// checkConstraints says how a value, or the first of its items to fail, breaks a constraint. checked is false after
+// an error.
+func (s *site) checkConstraints(p *parameter, text string, o *operands) (broken string, checked bool) {
+	if strings.Contains(text, referenceStart) {
+		return "", true
+	}
 	items := p.items(text)
 	if p.fromSSM {
 		items = []string{text}
@@ -31,16 +58,16 @@ func (s *site) meetsConstraints(p *parameter, text string, o *operands) bool {
 		var err error
 		if matches, err = compilePattern(pattern.Text); err != nil {
 			s.fail(codeStructure, pattern.Line, "its AllowedPattern is not a valid regular expression: %v", err)
-			return false
+			return "", false
 		}
 	}
 	for _, item := range items {
-		broken := s.brokenConstraint(p, item)
+		broken = s.brokenConstraint(p, item)
 		if broken == "" {
 			matched, err := matches(item)
 			if err != nil {
 				s.fail(codeLimit, p.Line, "%v", err)
-				return false
+				return "", false
 			} else if matched {
 				continue
 			}
@@ -49,10 +76,9 @@ func (s *site) meetsConstraints(p *parameter, text string, o *operands) bool {
 		if description := p.Value.Get("ConstraintDescription"); description != nil {
 			broken += ": " + strings.TrimSpace(description.Text)
 		}
-		s.fail(codeParameter, p.Line, "the value %s %s", o.quote(item), broken)
-		return false
+		return o.quote(item) + " " + broken, true
 	}
-	return true
+	return "", true
 }
 
 // brokenConstraint says what an item fails to be, or returns "".

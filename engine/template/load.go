@@ -121,8 +121,11 @@ func (s *stack) load(document *Node, given map[string]any) {
 		return
 	}
 	s.loadParameters(top.section(document, "Parameters"), given)
+	if !top.refuseMacroResources(document.Get("Resources")) {
+		return
+	}
 	document, whole := top.include(document)
-	if !whole || !top.checkSections(document) || !top.refuseMacroResources(document.Get("Resources")) {
+	if !whole || !top.checkSections(document) {
 		return
 	}
 	s.loadMappings(top.section(document, "Mappings"))

@@ -47,7 +47,7 @@ func (s *site) readMapping(n *Node, levels int) (*mapping, bool) {
 	}
 	// A bare key such as True or yes is a boolean in YAML, and so is the value that looks it up.
 	for _, entry := range n.Entries {
-		if truth, is := yamlBool(entry.Key); is && m.keys[strconv.FormatBool(truth)] == nil {
+		if truth, _ := yamlBool(entry.Key); entry.boolean && m.keys[strconv.FormatBool(truth)] == nil {
 			m.keys[strconv.FormatBool(truth)] = m.keys[entry.Key]
 		}
 	}

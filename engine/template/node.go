@@ -43,6 +43,8 @@ type Entry struct {
 	Key   string
 	Line  int
 	Value *Node
+	// boolean marks a key that YAML reads as one, such as a bare yes.
+	boolean bool
 }
 
 // Get returns the value under a key, or nil if there is none or n is nil or not a map.

@@ -58,10 +58,10 @@ func (s *site) loadOutput(entry Entry) any {
 
 // asString spells a known scalar as a string, and refuses a list or a map.
 func (s *site) asString(v any, line int, what string) any {
-	if name, _, late := asCall(v); late && name != fnSplit && name != fnCidr {
-		return v
-	} else if late {
+	if s.givesList(v) {
 		v = []any{}
+	} else if isCall(v) {
+		return v
 	}
 	var o operands
 	v, err := o.result(o.text(v, what))

@@ -41,6 +41,7 @@ func (s *stack) loadParameters(entries []Entry, given map[string]any) {
 		}
 		if v, has := at.chooseValue(p, given); has {
 			p.value = at.parameterValue(p, v)
+			at.checkUnusedDefault(p, v)
 		}
 	}
 	at, line := s.at(""), 0
@@ -155,7 +156,7 @@ func (s *site) parameterValue(p *parameter, v any) any {
 		return s.refuse(codeParameter, p.Line, "%v", o.err)
 	}
 	// The constraints of an SSM-typed parameter apply to the name that is given.
-	if !strings.Contains(text, referenceStart) && !s.meetsConstraints(p, text, &o) {
+	if !s.meetsConstraints(p, text, &o) {
 		return value.Unknown{}
 	}
 	if p.fromSSM {

@@ -195,7 +195,7 @@ func (w *yamlWalk) entries(y *yaml.Node, depth int) []Entry {
 		case key.Kind == NullNode:
 			entries = append(entries, Entry{Key: rawKey.Value, Line: rawKey.Line, Value: item})
 		default:
-			entries = append(entries, Entry{Key: key.Text, Line: rawKey.Line, Value: item})
+			entries = append(entries, Entry{Key: key.Text, Line: rawKey.Line, Value: item, boolean: key.Kind == BoolNode})
 		}
 	}
 	w.checkKeys(entries)

@@ -165,9 +165,5 @@ func (s *site) variable(name string, variables map[string]any, line int) any {
 	default:
 		v = s.ref(name, line)
 	}
-	var o operands
-	if o.text(v, "${"+name+"} in Fn::Sub"); o.err != nil && !isCall(v) {
-		return s.refuse(codeFunction, line, "%v; use Fn::Join or Fn::Select to make a string", o.err)
-	}
-	return v
+	return s.asString(v, line, "${"+name+"} in Fn::Sub")
 }

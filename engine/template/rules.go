@@ -45,7 +45,7 @@ func (s *site) checkAssertion(n *Node) {
 func (s *site) testRule(n *Node) truth {
 	outcome := s.test(n)
 	if outcome == later {
-		s.warn(codeUnchecked, n.Line, "it is not checked, because it uses a value that comes from a resource")
+		s.warn(codeUnchecked, n.Line, "it is not checked, because a value that it uses is not known before the deploy")
 	}
 	return outcome
 }

@@ -22,7 +22,7 @@ func typeOf(d *declaration) *schema.Type {
 // hasAttribute refuses an attribute that the target's type lacks.
 func (s *site) hasAttribute(target *declaration, attribute string, line int) bool {
 	t := typeOf(target)
-	if attribute != "" && (t == nil || slices.Contains(t.Attributes, attribute)) {
+	if attribute != "" && (t == nil || isAttribute(t, attribute)) {
 		return true
 	}
 	hint := ""
@@ -33,6 +33,37 @@ func (s *site) hasAttribute(target *declaration, attribute string, line int) boo
 	}
 	s.fail(codeUnknownAttribute, line, "%s (%s) has no attribute %q%s", target.Address, target.Type, attribute, hint)
 	return false
+}
+
+// isAttribute reports whether Fn::GetAtt can read a path. Beside the documented attributes, CloudFormation reads inside
+// one that is a map. And on a type whose documented attributes include an input, it reads any property: a topic's
+// DisplayName, say.
+func isAttribute(t *schema.Type, path string) bool {
+	if slices.Contains(t.Attributes, path) {
+		return true
+	}
+	shape := t.At(path)
+	if shape == nil || shape.Kind == schema.Object {
+		return false
+	}
+	outer, _, _ := strings.Cut(path, ".")
+	if slices.Contains(t.Attributes, outer) && t.At(outer).Kind == schema.Map {
+		return true
+	}
+	isInput := func(name string) bool { return t.Root.Properties[name] != nil && !schema.Covers(t.ReadOnly, name) }
+	return t.Provisionable && t.At(outer).Kind != schema.List && !schema.Covers(t.WriteOnly, path) && slices.ContainsFunc(t.Attributes, isInput)
+}
+
+// givesList reports whether an expression that is left for later is sure to give a list.
+func (s *site) givesList(expr any) bool {
+	name, argument, _ := asCall(expr)
+	if address, attribute, is := attributePair(argument); is && name == fnGetAtt && s.byAddress[address] != nil {
+		if t := typeOf(s.byAddress[address]); t != nil && t.Provisionable && !strings.Contains(attribute, ".") {
+			shape := t.At(attribute)
+			return shape != nil && shape.Kind == schema.List
+		}
+	}
+	return isCall(expr) && (name == fnSplit || name == fnCidr)
 }
 
 // checkProperties refuses missing properties and values of the wrong kind. Keys that the schema lacks are left
@@ -53,7 +84,12 @@ func (s *site) checkProperties(d *declaration, at *Node) {
 	for key, v := range d.Properties {
 		var mismatch *schema.MismatchError
 		if _, err := t.Coerce(checkable(map[string]any{key: v})); errors.As(err, &mismatch) && !schema.Covers(t.ReadOnly, key) {
-			s.fail(codeProperty, nodeAt(at, mismatch.Path).Line, "%v; correct the value", err)
+			line := nodeAt(at, mismatch.Path).Line
+			// The path can go on into the keys of a secret that is JSON text.
+			if value.HasSecret(v) && strings.Contains(mismatch.Path, ".") {
+				mismatch.Path = "a value under " + key
+			}
+			s.fail(codeProperty, line, "%v; correct the value", mismatch)
 		}
 	}
 }
@@ -130,7 +166,7 @@ func (c requiredCheck) object(shape *schema.Shape, v map[string]any, path []stri
 		if shape.Kind == schema.Map {
 			inner = shape.Items
 		}
-		if inner != nil {
+		if _, isScalar := scalarText(item); inner != nil && !isScalar {
 			c.value(inner, item, append(path, key), within(n, key))
 		}
 	}

@@ -97,7 +97,8 @@ type Output struct {
 	Export string
 }
 
-// Resolver supplies what an expression reads. A result may be or hold Unknown or Secret.
+// Resolver supplies what an expression reads. A result may be or hold Unknown or Secret. For some types an attribute
+// can be any of the resource's properties, such as a topic's DisplayName.
 type Resolver interface {
 	Ref(address string) (any, error)
 	Attribute(address, name string) (any, error)
