@@ -15,9 +15,9 @@ func (s *stack) addAlerts() []awscdk.CfnResource {
 	// The topic has no key: CloudWatch cannot publish under the one that AWS manages, and messages hold no secrets.
 	awssns.NewCfnTopic(s.Stack, jsii.String("Topic"), &awssns.CfnTopicProps{TopicName: sub(localName("alerts"))})
 	topicPolicy := document(
-		allow("sns:Publish", topic).to("cloudwatch.amazonaws.com").
+		allow("sns:Publish", topic).named("Alarms").to("cloudwatch.amazonaws.com").
 			where("aws:SourceArn", "ArnLike", "arn:${AWS::Partition}:cloudwatch"+here+"alarm:"+localName("*")),
-		tlsOnly("sns:Publish", topic),
+		tlsOnly("sns:Publish", topic).named("TLSOnly"),
 	)
 	awssns.NewCfnTopicPolicy(s.Stack, jsii.String("TopicPolicy"), &awssns.CfnTopicPolicyProps{
 		Topics: &[]*string{sub(topic)}, PolicyDocument: topicPolicy,
@@ -31,8 +31,9 @@ func (s *stack) addAlerts() []awscdk.CfnResource {
 	queuePolicy := awssqs.NewCfnQueuePolicy(s.Stack, jsii.String("DeadLettersPolicy"), &awssqs.CfnQueuePolicyProps{
 		Queues: &[]*string{queue.Ref()},
 		PolicyDocument: document(
-			allow("sqs:SendMessage", deadLetters).to("events.amazonaws.com").where("aws:SourceArn", "ArnEquals", each(ruleNames(), ruleARN)...),
-			tlsOnly("sqs:*", deadLetters),
+			allow("sqs:SendMessage", deadLetters).named("Rules").to("events.amazonaws.com").
+				where("aws:SourceArn", "ArnEquals", each(ruleNames(), ruleARN)...),
+			tlsOnly("sqs:*", deadLetters).named("TLSOnly"),
 		),
 	})
 

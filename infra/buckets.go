@@ -16,10 +16,12 @@ const journalDays = 400
 type lifecycleRule = awss3.CfnBucket_RuleProperty
 
 func (s *stack) addBuckets() []awscdk.CfnResource {
+	retention, journal, day := retentionDays(), jsii.Number(journalDays), jsii.Number(1)
+
 	// Nothing under artifacts/ expires: a rollback deploys earlier code again, perhaps by its version id.
-	uploadRules := []*lifecycleRule{expire("reports/"+events.InvalidStack+"/", retentionDays())}
+	uploadRules := []*lifecycleRule{expire("reports/"+events.InvalidStack+"/", retention, nil)}
 	for _, prefix := range append(actionPrefixes(), "templates/", "reports/") {
-		uploadRules = append(uploadRules, expireOldVersions(prefix, retentionDays()))
+		uploadRules = append(uploadRules, expire(prefix, nil, retention))
 	}
 	upload, uploadPolicy := s.addBucket("UploadBucket", uploadBucket, uploadRules,
 		// Uploads may hold NoEcho values, and a template must not start a run.
@@ -31,12 +33,16 @@ func (s *stack) addBuckets() []awscdk.CfnResource {
 
 	_, statePolicy := s.addBucket("StateBucket", stateBucket,
 		[]*lifecycleRule{
-			expire("runs/", jsii.Number(journalDays)),
-			expire("sealed/runs/", jsii.Number(journalDays)),
-			expireOldVersions("", retentionDays()),
+			expire("runs/", journal, retention),
+			expire("sealed/runs/", journal, retention),
+			records("stacks/", retention),
+			records("sealed/stacks/", retention),
+			records("exports/", retention),
+			records("cancel/", retention),
+			records("drift/", retention),
 			// These are listed often, and every deleted marker slows a listing until it is gone.
-			expireOldVersions("locks/", jsii.Number(1)),
-			expireOldVersions("queue/", jsii.Number(1)),
+			records("locks/", day),
+			records("queue/", day),
 		},
 		deny("s3:*", state, state+"/*").to("*").where("aws:PrincipalArn", "ArnEquals", accountRoles()...),
 		deny("s3:GetObject s3:GetObjectVersion", under(state, "sealed/")...).to("*").where("aws:PrincipalArn", "ArnNotEquals", runRoles()...),
@@ -47,7 +53,7 @@ func (s *stack) addBuckets() []awscdk.CfnResource {
 // addBucket adds a private, versioned, encrypted, TLS-only bucket that outlives the stack, and so does its policy.
 func (s *stack) addBucket(id, name string, rules []*lifecycleRule, policy ...statement) (awss3.CfnBucket, awss3.CfnBucketPolicy) {
 	rules = append(rules, &lifecycleRule{
-		Id: jsii.String("tidy"), Status: jsii.String("Enabled"), ExpiredObjectDeleteMarker: true,
+		Id: jsii.String("unfinished uploads"), Status: jsii.String("Enabled"),
 		AbortIncompleteMultipartUpload: &awss3.CfnBucket_AbortIncompleteMultipartUploadProperty{DaysAfterInitiation: jsii.Number(7)},
 	})
 	bucket := awss3.NewCfnBucket(s.Stack, &id, &awss3.CfnBucketProps{
@@ -86,22 +92,18 @@ func (s *stack) addBucket(id, name string, rules []*lifecycleRule, policy ...sta
 	return bucket, bucketPolicy
 }
 
-func expire(prefix string, days *float64) *lifecycleRule {
-	rule := ruleFor("expire", prefix)
-	rule.ExpirationInDays = days
-	return rule
-}
-
-func expireOldVersions(prefix string, days *float64) *lifecycleRule {
-	rule := ruleFor("old-versions", prefix)
-	rule.NoncurrentVersionExpiration = &awss3.CfnBucket_NoncurrentVersionExpirationProperty{NoncurrentDays: days}
-	return rule
-}
-
-func ruleFor(purpose, prefix string) *lifecycleRule {
-	rule := &lifecycleRule{Id: jsii.String(strings.Trim(purpose+" "+prefix, " /")), Status: jsii.String("Enabled")}
-	if prefix != "" {
-		rule.Prefix = &prefix
+// expire gives the days after which a prefix's current and old versions go. Nil is never.
+func expire(prefix string, current, old *float64) *lifecycleRule {
+	rule := &lifecycleRule{Id: jsii.String(strings.TrimSuffix(prefix, "/")), Status: jsii.String("Enabled"), Prefix: &prefix, ExpirationInDays: current}
+	if old != nil {
+		rule.NoncurrentVersionExpiration = &awss3.CfnBucket_NoncurrentVersionExpirationProperty{NoncurrentDays: old}
 	}
+	return rule
+}
+
+// records stay until the functions delete them. Then their delete markers go with their last old version.
+func records(prefix string, old *float64) *lifecycleRule {
+	rule := expire(prefix, nil, old)
+	rule.ExpiredObjectDeleteMarker = true
 	return rule
 }

@@ -175,8 +175,8 @@ func TestLifecycleSparesWhatRunsAndRollbacksNeed(t *testing.T) {
 		{"StateBucket", "exports/Url", "", "7"},
 		{"StateBucket", "cancel/Shop", "", "7"},
 		{"StateBucket", "drift/Shop", "", "7"},
-		{"StateBucket", "locks/Shop", "", "7 1"},
-		{"StateBucket", "queue/Shop", "", "7 1"},
+		{"StateBucket", "locks/Shop", "", "1"},
+		{"StateBucket", "queue/Shop", "", "1"},
 		{"StateBucket", "runs/r/plan.json", "400", "7"},
 		{"StateBucket", "sealed/runs/r/x", "400", "7"},
 	} {

@@ -7,6 +7,8 @@ import (
 
 // A statement is one statement of an IAM policy. Its values are text for Fn::Sub.
 type statement struct {
+	// id is the Sid. SNS refuses a policy whose statements do not each have their own.
+	id   string
 	deny bool
 	// principal is, in a resource or trust policy, a service's name, an ARN or *.
 	principal  string
@@ -34,6 +36,11 @@ func (s statement) to(principal string) statement {
 	return s
 }
 
+func (s statement) named(id string) statement {
+	s.id = id
+	return s
+}
+
 func (s statement) where(key, operator string, values ...string) statement {
 	s.conditions = append(slices.Clip(s.conditions), condition{operator, key, values})
 	return s
@@ -51,6 +58,9 @@ func document(statements ...statement) map[string]any {
 
 func (s statement) value() any {
 	v := map[string]any{"Effect": "Allow", "Action": oneOrMany(s.actions)}
+	if s.id != "" {
+		v["Sid"] = s.id
+	}
 	if s.deny {
 		v["Effect"] = "Deny"
 	}

@@ -97,6 +97,12 @@ func TestNoEventIsLostUnheard(t *testing.T) {
 		assert.True(t, stack[name+"Role"].Policy().Allows(t, by("", "sqs:SendMessage", queue)))
 	}
 
+	ids := map[any]bool{nil: true}
+	for _, statement := range stack["TopicPolicy"].Get("PolicyDocument.Statement").([]any) {
+		id := statement.(map[string]any)["Sid"]
+		assert.False(t, ids[id], "SNS wants a Sid of its own on each statement")
+		ids[id] = true
+	}
 	assert.Equal(t, "updraft-dead-letters", stack["DeadLettersAlarm"].Get("Dimensions.Value"))
 	for id, alarm := range stack.OfType("AWS::CloudWatch::Alarm") {
 		assert.True(t, stack["TopicPolicy"].Policy().Allows(t, stacktest.Request{
