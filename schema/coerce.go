@@ -152,14 +152,14 @@ func coerceScalar(kind Kind, value any) (any, bool) {
 	if whole, ok := new(big.Int).SetString(text, 10); ok {
 		return json.Number(whole.String()), true
 	}
-	real, err := strconv.ParseFloat(text, 64)
+	fraction, err := strconv.ParseFloat(text, 64)
 	if err != nil || strings.Trim(text, "0123456789+-.eE") != "" {
 		return nil, false
 	}
 	if kind == Number && json.Valid([]byte(text)) {
 		return json.Number(text), true
 	}
-	plain := strconv.FormatFloat(real, 'f', -1, 64)
+	plain := strconv.FormatFloat(fraction, 'f', -1, 64)
 	_, wasNumber := value.(json.Number)
 	return json.Number(plain), kind == Number || wasNumber && !strings.Contains(plain, ".")
 }

@@ -24,6 +24,8 @@ type wireShape struct {
 	Properties   map[string]*wireShape `json:"has,omitempty"`
 	Required     []string              `json:"required,omitempty"`
 	Open         bool                  `json:"open,omitempty"`
+	Exclusive    [][]string            `json:"exclusive,omitempty"`
+	NonEmpty     bool                  `json:"nonEmpty,omitempty"`
 	Items        *wireShape            `json:"of,omitempty"`
 	Unordered    bool                  `json:"unordered,omitempty"`
 	Alternatives []*wireShape          `json:"or,omitempty"`
@@ -71,6 +73,7 @@ func (e *encoder) shape(s *Shape) *wireShape {
 	}
 	w := &wireShape{
 		Kind: s.Kind.String(), Required: s.Required, Open: s.Open, Unordered: s.Unordered,
+		Exclusive: s.Exclusive, NonEmpty: s.NonEmpty,
 		Enum: s.Enum, MaxLength: s.MaxLength, Pattern: s.Pattern, Properties: map[string]*wireShape{},
 	}
 	use := w
@@ -140,6 +143,7 @@ func (d *decoder) fill(s *Shape, w *wireShape) {
 	}
 	s.Required, s.Open, s.Unordered = w.Required, w.Open, w.Unordered
 	s.Enum, s.MaxLength, s.Pattern = w.Enum, w.MaxLength, w.Pattern
+	s.Exclusive, s.NonEmpty = w.Exclusive, w.NonEmpty
 	s.Items = d.shape(w.Items)
 	if w.Default != nil && d.err == nil {
 		d.err = decodeJSON(w.Default, &s.Default)

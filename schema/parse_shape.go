@@ -162,6 +162,7 @@ func (p *shapeParser) ofType(name string, n node) *Shape {
 	switch name {
 	case "string":
 		s := &Shape{Kind: String, Enum: stringsOf(n["enum"])}
+		s.NonEmpty = positive(n["minLength"])
 		s.Pattern, _ = n["pattern"].(string)
 		if limit, ok := n["maxLength"].(json.Number); ok {
 			s.MaxLength, _ = strconv.Atoi(limit.String())
@@ -174,7 +175,7 @@ func (p *shapeParser) ofType(name string, n node) *Shape {
 	case "boolean":
 		return &Shape{Kind: Boolean}
 	case "array":
-		return &Shape{Kind: List, Items: p.shape(n["items"]), Unordered: n["insertionOrder"] == false}
+		return &Shape{Kind: List, Items: p.shape(n["items"]), Unordered: n["insertionOrder"] == false, NonEmpty: positive(n["minItems"])}
 	case "object":
 		return p.object(n)
 	}
@@ -203,12 +204,28 @@ func (p *shapeParser) object(n node) *Shape {
 	for _, key := range slices.Sorted(maps.Keys(properties)) {
 		s.Properties[key] = p.shape(properties[key])
 	}
+	s.Exclusive = exclusive(n)
 	for _, key := range sorted(stringsOf(n["required"])) {
 		if s.Properties[key] != nil {
 			s.Required = append(s.Required, key)
 		}
 	}
 	return s
+}
+
+func positive(limit any) bool { return limit != nil && limit != json.Number("0") }
+
+// exclusive returns the keys that each branch of a oneOf requires, if each requires some.
+func exclusive(n node) [][]string {
+	var sets [][]string
+	for _, branch := range branches(n, "oneOf") {
+		keys := stringsOf(branch["required"])
+		if keys == nil {
+			return nil
+		}
+		sets = append(sets, keys)
+	}
+	return sets
 }
 
 // addProperties gives s the properties of part that it lacks.

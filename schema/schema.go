@@ -80,6 +80,10 @@ type Shape struct {
 	Required   []string
 	// Open is set on an Object whose schema also lets in keys that are not in Properties.
 	Open bool
+	// Exclusive lists sets of an Object's keys, of which a value has exactly one in full.
+	Exclusive [][]string
+	// NonEmpty is set on a List or String that may not be empty.
+	NonEmpty bool
 	// Items is the shape of a List's items or a Map's values. It is never nil for those.
 	Items *Shape
 	// Unordered is set on a List whose order means nothing.
