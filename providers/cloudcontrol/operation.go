@@ -1,0 +1,251 @@
+package cloudcontrol
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"math"
+	"regexp"
+	"slices"
+	"time"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	cc "github.com/aws/aws-sdk-go-v2/service/cloudcontrol"
+	"github.com/aws/aws-sdk-go-v2/service/cloudcontrol/types"
+
+	"updraft/providers"
+	"updraft/schema"
+)
+
+const (
+	// replayLimit is the 36 hours for which AWS honours a client token, less a margin for clocks.
+	replayLimit = 36*time.Hour - 15*time.Minute
+	firstPoll   = 250 * time.Millisecond
+	longestPoll = 15 * time.Second
+	// maxReads is how often a new resource is read, over some 12 s, before its attributes are given up.
+	maxReads = 9
+)
+
+var (
+	errForgotten = errors.New("Cloud Control no longer remembers the request, so what became of it is not known")
+	requestToken = regexp.MustCompile(`[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}`)
+)
+
+// operation is one call's view of an attempt.
+type operation struct {
+	memo
+	p       *provider
+	op      providers.Op
+	req     *providers.Request
+	t       *schema.Type
+	resumed bool
+	// ran is set once the request is known to have reached a handler.
+	ran bool
+}
+
+func (p *provider) resume(op providers.Op, req *providers.Request) (*operation, error) {
+	o := &operation{p: p, op: op, req: req, t: typeOf(req.Type), resumed: req.Resumed}
+	if op != providers.Delete || len(req.Memo) > 0 {
+		if err := json.Unmarshal(req.Memo, &o.memo); err != nil {
+			return nil, fail(providers.Invalid, "the prepared request is missing or damaged: %w", err)
+		}
+	}
+	if op == providers.Create {
+		return o, nil
+	}
+	return o, checkPlace(req)
+}
+
+// advance takes the operation as far as it goes without waiting.
+func (o *operation) advance(ctx context.Context) (providers.Result, error) {
+	switch {
+	case o.Made != "":
+		return o.describe(ctx, nil)
+	case o.Leftover != nil:
+		return o.removeLeftover(ctx)
+	case o.op == providers.Update && o.Document == "":
+		o.Made = o.req.Prior.PhysicalID
+		return o.describe(ctx, nil)
+	case o.op == providers.Delete && o.req.Prior.PhysicalID == "":
+		return providers.Result{Skipped: "its record has no physical id"}, nil
+	case o.op == providers.Delete && slices.Contains(o.req.Held, o.req.Prior.PhysicalID):
+		return providers.Result{}, nil
+	}
+	event, err := o.progress(ctx, o.send)
+	switch {
+	case err != nil:
+		return o.failed(err)
+	case event == nil:
+		return o.pending(o.Polls), nil
+	}
+	o.ran = true
+	if event.OperationStatus != types.OperationStatusSuccess {
+		if o.op == providers.Create {
+			return o.createFailed(ctx, event)
+		}
+		return o.failed(handlerFailure(o.op, event))
+	}
+	if o.op == providers.Delete {
+		return providers.Result{}, nil
+	}
+	if o.Made = aws.ToString(event.Identifier); o.op == providers.Update {
+		o.Made = cmp.Or(o.Made, o.req.Prior.PhysicalID)
+	}
+	if o.Made == "" {
+		return providers.Result{}, fail(providers.Terminal, "it succeeded without an identifier: %w", errPossibleOrphan)
+	}
+	// The model that comes with the event may be sparse or missing.
+	sparse, _ := decode(aws.ToString(event.ResourceModel))
+	return o.describe(ctx, sparse)
+}
+
+func (o *operation) failed(err error) (providers.Result, error) {
+	if o.op == providers.Delete && providers.ClassOf(err) == providers.NotFound {
+		return providers.Result{}, nil
+	}
+	return providers.Result{}, err
+}
+
+// pending never passes on the identifier of an unfinished create: AWS also reports one that is someone else's.
+func (o *operation) pending(waits int) providers.Result {
+	wait := time.Duration(math.Min(float64(firstPoll)*math.Pow(1.5, float64(max(waits-1, 0))), float64(longestPoll)))
+	return providers.Result{Identity: providers.Identity{PhysicalID: o.Made}, Pending: true, Memo: o.encode(), RetryAfter: wait}
+}
+
+func (o *operation) send(ctx context.Context) (*types.ProgressEvent, error) {
+	switch o.op {
+	case providers.Create:
+		out, err := o.p.client().CreateResource(ctx, &cc.CreateResourceInput{TypeName: &o.t.Name, ClientToken: &o.req.Token, DesiredState: &o.Document})
+		if err != nil {
+			return nil, callFailure("CreateResource", err)
+		}
+		return out.ProgressEvent, nil
+	case providers.Update:
+		out, err := o.p.client().UpdateResource(ctx, &cc.UpdateResourceInput{
+			TypeName: &o.t.Name, ClientToken: &o.req.Token, Identifier: &o.req.Prior.PhysicalID, PatchDocument: &o.Document,
+		})
+		if err != nil {
+			return nil, callFailure("UpdateResource", err)
+		}
+		return out.ProgressEvent, nil
+	default:
+		return o.sendDelete(ctx, o.req.Prior.PhysicalID, o.req.Token)
+	}
+}
+
+func (o *operation) sendDelete(ctx context.Context, id, token string) (*types.ProgressEvent, error) {
+	out, err := o.p.client().DeleteResource(ctx, &cc.DeleteResourceInput{TypeName: &o.t.Name, ClientToken: &token, Identifier: &id})
+	if err != nil {
+		return nil, callFailure("DeleteResource", err)
+	}
+	return out.ProgressEvent, nil
+}
+
+// progress sends the request, or polls it if that is done. It returns the final event, or nil if there is none yet.
+func (o *operation) progress(ctx context.Context, send func(context.Context) (*types.ProgressEvent, error)) (*types.ProgressEvent, error) {
+	o.Polls++
+	var event *types.ProgressEvent
+	var err error
+	if o.RequestToken == "" {
+		event, err = o.start(ctx, send)
+	} else {
+		event, err = o.poll(ctx)
+	}
+	if event == nil {
+		return nil, err
+	}
+	o.RequestToken = cmp.Or(aws.ToString(event.RequestToken), o.RequestToken)
+	switch event.OperationStatus {
+	case types.OperationStatusSuccess, types.OperationStatusFailed, types.OperationStatusCancelComplete:
+		return event, nil
+	default:
+		return nil, nil
+	}
+}
+
+func (o *operation) start(ctx context.Context, send func(context.Context) (*types.ProgressEvent, error)) (*types.ProgressEvent, error) {
+	if o.resumed && o.req.Now.Sub(o.req.Started) > replayLimit {
+		return nil, &providers.Error{Class: providers.Unclear, Err: errForgotten}
+	}
+	event, err := send(ctx)
+	if err == nil {
+		return event, nil
+	}
+	if conflict, ok := errors.AsType[*types.ClientTokenConflictException](err); ok {
+		// AWS sometimes answers a plain repeat this way. The message ends with the first call's request token.
+		if tokens := requestToken.FindAllString(conflict.ErrorMessage(), -1); tokens != nil {
+			o.RequestToken = tokens[len(tokens)-1]
+			return nil, nil
+		}
+	}
+	// These refusals come before AWS looks at the token, so they say nothing of what an earlier call started.
+	switch class := providers.ClassOf(err); {
+	case o.resumed && class == providers.Throttled:
+		return nil, nil
+	case o.resumed && class == providers.Denied:
+		return nil, &providers.Error{Class: providers.Unclear, Err: err}
+	}
+	return nil, err
+}
+
+func (o *operation) poll(ctx context.Context) (*types.ProgressEvent, error) {
+	out, err := o.p.client().GetResourceRequestStatus(ctx, &cc.GetResourceRequestStatusInput{RequestToken: &o.RequestToken})
+	if err == nil {
+		if event := out.ProgressEvent; event != nil && aws.ToString(event.StatusMessage) == "" {
+			event.StatusMessage = aws.String(hookFailures(out.HooksProgressEvent))
+		}
+		return out.ProgressEvent, nil
+	}
+	if _, ok := errors.AsType[*types.RequestTokenNotFoundException](err); ok {
+		// AWS keeps a request for 7 days. A new one may not be visible yet.
+		if o.req.Now.Sub(o.req.Started) < time.Minute {
+			return nil, nil
+		}
+		return nil, &providers.Error{Class: providers.Unclear, Err: errForgotten}
+	}
+	failure := callFailure("GetResourceRequestStatus", err)
+	if ctx.Err() == nil && (failure.Class == providers.Throttled || failure.Class == providers.Unclear) {
+		return nil, nil
+	}
+	// The operation goes on, whatever became of the poll.
+	return nil, &providers.Error{Class: providers.Unclear, Err: failure.Err}
+}
+
+// describe reads the attributes of the resource that was made or updated.
+func (o *operation) describe(ctx context.Context, sparse object) (providers.Result, error) {
+	result := providers.Result{Warnings: o.Warnings}
+	var model object
+	var err error
+	if !toldByIdentifier(o.t, o.Made) {
+		model, err = o.p.get(ctx, o.t, o.Made)
+	}
+	if err != nil {
+		// A read handler can lag behind a create that has succeeded.
+		if class := providers.ClassOf(err); o.Reads < maxReads-1 && class != providers.Denied {
+			o.Reads++
+			return o.pending(o.Reads), nil
+		}
+		model = sparse
+		result.Warnings = append(result.Warnings, fmt.Sprintf("%s succeeded, but attributes may be missing or out of date: %v", o.op, err))
+	}
+	sent := o.req.Desired
+	if o.op == providers.Create {
+		sent, _ = decode(o.Document) // It has the generated name too.
+	}
+	result.Identity = identity(o.t, o.Made, model, sent)
+	if err != nil && o.op == providers.Update {
+		result.Ref = cmp.Or(result.Ref, o.req.Prior.Ref)
+		for name, value := range o.req.Prior.Attributes {
+			if result.Attributes[name] == nil {
+				result.Attributes[name] = value
+			}
+		}
+		result.SecretAttributes = secretNames(result.Attributes)
+	}
+	if result.Ref == "" {
+		return result, fail(providers.Terminal, "%s exists, but its Ref (%v) could not be read", o.Made, o.t.RefProperties)
+	}
+	return result, nil
+}

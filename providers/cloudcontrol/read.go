@@ -1,0 +1,87 @@
+package cloudcontrol
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"updraft/providers"
+	"updraft/providers/compare"
+	"updraft/schema"
+)
+
+// Read compares only what the record declares: a read handler returns every default, and few schemas say which they are.
+func (p *provider) Read(ctx context.Context, req *providers.Request) (providers.Observation, error) {
+	t, live, err := p.readPrior(ctx, req)
+	if err != nil {
+		return providers.Observation{}, err
+	}
+	seen := providers.Observation{Identity: identity(t, req.Prior.PhysicalID, live, req.Prior.Properties)}
+	seen.Ref = cmp.Or(seen.Ref, req.Prior.Ref)
+	// What a handler returns for a write-only value is a placeholder.
+	seen.Properties = without(live, slices.Concat(t.ReadOnly, t.WriteOnly))
+	switch tags := seen.Properties[t.TagProperty].(type) {
+	case object:
+		delete(tags, providers.OwnerTag)
+	case []any:
+		seen.Properties[t.TagProperty] = slices.DeleteFunc(tags, func(tag any) bool { return itemName(tag) == providers.OwnerTag })
+	}
+	dropSiblings(t, req.Prior.Properties, seen.Properties, req.Siblings)
+	seen.Differences = compare.Declared(t, req.Prior.Properties, seen.Properties)
+	if t.Inferred {
+		// Any value that does not come back may be write-only.
+		seen.Differences = slices.DeleteFunc(seen.Differences, func(d providers.Difference) bool { return d.Actual == nil })
+	}
+	return seen, nil
+}
+
+func (p *provider) readPrior(ctx context.Context, req *providers.Request) (*schema.Type, object, error) {
+	if err := checkPlace(req); err != nil {
+		return nil, nil, about("read", req, err)
+	}
+	t := typeOf(req.Type)
+	live, err := p.get(ctx, t, req.Prior.PhysicalID)
+	return t, live, about("read", req, err)
+}
+
+// protections lists the properties by which a type's resources can refuse to be deleted.
+func protections(t *schema.Type) []string {
+	return slices.DeleteFunc([]string{
+		"DeleteProtection", "DeletionProtected", "DeletionProtection", "DeletionProtectionEnabled", "DisableApiTermination",
+		"EnableTerminationProtection", "LoadBalancerAttributes", "Replicas", "TerminationProtectionEnabled",
+	}, func(name string) bool {
+		return t.Root.Properties[name] == nil || name == "Replicas" && t.At("Replicas.DeletionProtectionEnabled") == nil
+	})
+}
+
+// Obstacles reads the account, since protection is often turned on by hand.
+func (p *provider) Obstacles(ctx context.Context, req *providers.Request) ([]string, error) {
+	names := protections(typeOf(req.Type))
+	if len(names) == 0 {
+		return nil, nil
+	}
+	_, live, err := p.readPrior(ctx, req)
+	if providers.ClassOf(err) == providers.NotFound {
+		return nil, nil
+	}
+	var obstacles []string
+	for _, name := range names {
+		if protects(live[name]) {
+			obstacles = append(obstacles, fmt.Sprintf("deletion protection is on: turn it off in %s, deploy, and try again", name))
+		}
+	}
+	return obstacles, err
+}
+
+func protects(value any) bool {
+	switch v := value.(type) {
+	case []any:
+		return slices.ContainsFunc(v, protects)
+	case object:
+		return protects(v["Mode"]) || protects(v["DeletionProtectionEnabled"]) || v["Key"] == "deletion_protection.enabled" && protects(v["Value"])
+	}
+	setting := strings.ToLower(fmt.Sprint(value))
+	return setting == "true" || setting == "active" || setting == "enabled" || strings.HasPrefix(setting, "prevent-")
+}

@@ -1,0 +1,107 @@
+package cloudcontrol
+
+import (
+	"fmt"
+	"reflect"
+	"slices"
+	"strings"
+
+	"updraft/providers"
+	"updraft/providers/compare"
+	"updraft/schema"
+)
+
+// isShared reports whether other resources, or other tools, add items to a top-level list.
+func isShared(t *schema.Type, property string) bool {
+	switch strings.TrimPrefix(t.Name, "AWS::") + "." + property {
+	case "IAM::Role.Policies", "IAM::User.Policies", "IAM::Group.Policies", "IAM::User.Groups",
+		"IAM::Role.ManagedPolicyArns", "IAM::User.ManagedPolicyArns", "IAM::Group.ManagedPolicyArns",
+		"IAM::ManagedPolicy.Roles", "IAM::ManagedPolicy.Users", "IAM::ManagedPolicy.Groups",
+		"EC2::SecurityGroup.SecurityGroupIngress", "EC2::SecurityGroup.SecurityGroupEgress", "SNS::Topic.Subscription",
+		"ElasticLoadBalancingV2::TargetGroup.Targets", "AutoScaling::AutoScalingGroup.LifecycleHookSpecificationList":
+		return true
+	}
+	return property == t.TagProperty
+}
+
+// itemName returns what names an item within its list, or nil.
+func itemName(item any) any {
+	fields, _ := item.(object)
+	for _, key := range []string{"Key", "TagKey", "PolicyName", "LifecycleHookName"} {
+		if fields[key] != nil && isScalar(fields[key]) {
+			return fields[key]
+		}
+	}
+	return nil
+}
+
+// declares reports whether a declared list has an item of the account's list.
+func declares(t *schema.Type, property string, list, item any) bool {
+	items, _ := list.([]any)
+	return slices.ContainsFunc(items, func(declared any) bool {
+		if name := itemName(item); name != nil {
+			return name == itemName(declared)
+		}
+		return len(compare.Declared(t, object{property: []any{declared}}, object{property: []any{item}})) == 0
+	})
+}
+
+// keepForeign returns the desired value, with the items of a shared list that the template never declared. A handler
+// would otherwise delete them.
+func keepForeign(t *schema.Type, path string, s sides) any {
+	live, _ := s.live.([]any)
+	items, isList := s.desired.([]any)
+	if !isShared(t, path) || !isList && s.desired != nil {
+		return s.desired
+	}
+	value := s.desired
+	for _, item := range live {
+		// A group allows all outbound traffic only until it declares a rule of its own.
+		stock := path == "SecurityGroupEgress" && s.prior == nil && joined([]string{"IpProtocol", "CidrIp"}, asObject(item)) == "-1|0.0.0.0/0"
+		if !stock && !declares(t, path, s.desired, item) && !declares(t, path, s.prior, item) && !declares(t, path, s.attempted, item) {
+			items = append(slices.Clip(items), item)
+			value = items
+		}
+	}
+	return value
+}
+
+func asObject(value any) object {
+	fields, _ := value.(object)
+	return fields
+}
+
+// dropSiblings takes out of live the items that sibling resources put in its shared lists.
+func dropSiblings(t *schema.Type, declared, live object, siblings []providers.Record) {
+	for property, value := range live {
+		if items, ok := value.([]any); ok && isShared(t, property) && property != t.TagProperty {
+			live[property] = slices.DeleteFunc(items, func(item any) bool {
+				return !declares(t, property, declared[property], item) &&
+					slices.ContainsFunc(siblings, func(sibling providers.Record) bool { return setBy(sibling, property, item) })
+			})
+		}
+	}
+}
+
+// setBy reports whether an item is the sibling itself, or has the sibling's values wherever both have one.
+func setBy(sibling providers.Record, property string, item any) bool {
+	if isScalar(item) {
+		return item == sibling.PhysicalID || item == sibling.Ref || item == sibling.Properties["GroupName"]
+	}
+	if name := itemName(item); name != nil {
+		return name == itemName(sibling.Properties) || name == sibling.Ref
+	}
+	if property == "Targets" {
+		// A service or a scaling group registers targets as it runs.
+		return sibling.Type == "AWS::ECS::Service" || sibling.Type == "AWS::AutoScaling::AutoScalingGroup"
+	}
+	common := 0
+	for key, value := range asObject(item) {
+		if other := sibling.Properties[key]; other != nil && value != any("") && !reflect.DeepEqual(value, other) && fmt.Sprint(value) != fmt.Sprint(other) {
+			return false
+		} else if other != nil {
+			common++
+		}
+	}
+	return common > 1 && strings.HasSuffix(sibling.Type, "::"+property)
+}
