@@ -3,6 +3,9 @@ package sandbox
 import (
 	"io"
 	"time"
+
+	"updraft/providers"
+	"updraft/schema"
 )
 
 // The installation that a sandbox holds.
@@ -28,6 +31,10 @@ type Config struct {
 	// FunctionLog receives what the installation's functions and deployed functions write.
 	FunctionLog io.Writer
 
+	// Schema gives Cloud Control its types; the default is schema.Lookup.
+	Schema func(typeName string) *schema.Type
+	// Duration is how long a Cloud Control operation stays in progress; the default is no time.
+	Duration func(typeName string, op providers.Op) time.Duration
 	// FreshHandlers makes a new handler for every Lambda call.
 	FreshHandlers bool
 	// Binaries maps a function's name to a built bootstrap that runs in place of the in-process handler.

@@ -43,7 +43,7 @@ func newDocument(v any) document {
 var (
 	pathSyntax  = regexp.MustCompile(`^\$\$?(\.[A-Za-z_][\w-]*|\[\d+\])*$`)
 	pathStep    = regexp.MustCompile(`[A-Za-z_][\w-]*|\[\d+\]`)
-	contextPath = regexp.MustCompile(`^\$\$\.(Execution\.(Id|Name|RedriveCount|StartTime|Input.*)|State\.(RetryCount|EnteredTime|Name)|StateMachine\.(Id|Name)|Map\.Item\.(Index|Value.*))$`)
+	contextPath = regexp.MustCompile(`^\$\$\.(Execution(\.(Id|Name|RedriveCount|RoleArn|StartTime|Input.*))?|State(\.(RetryCount|EnteredTime|Name))?|StateMachine(\.(Id|Name))?|Map\.Item\.(Index|Value.*))$`)
 )
 
 // path is a dotted JSONPath. The zero path is an absent field, which acts as "$".

@@ -69,7 +69,8 @@ func timestamp(t time.Time) string { return t.UTC().Format("2006-01-02T15:04:05.
 func (sc *scope) object(section string) map[string]any {
 	switch x := sc.b.x; section {
 	case "Execution":
-		return fields{"Id": x.ARN, "Name": x.Name, "Input": x.input.value, "StartTime": timestamp(x.Started), "RedriveCount": number(sc.b.redrives)}
+		return fields{"Id": x.ARN, "Name": x.Name, "Input": x.input.value, "RoleArn": sc.b.m.roleARN(),
+			"StartTime": timestamp(x.Started), "RedriveCount": number(sc.b.redrives)}
 	case "State":
 		return fields{"Name": sc.state, "EnteredTime": timestamp(sc.entered), "RetryCount": number(sc.retries)}
 	case "StateMachine":

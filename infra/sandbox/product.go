@@ -1,0 +1,30 @@
+package sandbox
+
+import (
+	"github.com/aws/aws-lambda-go/lambda"
+
+	"updraft/functions"
+	"updraft/infra/sandbox/ccapi"
+	"updraft/providers"
+	"updraft/providers/registry"
+	"updraft/statemachine"
+)
+
+// product is the real definition with the real handlers.
+func product() installation {
+	return installation{
+		definition: statemachine.Definition,
+		handlers:   map[string]func(functions.Env) lambda.Handler{},
+	}
+}
+
+// openCloudControl sets up the stand-in. Its providers reach the account as AWS's would: unseen, and at no cost.
+func (s *Sandbox) openCloudControl() {
+	s.cloudControl = ccapi.New(ccapi.Config{
+		Scope:    providers.Scope{Partition: "aws", Region: Region, Account: s.AccountID(), URLSuffix: "amazonaws.com"},
+		Schema:   s.cfg.Schema,
+		Provider: registry.New(s.awsConfig(Outside, s.route)).Provider,
+		Duration: s.cfg.Duration,
+	})
+	s.onClose(s.cloudControl.Close)
+}
