@@ -67,16 +67,19 @@ func (r *Report) HasChanges() bool {
 func (r Resource) changed() bool { return r.Action != ActionNone && r.Action != "" }
 func (r Resource) drifted() bool { return r.Drift == Modified || r.Drift == Deleted }
 
-// Text returns the readable report: each resource that changes or has drifted, then the Summary.
-func (r *Report) Text() string {
+// Text returns the readable report: the Changes, then the Summary.
+func (r *Report) Text() string { return r.Changes() + r.Summary() }
+
+// Changes returns the start of the readable report: each resource that changes, has drifted or has failed.
+func (r *Report) Changes() string {
 	var out lines
 	for _, resource := range r.Resources {
 		out.resource(resource)
 	}
 	if len(out) == 0 {
-		return r.Summary()
+		return ""
 	}
-	return out.String() + "\n" + r.Summary()
+	return out.String() + "\n"
 }
 
 // Summary returns the end of the readable report: notes, warnings, outputs, errors and the result.
@@ -108,8 +111,8 @@ func (r *Report) Summary() string {
 
 func (r *Report) headline() string {
 	text := fmt.Sprintf("%s: %s %s", r.Stack, r.Action, r.Status)
-	if !r.FinishedAt.IsZero() && !r.StartedAt.IsZero() {
-		text += fmt.Sprintf(" in %s", r.FinishedAt.Sub(r.StartedAt).Round(100*time.Millisecond))
+	if took := r.FinishedAt.Sub(r.StartedAt).Round(100 * time.Millisecond); took > 0 && !r.StartedAt.IsZero() {
+		text += fmt.Sprintf(" in %s", took)
 	}
 	text += "."
 	switch r.Status {

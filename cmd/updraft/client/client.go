@@ -158,7 +158,9 @@ func (c *Client) explain(verb, bucket, key string, err error) error {
 }
 
 // Denied reports whether AWS refused a call for lack of rights.
-func Denied(err error) bool { return hasCode(err, "AccessDenied", "AccessDeniedException", "Forbidden") }
+func Denied(err error) bool {
+	return hasCode(err, "AccessDenied", "AccessDeniedException", "Forbidden")
+}
 
 func hasCode(err error, codes ...string) bool {
 	api, is := errors.AsType[smithy.APIError](err)

@@ -14,6 +14,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/s3/types"
 	"golang.org/x/sync/errgroup"
 
+	"updraft/engine/state"
 	"updraft/events"
 )
 
@@ -137,5 +138,5 @@ func (c *Client) Stacks(ctx context.Context) ([]string, error) {
 
 // State returns a stack's state file.
 func (c *Client) State(ctx context.Context, stack string) ([]byte, error) {
-	return c.get(ctx, c.StateBucket(), "stacks/"+stack+"/state.json")
+	return c.get(ctx, c.StateBucket(), state.Key(stack))
 }

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strconv"
 	"time"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
@@ -100,7 +99,7 @@ func (w *watcher) watch(ctx context.Context) {
 // nextLeg moves on to the execution that a closed one may have handed over to.
 func (w *watcher) nextLeg(ctx context.Context) {
 	w.leg++
-	next := w.client.ExecutionARN(w.run.ID + "-" + strconv.Itoa(w.leg))
+	next := w.client.ExecutionARN(statemachine.ExecutionName(w.run.ID, w.leg))
 	// The latest report may be another run's by now; then the name has to do.
 	latest, err := w.client.Report(ctx, events.LatestReportKey(w.run.Key.Stack, w.run.Key.Action))
 	if err == nil && latest.Run == w.run.ID {

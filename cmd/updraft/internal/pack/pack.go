@@ -152,7 +152,9 @@ func (p *packer) fill(parent *template.Node, s slot, logicalID string) {
 		p.fail(logicalID, old.Line, fmt.Sprintf("%s names %q, which cannot be packaged: %v.", s.path, old.Text, err))
 		return
 	}
-	text := func(text string) *template.Node { return &template.Node{Kind: template.StringNode, Line: old.Line, Text: text} }
+	text := func(text string) *template.Node {
+		return &template.Node{Kind: template.StringNode, Line: old.Line, Text: text}
+	}
 	filled := text("s3://" + bucket + "/" + key)
 	if s.nested {
 		filled = text(p.bucket.URL + "/" + key)

@@ -1,0 +1,137 @@
+// Package command is the updraft command line: its grammar, its questions and what it prints.
+package command
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"runtime/debug"
+	"strings"
+
+	"github.com/alecthomas/kong"
+
+	"updraft/events"
+)
+
+// Streams are the standard streams.
+type Streams struct {
+	In       io.Reader
+	Out, Err io.Writer
+}
+
+// exit ends the command with a code, when all has been said.
+type exit int
+
+// The exit codes, beside 0.
+const (
+	exitFailure exit = 1
+	exitChanges exit = 2
+)
+
+func (e exit) Error() string { return fmt.Sprintf("exit %d", int(e)) }
+
+type grammar struct {
+	Globals globals `embed:"" group:"Everywhere"`
+
+	Deploy   deployCommand   `cmd:"" group:"Templates" help:"Create or update a stack."`
+	Diff     diffCommand     `cmd:"" group:"Templates" help:"Show what a deploy would do."`
+	Import   importCommand   `cmd:"" group:"Templates" help:"Adopt existing resources, or a whole CloudFormation stack."`
+	Destroy  destroyCommand  `cmd:"" group:"Stacks" help:"Delete a stack and its resources."`
+	Forget   forgetCommand   `cmd:"" group:"Stacks" help:"Drop a stack's records, and leave its resources."`
+	Rollback rollbackCommand `cmd:"" group:"Stacks" help:"Undo a deploy that did not complete."`
+	Cancel   cancelCommand   `cmd:"" group:"Stacks" help:"Stop the run that holds a stack, and roll it back."`
+	Drift    driftCommand    `cmd:"" group:"Stacks" help:"Compare the account with the stack's records."`
+	Revert   revertCommand   `cmd:"" group:"Stacks" help:"Put drifted resources back as recorded."`
+	Accept   acceptCommand   `cmd:"" group:"Stacks" help:"Take the account's values into the records."`
+	State    stateCommand    `cmd:"" group:"Looking" help:"Read what is recorded."`
+	History  historyCommand  `cmd:"" group:"Looking" help:"List a stack's runs, or show the timeline of one."`
+	Doctor   doctorCommand   `cmd:"" group:"Setting up" help:"Check the installation and your rights, and say what to fix."`
+	Sandbox  sandboxCommand  `cmd:"" group:"Setting up" help:"Serve a simulated installation and account on a local port."`
+	Version  versionCommand  `cmd:"" group:"Setting up" help:"Print the version."`
+
+	PrintVersion kong.VersionFlag `name:"version" hidden:""`
+}
+
+// Main runs the command with these arguments and returns its exit code.
+func Main(ctx context.Context, version string, args []string, streams Streams) int {
+	var cli grammar
+	a := &app{Streams: streams, ctx: ctx, globals: &cli.Globals, version: describe(version)}
+	defer a.close()
+	// Kong exits only after it has printed the help or the version.
+	answered := false
+	parser := kong.Must(&cli,
+		kong.Name("updraft"),
+		kong.Description("Deploy CloudFormation templates by uploading them to an Updraft installation."+
+			examples("updraft deploy examples/shop.yaml --stack Shop --sandbox")),
+		kong.Writers(streams.Out, streams.Err),
+		kong.Exit(func(int) { answered = true }),
+		kong.Vars{"version": a.version},
+		kong.ConfigureHelp(kong.HelpOptions{Compact: true, FlagsLast: true, WrapUpperBound: 110}),
+		kong.PostBuild(hideForeignOptions),
+	)
+	if len(args) == 0 {
+		args = []string{"--help"}
+	} else if args[0] == "help" {
+		args = append(args[1:len(args):len(args)], "--help")
+	}
+	var err error
+	switch a.parsed, err = parser.Parse(args); {
+	case answered:
+		return 0
+	case err != nil:
+		a.say("updraft: %v", err)
+		a.say("Run `%s --help` for the usage.", commandOf(err))
+		return int(exitFailure)
+	}
+	if a.globals.JSON && a.switched("markdown") {
+		a.say("updraft: --json and --markdown both want standard output. Give one of them.")
+		return int(exitFailure)
+	}
+	err = a.parsed.Run(a)
+	if err == nil {
+		return 0
+	}
+	if refused, is := errors.AsType[*refusal](err); is {
+		err = a.conclude(refused.result())
+	}
+	if code, is := errors.AsType[exit](err); is {
+		return int(code)
+	}
+	a.say("updraft: %v", err)
+	return int(exitFailure)
+}
+
+// commandOf names as much of the command as was understood.
+func commandOf(err error) string {
+	if parse, is := errors.AsType[*kong.ParseError](err); is && parse.Context != nil && parse.Context.Selected() != nil {
+		return parse.Context.Selected().FullPath()
+	}
+	return "updraft"
+}
+
+// examples returns the end of a command's help.
+func examples(lines ...string) string {
+	return "\n\nFor example:\n\n    " + strings.Join(lines, "\n    ")
+}
+
+func describe(version string) string {
+	if info, ok := debug.ReadBuildInfo(); ok && version == "" {
+		version = info.Main.Version
+	}
+	if version == "" {
+		version = "(devel)"
+	}
+	return fmt.Sprintf("updraft %s, report format %d", version, events.FormatVersion)
+}
+
+type versionCommand struct{}
+
+func (versionCommand) Help() string { return examples("updraft version") }
+
+func (versionCommand) Run(a *app) error {
+	if a.globals.JSON {
+		return a.printJSON(map[string]string{"version": strings.TrimSuffix(strings.Fields(a.version)[1], ",")})
+	}
+	return a.print(a.version + "\n")
+}

@@ -1,0 +1,87 @@
+package command
+
+import (
+	"updraft/cmd/updraft/client"
+	"updraft/events"
+)
+
+// stackCommand is an action that takes no template.
+type stackCommand struct {
+	Name    string      `arg:"" name:"stack" help:"The stack."`
+	Report  reportFlags `embed:""`
+	Options optionFlags `embed:"" group:"Options"`
+}
+
+func (c *stackCommand) Run(a *app) error {
+	request := client.Request{Action: events.Action(a.parsed.Selected().Name), Stack: c.Name}
+	if err := events.CheckStackName(c.Name); err != nil {
+		return err
+	}
+	var problems []events.Problem
+	if request.Options, problems = events.ParseOptions(request.Action, a.givenOptions()); len(problems) > 0 {
+		return refuse(request, problems...)
+	}
+	options := &request.Options
+	if (request.Action == events.Destroy || request.Action == events.Forget) && options.Confirm == "" && !options.DryRun {
+		if !options.Yes {
+			preview := request
+			preview.Options.DryRun = true
+			if _, err := a.confirm(request, preview, string(request.Action)+" "+c.Name); err != nil {
+				return err
+			}
+		}
+		options.Confirm = c.Name
+	}
+	return a.perform(request)
+}
+
+type destroyCommand struct {
+	stackCommand
+	Stacks []string `option:"" name:"stack" group:"Options" placeholder:"NAME" help:"Take these stacks of a cloud assembly."`
+}
+
+func (destroyCommand) Help() string {
+	return "It shows what would be deleted, and asks. Without a terminal it needs --yes." +
+		examples("updraft destroy Shop", "updraft destroy Shop --retain Orders --yes")
+}
+
+type forgetCommand struct{ stackCommand }
+
+func (forgetCommand) Help() string {
+	return "It shows what would be forgotten, and asks. Without a terminal it needs --yes." +
+		examples("updraft forget Shop --only Orders", "updraft forget Shop --import-file --yes")
+}
+
+type rollbackCommand struct{ stackCommand }
+
+func (rollbackCommand) Help() string {
+	return "Use it after a deploy with --no-rollback has failed. It is refused if the last deploy completed." + examples("updraft rollback Shop")
+}
+
+type cancelCommand struct{ stackCommand }
+
+func (cancelCommand) Help() string {
+	return "Steps under way finish first. A run that has begun to clean up is past cancelling." + examples("updraft cancel Shop")
+}
+
+type driftCommand struct {
+	stackCommand
+	Fail bool `help:"Exit 2 if a resource is modified or deleted."`
+}
+
+func (driftCommand) Help() string {
+	return "It changes nothing." + examples("updraft drift Shop", "updraft drift Shop --fail --json")
+}
+
+type revertCommand struct{ stackCommand }
+
+func (revertCommand) Help() string {
+	return "Deleted resources are made again. A stateful one comes back empty, so it must be named." +
+		examples("updraft revert Shop", "updraft revert Shop --recreate-empty Orders")
+}
+
+type acceptCommand struct{ stackCommand }
+
+func (acceptCommand) Help() string {
+	return "The next deploy restores the template's values, unless you edit it too." + examples("updraft accept Shop --only Jobs")
+}
