@@ -3,6 +3,7 @@ package embedded
 
 import (
 	"bytes"
+	"encoding/xml"
 	"errors"
 	"fmt"
 	"net/http"
@@ -124,7 +125,7 @@ func (a *Account) Serve(c *wire.Call) *wire.Response {
 	return a.forward(c)
 }
 
-var notServed = regexp.MustCompile(`^404 page not found|^Method Not Allowed|[">](UnknownAction|UnknownService|InvalidAction|UnknownOperationException)["<]`)
+var notServed = regexp.MustCompile(`^404 page not found|^Method Not Allowed|[">](UnknownAction|UnknownService|InvalidAction|UnknownOperationException)["<]|[Tt]he (action|operation) \w+ is not valid`)
 
 // forward has kumo answer.
 func (a *Account) forward(c *wire.Call) (r *wire.Response) {
@@ -152,7 +153,8 @@ func (a *Account) forward(c *wire.Call) (r *wire.Response) {
 	}
 	r = sent.ServeWith(a.kumo)
 	// A REST path that no service claims falls through to kumo's S3.
-	if !r.OK() && (notServed.Match(r.Body) || c.Service != "s3" && bytes.Contains(r.Body, []byte("<Code>NoSuchBucket</Code>"))) {
+	fellThrough := c.Service != "s3" && bytes.HasPrefix(bytes.TrimPrefix(r.Body, []byte(xml.Header)), []byte("<Error>"))
+	if !r.OK() && (fellThrough || notServed.Match(r.Body)) {
 		return c.Unsupported(remedy)
 	}
 	if spelling != nil {
