@@ -147,7 +147,7 @@ func join(delimiter, list any) (any, error) {
 		size += len(pieces[i]) + len(separator)
 	}
 	if size > MaxBytes {
-		return nil, fmt.Errorf("the result of Fn::Join or Fn::Sub is longer than the limit of %d MB", MaxBytes>>20)
+		return nil, limitError(fmt.Sprintf("the result of Fn::Join or Fn::Sub is longer than the limit of %d MB", MaxBytes>>20))
 	}
 	return o.result(strings.Join(pieces, separator))
 }
@@ -180,7 +180,7 @@ func split(delimiter, source any, trim bool) (any, error) {
 	case separator == "":
 		return nil, errors.New("the delimiter of Fn::Split is empty; give the text to split at")
 	case strings.Count(text, separator) >= maxValues:
-		return nil, fmt.Errorf("the result of Fn::Split has more than the limit of %d items", maxValues)
+		return nil, limitError(fmt.Sprintf("the result of Fn::Split has more than the limit of %d items", maxValues))
 	}
 	var items []any
 	for piece := range strings.SplitSeq(text, separator) {

@@ -261,7 +261,7 @@ func weigh(v any) (values, text int) {
 // takes the link off s.chain again.
 func (s *site) descend(line int) bool {
 	if s.chain++; s.chain > maxChain {
-		s.fail(codeLimit, line, "more than %d conditions or nested stacks depend on each other in one chain; shorten it", maxChain)
+		s.fail(codeLimit, line, "more than %d conditions, mappings or nested stacks depend on each other in one chain; shorten it", maxChain)
 	}
 	return !s.stopped
 }

@@ -113,6 +113,9 @@ func (t loopTurn) replace(text, item string, line int) string {
 	if !t.spend(line, 0, len(text)+count*len(item)) || count == 0 {
 		return text
 	}
+	if !strings.Contains(text, "&") {
+		return strings.ReplaceAll(text, "$"+braced, item)
+	}
 	stripped := strings.Map(func(c rune) rune {
 		if isAlphanumeric(c) {
 			return c

@@ -10,6 +10,16 @@ import (
 )
 
 func (r *reader) readYAML(text []byte) *Node {
+	// The parser builds a whole document before anything can be counted, so a file that would take it seconds and
+	// gigabytes is told by its punctuation.
+	marks := 0
+	for _, mark := range []string{"\n", ",", "[", "{", "- - ", "? "} {
+		marks += bytes.Count(text, []byte(mark))
+	}
+	if marks > maxYAMLMarks {
+		r.fail(codeLimit, 0, "the YAML file has more than the limit of %d lines, commas and opening brackets; write it as JSON, or split it into several stacks", maxYAMLMarks)
+		return nil
+	}
 	walk := yamlWalk{reader: r, anchors: map[*yaml.Node]*anchored{}}
 	root := &Node{Line: 1}
 	for decoder := yaml.NewDecoder(bytes.NewReader(text)); ; {
@@ -47,6 +57,7 @@ func (r *reader) explainYAML(text []byte, err error) {
 		source = string(lines[line-1])
 	}
 	indent := source[:len(source)-len(strings.TrimLeft(source, " \t\u00a0"))]
+	beforeOddSpace, _, hasOddSpace := bytes.Cut(text, []byte(":\u00a0"))
 	switch {
 	case strings.Contains(cause, "max depth"):
 		r.spend(line, maxDepth+1, 0, 0)
@@ -57,6 +68,11 @@ func (r *reader) explainYAML(text []byte, err error) {
 		cause = "the line is indented with a tab; use spaces"
 	case strings.Contains(indent, "\u00a0"):
 		cause = "the line is indented with a no-break space; use plain spaces"
+	case strings.HasPrefix(source, "```"):
+		cause = "the line is a Markdown code fence; remove it, and the one at the end"
+	case hasOddSpace:
+		line = 1 + bytes.Count(beforeOddSpace, []byte("\n"))
+		cause = "a no-break space follows a colon; use a plain space"
 	case hasTwoTags(source):
 		cause = "a value takes one short tag; write the outer function in its long form, as in Fn::Base64: !Sub"
 	default:

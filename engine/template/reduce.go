@@ -2,6 +2,7 @@ package template
 
 import (
 	"encoding/json"
+	"errors"
 	"slices"
 	"strconv"
 	"strings"
@@ -137,7 +138,9 @@ func (s *site) compute(line int, name string, arguments ...any) any {
 	sketched, late := sketch(arguments)
 	known, _ := sketched.([]any)
 	v, err := apply(name, known)
-	if err != nil {
+	if errors.As(err, new(limitError)) {
+		return s.refuse(codeLimit, line, "%v", err)
+	} else if err != nil {
 		return s.refuse(codeFunction, line, "%v", err)
 	}
 	if !late || name == fnLength && !isUnknown(v) {
