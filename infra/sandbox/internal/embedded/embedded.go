@@ -2,8 +2,6 @@
 package embedded
 
 import (
-	"bytes"
-	"encoding/xml"
 	"errors"
 	"fmt"
 	"net/http"
@@ -127,6 +125,8 @@ func (a *Account) Serve(c *wire.Call) *wire.Response {
 
 var notServed = regexp.MustCompile(`^404 page not found|^Method Not Allowed|[">](UnknownAction|UnknownService|InvalidAction|UnknownOperationException)["<]|[Tt]he (action|operation) \w+ is not valid`)
 
+var s3Error = regexp.MustCompile(`^(<\?xml[^>]*>)?\s*<Error[ >]`)
+
 // forward has kumo answer.
 func (a *Account) forward(c *wire.Call) (r *wire.Response) {
 	defer func() {
@@ -153,7 +153,7 @@ func (a *Account) forward(c *wire.Call) (r *wire.Response) {
 	}
 	r = sent.ServeWith(a.kumo)
 	// A REST path that no service claims falls through to kumo's S3.
-	fellThrough := c.Service != "s3" && bytes.HasPrefix(bytes.TrimPrefix(r.Body, []byte(xml.Header)), []byte("<Error>"))
+	fellThrough := c.Service != "s3" && s3Error.Match(r.Body)
 	if !r.OK() && (fellThrough || notServed.Match(r.Body)) {
 		return c.Unsupported(remedy)
 	}
@@ -181,4 +181,28 @@ func (a *Account) keptNames(resource, prefix string) []string {
 	}
 	slices.Sort(names)
 	return names
+}
+
+// keepFields keeps those of the named fields that a request has.
+func (a *Account) keepFields(resource string, in object, names ...string) {
+	for _, name := range names {
+		if in[name] != nil {
+			a.keep(resource, "field "+name, string(in[name]))
+		}
+	}
+}
+
+func (a *Account) keepField(resource, name string, value any) {
+	a.keep(resource, "field "+name, string(encode(value)))
+}
+
+// overlay returns kumo's description of a resource with the kept fields over it. A null removes its field.
+func (a *Account) overlay(resource string, description []byte) object {
+	out := decode(description)
+	for _, name := range a.keptNames(resource, "field ") {
+		if out[name] = []byte(a.kept[resource]["field "+name]); string(out[name]) == "null" {
+			delete(out, name)
+		}
+	}
+	return out
 }

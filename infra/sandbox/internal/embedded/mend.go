@@ -1,11 +1,13 @@
 package embedded
 
 import (
+	"cmp"
 	"encoding/json"
 	"net/http"
 	"strings"
 
 	"github.com/aws/smithy-go/encoding/cbor"
+	"github.com/google/uuid"
 
 	"updraft/infra/sandbox/internal/wire"
 )
@@ -26,6 +28,18 @@ func (a *Account) mendFor(c *wire.Call) wire.Handler {
 	case "sqs":
 		if !strings.Contains(c.Operation, "Message") { // a receive may wait
 			return a.queue
+		}
+	case "dynamodb":
+		if strings.HasSuffix(c.Operation, "Table") || strings.HasSuffix(c.Operation, "ContinuousBackups") {
+			return a.table
+		}
+	case "lambda":
+		return a.function
+	case "logs":
+		return a.logGroup
+	case "events":
+		if c.Operation == "PutEvents" {
+			return putEvents
 		}
 	case "ssm":
 		if c.Operation == "PutParameter" {
@@ -82,6 +96,59 @@ func (a *Account) putParameter(c *wire.Call) *wire.Response {
 		}
 	}
 	return r
+}
+
+// putEvents delivers nothing. kumo would try to over HTTP, and report each failure on standard output.
+func putEvents(c *wire.Call) *wire.Response {
+	var in struct{ Entries []object }
+	if json.Unmarshal(c.Body, &in) != nil || len(in.Entries) < 1 || len(in.Entries) > 10 {
+		return c.Fail(http.StatusBadRequest, "ValidationException", "Entries must have 1 to 10 members")
+	}
+	results := make([]map[string]string, len(in.Entries))
+	for i, entry := range in.Entries {
+		if entry.text("Source") == "" || entry.text("DetailType") == "" || !json.Valid([]byte(entry.text("Detail"))) {
+			return c.Fail(http.StatusBadRequest, "ValidationException", "An entry needs Source, DetailType and a Detail that is JSON")
+		}
+		results[i] = map[string]string{"EventId": uuid.NewString()}
+	}
+	return wire.JSON(object{"FailedEntryCount": encode(0), "Entries": encode(results)})
+}
+
+// logGroup keeps a group's key, and gives both forms of its ARN.
+func (a *Account) logGroup(c *wire.Call) *wire.Response {
+	in := decode(c.Body)
+	name := cmp.Or(in.text("logGroupName"), in.text("resourceIdentifier"))
+	switch c.Operation {
+	case "AssociateKmsKey", "DisassociateKmsKey":
+		if r := a.forward(wire.NewJSON(c.Request.Context(), "logs", "Logs_20140328.ListTagsLogGroup", object{"logGroupName": encode(name)})); !r.OK() {
+			return r
+		}
+		a.keepField("group "+name, "kmsKeyId", in["kmsKeyId"])
+		return wire.JSON(object{})
+	}
+	r := a.forward(c)
+	switch {
+	case !r.OK():
+	case c.Operation == "DeleteLogGroup":
+		delete(a.kept, "group "+name)
+	case c.Operation == "DescribeLogGroups":
+		out := decode(r.Body)
+		groups := list(out["logGroups"])
+		for i, group := range groups {
+			groups[i] = a.overlay("group "+group.text("logGroupName"), encode(group))
+			arn := strings.TrimSuffix(group.text("arn"), ":*")
+			groups[i]["arn"], groups[i]["logGroupArn"] = encode(arn+":*"), encode(arn)
+		}
+		out["logGroups"] = encode(groups)
+		r.Body = encode(out)
+	}
+	return r
+}
+
+func list(data []byte) []object {
+	items := []object{}
+	_ = json.Unmarshal(data, &items) // what is no list counts as empty
+	return items
 }
 
 // object is a JSON object whose values are passed on unread.
