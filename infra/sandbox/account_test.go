@@ -7,6 +7,8 @@ import (
 	"testing"
 
 	"github.com/aws/aws-sdk-go-v2/service/cloudformation"
+	"github.com/aws/aws-sdk-go-v2/service/dynamodb"
+	tabletypes "github.com/aws/aws-sdk-go-v2/service/dynamodb/types"
 	"github.com/aws/aws-sdk-go-v2/service/ec2"
 	"github.com/aws/aws-sdk-go-v2/service/iam"
 	iamtypes "github.com/aws/aws-sdk-go-v2/service/iam/types"
@@ -19,6 +21,8 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/sts"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	"updraft/infra/sandbox/lambdamem"
 )
 
 // trust names the account id that kumo's IAM takes for its own, which must come back as it went in.
@@ -96,4 +100,41 @@ func TestAMissingCallIsNamed(t *testing.T) {
 		_, err := code()
 		assert.ErrorContains(t, err, "does not simulate "+call+": start the sandbox with --account")
 	}
+}
+
+func TestATableReadsBackAsUpdated(t *testing.T) {
+	ctx, tables, name := t.Context(), dynamodb.NewFromConfig(open(t, Config{}).AWSConfig()), new(unique("table"))
+	define := func(attribute string) []tabletypes.AttributeDefinition {
+		return []tabletypes.AttributeDefinition{{AttributeName: &attribute, AttributeType: "S"}}
+	}
+	key := func(attribute string) []tabletypes.KeySchemaElement {
+		return []tabletypes.KeySchemaElement{{AttributeName: &attribute, KeyType: "HASH"}}
+	}
+	update := func(in dynamodb.UpdateTableInput) *tabletypes.TableDescription {
+		in.TableName = name
+		must(tables.UpdateTable(ctx, &in))
+		return must(tables.DescribeTable(ctx, &dynamodb.DescribeTableInput{TableName: name})).Table
+	}
+	must(tables.CreateTable(ctx, &dynamodb.CreateTableInput{TableName: name, AttributeDefinitions: define("id"), KeySchema: key("id"), BillingMode: "PAY_PER_REQUEST"}))
+	table := update(dynamodb.UpdateTableInput{AttributeDefinitions: define("by"), GlobalSecondaryIndexUpdates: []tabletypes.GlobalSecondaryIndexUpdate{{
+		Create: &tabletypes.CreateGlobalSecondaryIndexAction{IndexName: new("second"), KeySchema: key("by"), Projection: &tabletypes.Projection{ProjectionType: "ALL"}}}}})
+	assert.Equal(t, append(define("id"), define("by")...), table.AttributeDefinitions)
+	assert.Equal(t, tabletypes.IndexStatusActive, table.GlobalSecondaryIndexes[0].IndexStatus)
+	table = update(dynamodb.UpdateTableInput{GlobalSecondaryIndexUpdates: []tabletypes.GlobalSecondaryIndexUpdate{{
+		Delete: &tabletypes.DeleteGlobalSecondaryIndexAction{IndexName: new("second")}}}})
+	assert.Equal(t, define("id"), table.AttributeDefinitions)
+	assert.Empty(t, table.GlobalSecondaryIndexes)
+	table = update(dynamodb.UpdateTableInput{StreamSpecification: &tabletypes.StreamSpecification{StreamEnabled: new(true), StreamViewType: "KEYS_ONLY"}})
+	assert.Contains(t, *table.LatestStreamArn, *table.TableArn+"/stream/")
+}
+
+func TestAFunctionReadsBackAsUpdated(t *testing.T) {
+	b := open(t, Config{})
+	ctx, functions, name := t.Context(), awslambda.NewFromConfig(b.AWSConfig()), new(lambdamem.Name(*b.deploy(t, lambdatypes.RuntimePython313)))
+	must(functions.UpdateFunctionConfiguration(ctx, &awslambda.UpdateFunctionConfigurationInput{FunctionName: name, TracingConfig: &lambdatypes.TracingConfig{Mode: "Active"}}))
+	must(functions.PutFunctionConcurrency(ctx, &awslambda.PutFunctionConcurrencyInput{FunctionName: name, ReservedConcurrentExecutions: new(int32(2))}))
+	function := must(functions.GetFunction(ctx, &awslambda.GetFunctionInput{FunctionName: name}))
+	assert.Equal(t, lambdatypes.TracingModeActive, function.Configuration.TracingConfig.Mode)
+	assert.EqualValues(t, 2, *function.Concurrency.ReservedConcurrentExecutions)
+	assert.Equal(t, arn("lambda", b.AccountID(), "function:"+*name), *function.Configuration.FunctionArn)
 }

@@ -26,11 +26,7 @@ func (a *Account) bucket(c *wire.Call) *wire.Response {
 	case "accelerate":
 		return a.bucketSetting(c, setting, wire.XML(http.StatusOK, "<AccelerateConfiguration/>"))
 	case "notification":
-		if c.Request.Method == http.MethodPut {
-			if r := a.forward(c); !r.OK() {
-				return r
-			}
-		}
+		// kumo is not told: it would report each delivery that it cannot make on standard output.
 		return a.bucketSetting(c, setting, wire.XML(http.StatusOK, "<NotificationConfiguration/>"))
 	case "publicAccessBlock", "encryption", "policy", "website", "lifecycle", "tagging":
 		return a.forward(c)
