@@ -104,8 +104,9 @@ func throttling() []string {
 func propagation() []string {
 	return []string{
 		"cannot be assumed", "unable to assume", "could not assume", "could not be assumed", "failed to assume", "cannot assume",
-		"not authorized to assume", "not authorized to perform: sts:assumerole", "must allow aws eventbridge scheduler to assume",
-		"invalid principal", "one or more invalid principals", "invalid iam instance profile", "invalid iaminstanceprofile",
+		"not authorized to assume", "not authorized to perform: sts:assumerole", "to assume the role",
+		"please ensure the role can perform", "kms key is invalid for creategrant", "is not a valid role to allow sns",
+		"invalid principal", "principalnotfound", "invalid iam instance profile", "invalid iaminstanceprofile",
 		"execution role does not have permissions", "role does not have permission", "role is not authorized",
 		"role arn does not have required permissions", "role arn value is invalid", "trust relationship", "trust policy",
 		"cannot access stream", "could not deliver test message", "unable to validate the following destination",

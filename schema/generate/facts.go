@@ -19,7 +19,7 @@ const stateful = `
 	CodeCommit::Repository Cognito::IdentityPool Connect::Instance CustomerProfiles::Domain DSQL::Cluster
 	DirectoryService::MicrosoftAD DirectoryService::SimpleAD DocDB::GlobalCluster DocDBElastic::Cluster
 	ECR::PublicRepository ECR::Repository ElastiCache::GlobalReplicationGroup ElastiCache::ServerlessCache
-	Events::Archive FSx::Snapshot FSx::StorageVirtualMachine FSx::Volume Glacier::Vault Glue::Database
+	Events::Archive FSx::Snapshot FSx::StorageVirtualMachine FSx::Volume Glue::Database
 	Grafana::Workspace HealthImaging::Datastore HealthLake::FHIRDatastore IoTAnalytics::Channel
 	IoTAnalytics::Datastore KMS::ReplicaKey Kendra::Index KinesisVideo::Stream Lightsail::Bucket
 	Lightsail::Database Lightsail::Disk Location::GeofenceCollection Location::Tracker Logs::LogStream

@@ -149,6 +149,8 @@ func (v inventor) particular(path string) string {
 		return "IGW"
 	case "EC2::SecurityGroup.GroupId":
 		return textAt(v.doc, "Id")
+	case "ECS::TaskDefinition.TaskDefinitionArn":
+		return v.plainARN(fmt.Sprintf("task-definition/%s:%d", cmp.Or(textAt(v.doc, "Family"), v.name()), v.serial))
 	case "ECS::Service.Cluster":
 		return "default"
 	case "Cognito::UserPool.UserPoolId":
@@ -232,7 +234,7 @@ func (v inventor) arnPart(variable string) string {
 	case hasSuffix(variable, "Version", "Revision", "Number"):
 		return strconv.Itoa(v.serial)
 	case strings.Contains(variable, "Name"):
-		return strings.TrimPrefix(cmp.Or(textAt(v.doc, "Family"), v.name()), "/")
+		return strings.TrimPrefix(v.name(), "/")
 	case len(v.t.Identifier) == 1 && !hasSuffix(v.t.Identifier[0], "Arn"):
 		return textAt(v.doc, v.t.Identifier[0])
 	}
