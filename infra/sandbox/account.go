@@ -8,6 +8,7 @@ import (
 	"io"
 	"net/http"
 	"net/url"
+	"strings"
 	"time"
 
 	"updraft/infra/sandbox/internal/embedded"
@@ -94,9 +95,10 @@ func (s *Sandbox) forward(transport http.RoundTripper, target *url.URL, c *Call)
 	if err != nil {
 		return c.Fail(http.StatusServiceUnavailable, "ServiceUnavailable", "the sandbox cannot reach its account: "+err.Error())
 	}
-	// moto's answer to a call that it lacks would be retried.
-	if response.StatusCode == http.StatusInternalServerError && bytes.Contains(body, []byte("NotImplementedError")) {
-		return c.Unsupported("the emulator at " + target.String() + " lacks it")
+	// moto answers a call that it lacks, like any fault of its own, with a page that no SDK can read.
+	if response.StatusCode == http.StatusInternalServerError && strings.HasPrefix(response.Header.Get("Content-Type"), "text/html") {
+		return c.Fail(response.StatusCode, "InternalFailure",
+			fmt.Sprintf("the emulator at %s failed on %s %s, and may lack that call: see its log", target, c.Service, c.Operation))
 	}
 	response.Header.Del("Connection")
 	response.Header.Del("Access-Control-Allow-Origin")
