@@ -281,15 +281,14 @@ func (d *patcher) mend(at location, desired, live any) {
 	}
 }
 
-// excluded reports whether a key belongs to another alternative than the declared one, and live has both in full.
+// excluded reports whether a key belongs to another alternative than the declared one, which live has in full.
 func excluded(shape *schema.Shape, key string, declared, live object) bool {
 	within := func(fields object) func([]string) bool {
 		return func(keys []string) bool {
 			return !slices.ContainsFunc(keys, func(key string) bool { return fields[key] == nil })
 		}
 	}
-	chosen := slices.IndexFunc(shape.Exclusive, within(declared))
-	return chosen >= 0 && within(live)(shape.Exclusive[chosen]) && slices.ContainsFunc(shape.Exclusive, func(keys []string) bool {
+	return slices.ContainsFunc(shape.Exclusive, within(declared)) && slices.ContainsFunc(shape.Exclusive, func(keys []string) bool {
 		return slices.Contains(keys, key) && within(live)(keys)
 	})
 }
