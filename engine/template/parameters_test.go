@@ -44,7 +44,7 @@ func TestParameterErrors(t *testing.T) {
 	refused(t, withParameter("Type: String, Default: a"), "UNKNOWN_PARAMETER", "did you mean P?", given("p", "a"))
 	refused(t, withParameter("Type: string"), "INVALID_TEMPLATE", "did you mean String?")
 	refused(t, withParameter("Default: a"), "INVALID_TEMPLATE", "no Type")
-	refused(t, withParameter("Type: String, Defualt: a"), "INVALID_TEMPLATE", "did you mean Default?")
+	refused(t, withParameter("Type: String, Defaults: a"), "INVALID_TEMPLATE", "did you mean Default?")
 	refused(t, withParameter("Type: String, Default: !Ref X"), "INVALID_TEMPLATE", "no functions")
 	refused(t, withParameter("Type: String, Default: 012345678901"), "AMBIGUOUS_VALUE", "leading zero")
 	refused(t, withParameter("Type: Number, Default: a"), "INVALID_PARAMETER", "must be a number")
