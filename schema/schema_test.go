@@ -137,6 +137,8 @@ func TestFactsOfEverydayTypes(t *testing.T) {
 		assert.True(t, Lookup("AWS::"+name).Stateful, name)
 	}
 	assert.False(t, Lookup("AWS::SSM::Parameter").Stateful)
+	assert.NotContains(t, Lookup("AWS::CodeArtifact::Domain").ReadOnly, "EncryptionKey", "an input, whatever its schema says")
+	assert.Empty(t, Lookup("AWS::CloudFormation::Stack").Root.Required, "a nested stack takes no StackName")
 }
 
 func TestNearest(t *testing.T) {

@@ -51,7 +51,7 @@ func TestBug3WriteOnlyAndCreateOnly(t *testing.T) {
 		const rest = `"Type":"ROOT","KeyAlgorithm":"k","SigningAlgorithm":"s","Subject":{"Country":"NZ"}`
 		authority := b.create("AWS::ACMPCA::CertificateAuthority", `{`+rest+`}`)
 		_, err = b.Prepare(b.Context(), b.request(providers.Update, authority.Type, authority, `{`+rest+`,"Tags":[{"Key":"a"}]}`))
-		assert.ErrorContains(b, b.requireClass(providers.NotUpdatable, err), "Subject", "it is required too, so no patch passes")
+		assert.ErrorContains(b, b.requireClass(providers.NotUpdatable, err).Err, "Subject", "it is required too, so no patch passes")
 	})
 }
 

@@ -22,9 +22,9 @@ func TestCreateSendsCoercedWritableProperties(t *testing.T) {
 		assert.Equal(b, object{"Arn": "arn:aws:sqs:us-east-1:111122223333:7", "QueueName": "7", "QueueUrl": url}, record.Attributes)
 
 		_, err := b.run(b.request(providers.Create, queue, nil, `{"QueueName":"7"}`))
-		assert.ErrorContains(b, b.requireClass(providers.AlreadyExists, err), url)
+		assert.ErrorContains(b, b.requireClass(providers.AlreadyExists, err).Err, url)
 		_, err = b.run(b.request(providers.Create, queue, nil, `{"DelaySecond":5}`))
-		assert.ErrorContains(b, b.requireClass(providers.Terminal, err), "extraneous key [DelaySecond]")
+		assert.ErrorContains(b, b.requireClass(providers.Terminal, err).Err, "extraneous key [DelaySecond]")
 
 		b.calls = nil
 		for _, bad := range []string{`{"DelaySeconds":"soon"}`, `{"KmsMasterKeyId":"` + strings.Repeat("x", 1<<18) + `"}`} {
@@ -190,7 +190,7 @@ func TestAHeldNameIsExplained(t *testing.T) {
 		req := b.request(providers.Create, logGroup, nil, `{"LogGroupName":"g"}`)
 		req.Held = []string{b.create(logGroup, `{"LogGroupName":"g"}`).PhysicalID}
 		result, err := b.run(req)
-		assert.ErrorContains(b, b.requireClass(providers.AlreadyExists, err), "another resource of this stack")
+		assert.ErrorContains(b, b.requireClass(providers.AlreadyExists, err).Err, "another resource of this stack")
 		assert.Empty(b, result.PhysicalID)
 	})
 }
@@ -247,7 +247,7 @@ func TestATypeThatTheTableLacksIsTried(t *testing.T) {
 	onBench(t, func(b *bench) {
 		const name = "Acme::Shop::Till"
 		_, err := b.run(b.request(providers.Create, name, nil, `{}`))
-		assert.ErrorContains(b, b.requireClass(providers.Terminal, err), "spelling")
+		assert.ErrorContains(b, b.requireClass(providers.Terminal, err).Err, "spelling")
 
 		succeed := func(func() object) object {
 			return object{"ProgressEvent": object{"OperationStatus": "SUCCESS", "Identifier": "t"}}

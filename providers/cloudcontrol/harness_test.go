@@ -210,10 +210,10 @@ func (b *bench) read(record *providers.Record, siblings ...providers.Record) pro
 	return seen
 }
 
-func (b *bench) requireClass(class providers.Class, err error) *providers.Error {
+func (b *bench) requireClass(class providers.Class, err error) providers.Error {
 	b.Helper()
 	var failure *providers.Error
 	require.ErrorAs(b, err, &failure)
 	require.Equal(b, class, failure.Class, err)
-	return failure
+	return *failure
 }

@@ -87,6 +87,13 @@ func (s *serviceSpec) addTo(types map[string]*schema.Type) {
 		t.Attributes = slices.AppendSeq(t.Attributes, maps.Keys(r.Attributes))
 		slices.Sort(t.Attributes)
 		t.Attributes = slices.Compact(t.Attributes)
+		// A few schemas call an input read-only because it is an attribute too. Only an input can be create-only.
+		t.ReadOnly = slices.DeleteFunc(t.ReadOnly, func(path string) bool {
+			_, input := r.Properties[path]
+			return input && slices.Contains(t.CreateOnly, path)
+		})
+		// A missing property refuses a template, so both sources must require it.
+		t.Root.Required = slices.DeleteFunc(t.Root.Required, func(name string) bool { return !r.Properties[name].Required })
 		t.Stateful, t.ARN, t.RefProperties = r.IsStateful, r.ArnTemplate, r.CfnRefIdentifier
 		// A schema with no handlers is converted from the older specification, and does not mark its tags.
 		if tags := r.TagInformation.TagPropertyName; t.TagProperty == "" && (t.Inferred || !t.Provisionable) && t.Root.Properties[tags] != nil {
