@@ -37,6 +37,8 @@ type Record struct {
 	Unfinished bool `json:"unfinished,omitempty"`
 	// Missing is set when the resource was found to be gone. The next deploy makes it again.
 	Missing bool `json:"missing,omitempty"`
+	// Rebuild is set when a resource that it belongs to was deleted, and took this one with it.
+	Rebuild bool `json:"rebuild,omitempty"`
 	Declaration
 }
 

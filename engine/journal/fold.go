@@ -1,0 +1,97 @@
+package journal
+
+import (
+	"slices"
+
+	"updraft/engine/plan"
+	"updraft/engine/route"
+	"updraft/engine/state"
+)
+
+// maxRetained bounds the memory of retained resources, which only serves messages.
+const maxRetained = 2000
+
+// Fold returns the stack as the phase has left it so far.
+func (l *Log) Fold() state.Contents {
+	contents := l.Phase.Base.Clone()
+	var made []*state.Record
+	for i := range l.Phase.Steps {
+		step, entry := &l.Phase.Steps[i], l.Entries[i]
+		if entry == nil || step.Kind == plan.Read {
+			continue
+		}
+		if entry.Gone {
+			drop(&contents, step)
+		}
+		if entry.Record != nil {
+			place(&contents, step, entry.Record)
+			if len(step.Held) > 0 && step.Kind == plan.Apply {
+				made = append(made, entry.Record)
+			}
+		}
+	}
+	for _, record := range made {
+		markTakenOver(&contents, record)
+	}
+	contents.Retained = contents.Retained[max(0, len(contents.Retained)-maxRetained):]
+	return contents
+}
+
+func drop(contents *state.Contents, step *plan.Step) {
+	address, prior := step.Resource.Address, step.Prior
+	if step.Kind == plan.Retain && !route.Inert(prior.Type) {
+		contents.Retained = append(contents.Retained, state.Retained{Address: address, Type: prior.Type, PhysicalID: prior.PhysicalID})
+	}
+	if step.Retiring {
+		contents.Retiring = slices.DeleteFunc(contents.Retiring, func(old state.Retiring) bool { return old.Record.Instance == prior.Instance })
+		return
+	}
+	delete(contents.Resources, address)
+	if step.Kind != plan.Apply {
+		return
+	}
+	for other, child := range contents.Resources {
+		if plan.DiesWith(child.Type, prior.Type) && slices.Contains(child.Reads, address) {
+			child = child.Copy()
+			child.Rebuild = true
+			contents.Resources[other] = child
+		}
+	}
+}
+
+func place(contents *state.Contents, step *plan.Step, record *state.Record) {
+	address := step.Resource.Address
+	if step.Retiring {
+		for i, old := range contents.Retiring {
+			if old.Record.Instance == record.Instance {
+				contents.Retiring[i].Record = record
+			}
+		}
+		return
+	}
+	if old := contents.Resources[address]; old != nil && old.Instance != record.Instance {
+		old = old.Copy()
+		old.UpdateReplacePolicy = step.Resource.UpdateReplacePolicy
+		contents.Retiring = append(contents.Retiring, state.Retiring{Address: address, Record: old})
+	}
+	contents.Resources[address] = record
+}
+
+// markTakenOver marks the records that stand for the same thing as a new one. Its create wrote over them, so a
+// rollback must write them again.
+func markTakenOver(contents *state.Contents, made *state.Record) {
+	mark := func(record *state.Record) *state.Record {
+		if record.Instance == made.Instance || route.Custom(made.Type) || route.Inert(made.Type) || !record.Overlaps(made) {
+			return record
+		}
+		record = record.Copy()
+		record.Dirty, record.Attempted = true, made.Properties
+		return record
+	}
+	for address, record := range contents.Resources {
+		contents.Resources[address] = mark(record)
+	}
+	for i, old := range contents.Retiring {
+		contents.Retiring[i].Record = mark(old.Record)
+	}
+}

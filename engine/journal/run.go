@@ -1,0 +1,141 @@
+package journal
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"updraft/engine/plan"
+	"updraft/engine/state"
+	"updraft/engine/value"
+	"updraft/events"
+)
+
+// Run is a whole journal. What follows from it is a pure function of it, so whoever reads it, the run itself or
+// the one that settles it, comes to the same contents and the same report.
+type Run struct {
+	Header *plan.Header
+	Logs   []*Log
+}
+
+// Last is the phase under way.
+func (r *Run) Last() *Log { return r.Logs[len(r.Logs)-1] }
+
+// Halts reports whether one failure stops the other steps of a phase from starting. Removals and rollbacks go
+// on with all that does not need the failed step, so that as little as possible is left.
+func Halts(kind plan.PhaseKind) bool { return kind == plan.Applying }
+
+// Cancellable reports whether a cancel has effect in a phase.
+func Cancellable(kind plan.PhaseKind) bool { return kind == plan.Applying || kind == plan.Destroying }
+
+// Next decides the phase that follows the last one, which has nothing left to run. It is nil if the run is over.
+// objections are reasons, from outside the journal, why the last phase must not stand.
+func (r *Run) Next(cancelled bool, objections []events.Problem) *plan.Phase {
+	last, h := r.Last(), r.Header
+	contents := last.Fold()
+	var next *plan.Phase
+	switch last.Phase.Kind {
+	case plan.Applying:
+		reached, causes := r.reach(last)
+		if last.Succeeded() && len(causes) == 0 && !cancelled {
+			next = plan.Cleanup(reached, h.Leaving)
+			break
+		}
+		if h.Options.NoRollback && !cancelled {
+			return nil
+		}
+		next = plan.Restore(plan.RollingBack, contents, h.Before)
+		next.Causes, next.Cancelled = slices.Concat(causes, objections), cancelled && !last.Failed()
+		return next
+	case plan.RollingBack:
+		if last.Succeeded() {
+			next = plan.Unmake(&h.Context, contents, r.target())
+		}
+	case plan.Reading:
+		if h.Action == events.Revert && len(r.unrevertable()) == 0 {
+			next = plan.Restore(plan.Reverting, r.observed(), last.Phase.Base)
+		}
+	case plan.Reverting:
+		if last.Succeeded() && len(contents.Retiring) > len(h.Before.Retiring) {
+			next = plan.Unmake(&h.Context, contents, h.Before)
+		}
+	case plan.Importing:
+		if len(objections) > 0 {
+			return &plan.Phase{Kind: plan.RollingBack, Base: h.Before, Causes: objections}
+		}
+	}
+	if next == nil || len(next.Steps) == 0 && len(next.Causes) == 0 {
+		return nil
+	}
+	return next
+}
+
+// target is what the run's rollback goes back to.
+func (r *Run) target() state.Contents {
+	if r.Header.Action == events.Rollback {
+		return *r.Header.Before.Undo
+	}
+	return r.Header.Before
+}
+
+// reach gives the stack once all of a phase's steps have succeeded, or why that cannot stand.
+func (r *Run) reach(log *Log) (state.Contents, []events.Problem) {
+	contents, h := log.Fold(), r.Header
+	if !log.Succeeded() {
+		return contents, nil
+	}
+	var causes []events.Problem
+	outputs, err := plan.Outputs(h.Goal.Outputs, h.Goal.Outputs, plan.Records{ByAddress: contents.Resources})
+	if err == nil && slices.ContainsFunc(slices.Collect(maps.Values(outputs)), func(o state.Output) bool { return o.Value == nil }) {
+		_, err = plan.Outputs(h.Goal.Outputs, nil, plan.Records{ByAddress: contents.Resources})
+	}
+	if err != nil {
+		causes = append(causes, events.Problem{Code: "OUTPUT_FAILED", Message: err.Error()})
+	}
+	reached := h.Goal
+	reached.Generation, reached.Resources, reached.Retiring, reached.Retained = contents.Generation, contents.Resources, contents.Retiring, contents.Retained
+	reached.Outputs = outputs
+	before, after := h.Before.Exports(), reached.Exports()
+	for _, name := range slices.Sorted(maps.Keys(h.Frozen)) {
+		if err == nil && !value.Equal(before[name], after[name]) {
+			causes = append(causes, ExportInUse(name, h.Frozen[name]))
+		}
+	}
+	return reached, causes
+}
+
+// ExportInUse is the refusal to change or remove an export.
+func ExportInUse(name string, importers []string) events.Problem {
+	return events.Problem{Code: "EXPORT_IN_USE", Message: fmt.Sprintf(
+		"the export %s cannot change or go while it is imported by %s. Deploy that without the import first", name, strings.Join(importers, ", "))}
+}
+
+// observed is the stack with what its reads found in place of what was recorded.
+func (r *Run) observed() state.Contents {
+	reads := r.Logs[0]
+	contents := reads.Phase.Base.Clone()
+	for i, step := range reads.Phase.Steps {
+		entry := reads.Entries[i]
+		if !entry.Finished() || entry.Row.Drift != events.Modified && entry.Row.Drift != events.Deleted {
+			continue
+		}
+		record := step.Prior.Copy()
+		record.Properties, record.Missing = Overlay(record.Properties, entry.Observed), entry.Row.Drift == events.Deleted
+		contents.Resources[step.Resource.Address] = record
+	}
+	return contents
+}
+
+// unrevertable refuses to bring back, unasked, a resource that would come back without its data.
+func (r *Run) unrevertable() []events.Problem {
+	var problems []events.Problem
+	contents := r.observed()
+	for _, address := range contents.Addresses() {
+		if record := contents.Resources[address]; record.Missing && plan.Stateful(record.Type) && !slices.Contains(r.Header.Options.RecreateEmpty, address) {
+			problems = append(problems, events.Problem{Code: "STATEFUL_REVERT", LogicalID: address, Message: fmt.Sprintf(
+				"%s was deleted, and would come back empty. If that is meant, add --recreate-empty %s", record.PhysicalID, address)})
+		}
+	}
+	return problems
+}

@@ -1,0 +1,215 @@
+package journal
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+
+	"golang.org/x/sync/errgroup"
+
+	"updraft/engine/plan"
+	"updraft/engine/state"
+)
+
+// A journal is laid out under runs/<run>/:
+//
+//	<phase>/plan.json                 the decision to run the phase
+//	<phase>/parts/<plan>/<n>.json     its steps again, a few to an object, for their handlers
+//	<phase>/steps/<step>/<sequence>   intents and progress, then "result"
+//	<phase>/claims/<pass>/<step>      who starts a step that has several needs
+//	<phase>/tickets/<pass>/<n>        history events that were drawn
+//	stop/cancel, stop/fence, stop/halt
+
+const (
+	partSize = 32
+	// parallelReads bounds the calls to S3 that are under way at once.
+	parallelReads = 128
+	maxCached     = 8192
+)
+
+// Ref names one phase of one run. Phases count from 1.
+type Ref struct {
+	Run   string
+	Phase int
+}
+
+func (r Ref) key(rest string) string { return fmt.Sprintf("runs/%s/%d/%s", r.Run, r.Phase, rest) }
+
+func (r Ref) stepPrefix(step int) string { return r.key(fmt.Sprintf("steps/%05d/", step)) }
+
+// Part is some of a phase's steps.
+type Part struct {
+	Context plan.Context   `json:"context"`
+	Kind    plan.PhaseKind `json:"kind"`
+	Steps   []plan.Step    `json:"steps"`
+}
+
+// Store reads and writes journals. It remembers objects that can never change; nothing depends on that.
+type Store struct {
+	Bucket  *state.Bucket
+	parts   cache[Part]
+	heads   cache[Head]
+	entries cache[Entry]
+}
+
+type cache[T any] struct {
+	mu    sync.Mutex
+	items map[string]*T
+}
+
+func (c *cache[T]) put(key string, item *T, limit int) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.items == nil || len(c.items) >= limit {
+		c.items = map[string]*T{}
+	}
+	c.items[key] = item
+}
+
+func (c *cache[T]) read(ctx context.Context, b *state.Bucket, key string, limit int) (*T, error) {
+	c.mu.Lock()
+	item := c.items[key]
+	c.mu.Unlock()
+	if item != nil {
+		return item, nil
+	}
+	item, err := state.Read[T](ctx, b, key)
+	if err != nil || item == nil {
+		return nil, err
+	}
+	c.put(key, item, limit)
+	return item, nil
+}
+
+// Stage writes a phase's steps where their handlers read them, under a name of their own. They count for
+// nothing until Decide names them.
+func (s *Store) Stage(ctx context.Context, ref Ref, c *plan.Context, phase *plan.Phase) (Head, error) {
+	head := Head{FormatVersion: state.FormatVersion, Plan: s.Bucket.Random()[:12], Phase: phase}
+	group, ctx := errgroup.WithContext(ctx)
+	group.SetLimit(parallelReads)
+	for first := 0; first < len(phase.Steps); first += partSize {
+		part := &Part{Context: *c, Kind: phase.Kind, Steps: phase.Steps[first:min(first+partSize, len(phase.Steps))]}
+		group.Go(func() error { return state.Write(ctx, s.Bucket, partKey(ref, head.Plan, first), part) })
+	}
+	return head, group.Wait()
+}
+
+func partKey(ref Ref, name string, step int) string {
+	return ref.key(fmt.Sprintf("parts/%s/%d.json", name, step/partSize))
+}
+
+// Decide journals a phase, once. It returns the one that stands.
+func (s *Store) Decide(ctx context.Context, ref Ref, head Head) (*Log, error) {
+	won, err := state.Create(ctx, s.Bucket, ref.key("plan.json"), &head)
+	if err != nil || won {
+		return &Log{Head: head, Entries: map[int]*Entry{}}, err
+	}
+	return s.Log(ctx, ref)
+}
+
+// Step returns a step with its part.
+func (s *Store) Step(ctx context.Context, ref Ref, name string, step int) (*Part, *plan.Step, error) {
+	part, err := s.parts.read(ctx, s.Bucket, partKey(ref, name, step), 128)
+	if err != nil {
+		return nil, nil, err
+	}
+	if part == nil || step < 0 || step%partSize >= len(part.Steps) {
+		return nil, nil, fmt.Errorf("the plan of run %s has no step %d in phase %d", ref.Run, step, ref.Phase)
+	}
+	return part, &part.Steps[step%partSize], nil
+}
+
+// Latest returns a step's last entry, or nil.
+func (s *Store) Latest(ctx context.Context, ref Ref, step int) (*Entry, error) {
+	names, err := s.Bucket.List(ctx, ref.stepPrefix(step))
+	if err != nil || len(names) == 0 {
+		return nil, err
+	}
+	return s.entries.read(ctx, s.Bucket, ref.stepPrefix(step)+names[len(names)-1], maxCached)
+}
+
+// Result returns a step's result, or nil.
+func (s *Store) Result(ctx context.Context, ref Ref, step int) (*Entry, error) {
+	return s.entries.read(ctx, s.Bucket, ref.stepPrefix(step)+string(Result), maxCached)
+}
+
+// Append writes a step's next entry, and reports false if another call has written it. The caller must not
+// change the entry afterwards.
+func (s *Store) Append(ctx context.Context, ref Ref, step int, entry *Entry) (bool, error) {
+	key := ref.stepPrefix(step) + fmt.Sprintf("%05d", entry.Sequence)
+	if entry.Kind == Result {
+		key = ref.stepPrefix(step) + string(Result)
+	}
+	won, err := state.Create(ctx, s.Bucket, key, entry)
+	if won {
+		s.entries.put(key, entry, maxCached)
+	}
+	return won, err
+}
+
+// Log reads a phase, or returns nil if it was never decided.
+func (s *Store) Log(ctx context.Context, ref Ref) (*Log, error) {
+	var head *Head
+	var keys []string
+	group, inner := errgroup.WithContext(ctx)
+	group.Go(func() (err error) { head, err = s.heads.read(inner, s.Bucket, ref.key("plan.json"), 4); return err })
+	group.Go(func() (err error) { keys, err = s.Bucket.List(inner, ref.key("steps/")); return err })
+	if err := group.Wait(); err != nil || head == nil {
+		return nil, err
+	}
+	if head.FormatVersion > state.FormatVersion {
+		return nil, &state.FormatError{Newer: true, Detail: "a journal of format " + strconv.Itoa(head.FormatVersion)}
+	}
+	latest := make([]string, len(head.Phase.Steps))
+	for _, key := range keys {
+		number, _, _ := strings.Cut(key, "/")
+		if step, err := strconv.Atoi(number); err == nil && step < len(latest) {
+			latest[step] = key
+		}
+	}
+	entries := make([]*Entry, len(latest))
+	group, inner = errgroup.WithContext(ctx)
+	group.SetLimit(parallelReads)
+	for step, key := range latest {
+		if key != "" {
+			group.Go(func() (err error) {
+				entries[step], err = s.entries.read(inner, s.Bucket, ref.key("steps/"+key), maxCached)
+				return err
+			})
+		}
+	}
+	if err := group.Wait(); err != nil {
+		return nil, err
+	}
+	log := &Log{Head: *head, Entries: map[int]*Entry{}, Count: len(keys)}
+	for step, entry := range entries {
+		if entry != nil {
+			log.Entries[step] = entry
+		}
+	}
+	return log, nil
+}
+
+// Run reads a whole journal, or returns nil if the run never got as far as a plan. known is how many phases
+// it has at least.
+func (s *Store) Run(ctx context.Context, run string, known int) (*Run, error) {
+	var logs []*Log
+	for !slices.Contains(logs, nil) {
+		batch := make([]*Log, max(known+1-len(logs), 1))
+		group, ctx := errgroup.WithContext(ctx)
+		for i := range batch {
+			group.Go(func() (err error) { batch[i], err = s.Log(ctx, Ref{run, len(logs) + i + 1}); return err })
+		}
+		if err := group.Wait(); err != nil {
+			return nil, err
+		}
+		logs = append(logs, batch...)
+	}
+	if logs = logs[:slices.Index(logs, nil)]; len(logs) == 0 {
+		return nil, nil
+	}
+	return &Run{Header: logs[0].Header, Logs: logs}, nil
+}

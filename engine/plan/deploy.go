@@ -1,0 +1,260 @@
+package plan
+
+import (
+	"errors"
+	"slices"
+	"strings"
+
+	"updraft/engine/route"
+	"updraft/engine/state"
+	"updraft/engine/template"
+	"updraft/engine/value"
+	"updraft/events"
+	"updraft/schema"
+)
+
+// Deploy plans a deploy or a diff.
+func Deploy(req Request) *Plan {
+	p := newPlanner(req)
+	p.adoptTemplate()
+	base := p.move(req.Contents.Clone())
+	base.Exists, base.StackID = true, req.StackID
+	if base.Undo == nil {
+		before := req.Contents.Clone()
+		base.Undo = &before
+	}
+	f := &forecast{Records: Records{base.Resources, req.World}, verdicts: map[string]*Verdict{}}
+	declared := make(map[string]*template.Resource, len(req.Template.Resources))
+	order := make([]string, 0, len(req.Template.Resources))
+	for _, resource := range req.Template.Resources {
+		declared[resource.Address], order = resource, append(order, resource.Address)
+	}
+	spare := slices.Clone(base.Retiring)
+	for _, address := range base.Addresses() {
+		if declared[address] == nil {
+			p.header.Leaving = append(p.header.Leaving, address)
+			spare = append(spare, state.Retiring{Address: address, Record: base.Resources[address]})
+		}
+	}
+	p.checkOptions(declared)
+	var steps []Step
+	for _, resource := range req.Template.Resources {
+		step := Step{Kind: Apply, Resource: *resource, Prior: base.Resources[resource.Address]}
+		if p.foresee(&step, f, &base) {
+			step.Held, step.Retained = heldBy(spare, resource.Type), retainedOf(base, resource.Type)
+			steps = append(steps, step)
+		}
+	}
+	p.checkLeaving(base)
+	if outputs, err := Outputs(p.header.Goal.Outputs, base.Outputs, f); err != nil {
+		p.refuse("OUTPUT_FAILED", "", "%v", err)
+	} else {
+		p.header.Goal.Outputs = outputs
+	}
+	needs := applyNeeds(req.Template.Resources, req.Options.KeepVPCOrder)
+	link(steps, order, func(address string) []string { return needs[address] }, base)
+	return p.finish(&Phase{Kind: Applying, Base: base, Steps: steps})
+}
+
+// adoptTemplate makes the template's stack-wide settings the run's goal.
+func (p *planner) adoptTemplate() {
+	t := p.Template
+	p.add(Findings{Warnings: t.Warnings, Notes: t.Notes})
+	goal := state.Contents{Exists: true, StackID: p.StackID, Protect: p.Contents.Protect, Parameters: t.Parameters, Tags: p.Tags, Imports: t.Imports}
+	if p.Protect != nil {
+		goal.Protect = *p.Protect
+	}
+	for _, output := range t.Outputs {
+		goal.Outputs = set(goal.Outputs, output.Name, state.Output{Source: output.Value, Export: output.Export})
+	}
+	p.header.Goal = goal
+}
+
+// foresee predicts a resource's action, and reports whether it is a step. The reader of a step is one too,
+// even if no change is expected, since only the step's result can tell.
+func (p *planner) foresee(step *Step, f *forecast, base *state.Contents) bool {
+	resource := &step.Resource
+	row := events.Resource{LogicalID: resource.Address, Type: resource.Type, Status: events.ResourcePlanned}
+	reader := slices.ContainsFunc(resource.Reads, func(read string) bool { return f.verdicts[read] != nil })
+	f.guessed = false
+	properties, err := Resolve(step, f, p.World)
+	if _, missing := errors.AsType[*missingParameterError](err); missing && len(resource.Needs) > 0 {
+		// Something that it waits for may make the parameter.
+		properties, err, f.guessed = unresolved(resource), nil, true
+	}
+	if err != nil {
+		failure := Findings{Errors: []events.Problem{problem("UNRESOLVED_VALUE", "", "%v", err)}}
+		failure.place(resource)
+		p.add(failure)
+		properties = unresolved(resource)
+	}
+	p.revive(step, properties, base)
+	verdict := Judge(&p.Context, step, WithFateOfParents(step, f.remade), properties, "")
+	verdict.Describe(&row)
+	if step.Prior != nil && !step.Prior.Missing {
+		row.PhysicalID = step.Prior.PhysicalID
+	}
+	row.Conditional = verdict.Action != events.ActionCreate && (f.guessed || reader && verdict.Action == events.ActionNone)
+	p.header.Rows = append(p.header.Rows, row)
+	p.checkRecreate(step, properties)
+	p.report(verdict, f.guessed && !certain(verdict))
+	if verdict.Action == events.ActionNone && !reader {
+		record := step.Prior.Copy()
+		record.Properties, record.LeftOut, record.Declaration = verdict.Recorded, verdict.Route.LeftOut(), Declare(step)
+		base.Resources[resource.Address] = Rehide(record)
+		return false
+	}
+	f.verdicts[resource.Address] = &verdict
+	f.doubtful = set(f.doubtful, resource.Address, f.guessed && !certain(verdict))
+	return true
+}
+
+// Rehide hides what a record's secret properties show through its ids and attributes. A value can become
+// NoEcho without changing.
+func Rehide(record *state.Record) *state.Record {
+	if redactor := value.NewRedactor(map[string]any(record.Properties)); redactor.Active() && record.Hidden == nil {
+		record.Identify(record.PhysicalID, record.Ref, redactor)
+		record.Attributes, _ = redactor.Mark(map[string]any(record.Attributes)).(map[string]any)
+	}
+	return record
+}
+
+// certain reports whether a replacement has a cause that is already known.
+func certain(v Verdict) bool {
+	unknown := func(c events.Change) bool {
+		return value.Some(c.After, func(leaf any) bool { return leaf == events.UnknownText })
+	}
+	causes := slices.DeleteFunc(slices.Clone(v.Changes), func(c events.Change) bool { return !c.Replaces })
+	if len(causes) == 0 {
+		causes = v.Changes
+	}
+	return len(causes) == 0 || slices.ContainsFunc(causes, func(c events.Change) bool { return !unknown(c) })
+}
+
+// report takes a verdict's findings. Where a replacement may yet prove needless, the handler checks its guards.
+func (p *planner) report(v Verdict, doubtful bool) {
+	if doubtful && v.Action == events.ActionReplace {
+		isNameGuard := func(e events.Problem) bool { return e.Code == "REPLACEMENT_KEEPS_NAME" }
+		guards := append(slices.DeleteFunc(slices.Clone(v.Errors), func(e events.Problem) bool { return !isNameGuard(e) }), v.Unconsented...)
+		for _, guard := range guards {
+			guard.Message = "if the values that it reads change, the deploy will stop here: " + guard.Message
+			v.Warnings = append(v.Warnings, guard)
+		}
+		v.Errors, v.Unconsented = slices.DeleteFunc(v.Errors, isNameGuard), nil
+	}
+	p.add(v.Findings)
+	p.demand(v.Unconsented...)
+}
+
+// unresolved gives a resource's properties with all that is not literal as Unknown.
+func unresolved(resource *template.Resource) map[string]any {
+	properties := make(map[string]any, len(resource.Properties))
+	for key, expr := range resource.Properties {
+		if properties[key] = expr; HasReference(expr) || len(readsOf(expr)) > 0 {
+			properties[key] = value.Unknown{}
+		}
+	}
+	return properties
+}
+
+// revive brings back a replaced resource that still exists, where the template has gone back to it. Otherwise
+// the deploy would make a third, perhaps under the name that the first still holds.
+func (p *planner) revive(step *Step, properties map[string]any, base *state.Contents) {
+	keeps := func(record *state.Record) bool {
+		action := Judge(&p.Context, step, record, properties, "").Action
+		return action == events.ActionNone || action == events.ActionUpdate
+	}
+	for i, old := range base.Retiring {
+		if old.Address != step.Resource.Address || old.Record.Dirty || !keeps(old.Record) || keeps(step.Prior) {
+			continue
+		}
+		if step.Prior != nil && Stateful(step.Prior.Type) && !step.Prior.Unfinished && base.Undo.Resources[old.Address] == step.Prior {
+			return // the current one has been in service, so giving it up goes through the guards of a replacement
+		}
+		base.Retiring = slices.Delete(base.Retiring, i, i+1)
+		if step.Prior != nil {
+			base.Retiring = append(base.Retiring, discarded(old.Address, step.Prior))
+		}
+		step.Prior, base.Resources[old.Address] = old.Record, old.Record
+		return
+	}
+}
+
+func heldBy(records []state.Retiring, typeName string) []string {
+	var held []string
+	for _, each := range records {
+		if each.Record.Type == typeName && each.Record.Hidden == nil {
+			held = append(append(held, each.Record.PhysicalID), each.Record.Claims...)
+		}
+	}
+	return held
+}
+
+func retainedOf(contents state.Contents, typeName string) []state.Retained {
+	return slices.DeleteFunc(slices.Clone(contents.Retained), func(r state.Retained) bool { return r.Type != typeName })
+}
+
+// forecast resolves expressions as they are expected to be once the steps so far have run.
+type forecast struct {
+	Records
+	verdicts map[string]*Verdict
+	doubtful map[string]bool
+	// guessed is set when an Unknown was given for a value that may well stay as it is.
+	guessed bool
+}
+
+// remade gives the type of a resource whose old self is gone before its readers run, and "" for any other.
+func (f *forecast) remade(address string) string {
+	if v := f.verdicts[address]; v != nil && !f.doubtful[address] && (v.DeleteFirst || v.Action == events.ActionCreate && f.ByAddress[address] != nil) {
+		return v.Route.Type
+	}
+	return ""
+}
+
+func (f *forecast) Ref(address string) (any, error) {
+	if v := f.verdicts[address]; v != nil && v.Action != events.ActionNone && (v.Action != events.ActionUpdate || route.Custom(v.Route.Type)) {
+		return f.unknown(address), nil
+	}
+	return f.Records.Ref(address)
+}
+
+func (f *forecast) Attribute(address, name string) (any, error) {
+	v := f.verdicts[address]
+	switch {
+	case v == nil || v.Action == events.ActionNone:
+		return f.Records.Attribute(address, name)
+	case v.Action != events.ActionUpdate || route.Custom(v.Route.Type):
+		return f.unknown(address), nil
+	}
+	record := f.ByAddress[address]
+	if facts := schema.Lookup(record.Type); facts != nil && facts.Root.Child(name) != nil && !schema.Covers(facts.ReadOnly, name) {
+		if v.Sent[name] != nil {
+			f.guessed = f.guessed || value.HasUnknown(v.Sent[name])
+			return v.Sent[name], nil
+		}
+		if record.Properties[name] != nil {
+			return f.unknown(address), nil
+		}
+	} else if !identifies(name) {
+		return f.unknown(address), nil
+	}
+	if known := attributeOf(record, name); known != nil {
+		return known, nil
+	}
+	return f.unknown(address), nil
+}
+
+func (f *forecast) unknown(address string) any {
+	f.guessed = f.guessed || f.doubtful[address] || f.verdicts[address].Action == events.ActionUpdate
+	return value.Unknown{}
+}
+
+// identifies tells, by its name, an attribute that an update in place is expected to keep. This only shapes the
+// prediction: the reader's step compares the real values.
+func identifies(attribute string) bool {
+	lower := strings.ToLower(attribute)
+	return !strings.Contains(lower, "version") && !strings.Contains(lower, "revision") &&
+		slices.ContainsFunc([]string{"arn", "id", "name", "url", "uri", "endpoint", "address", "port"}, func(suffix string) bool {
+			return strings.HasSuffix(lower, suffix)
+		})
+}

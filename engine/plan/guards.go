@@ -1,0 +1,176 @@
+package plan
+
+import (
+	"maps"
+	"slices"
+	"strings"
+
+	"updraft/engine/route"
+	"updraft/engine/state"
+	"updraft/engine/template"
+	"updraft/events"
+	"updraft/providers/coverage"
+	"updraft/schema"
+)
+
+// checkIDs refuses an option that names something which the stack does not have.
+func (p *planner) checkIDs(option string, ids, known []string) {
+	for _, id := range ids {
+		if !slices.Contains(known, id) {
+			p.refuse("UNKNOWN_LOGICAL_ID", id, "%s names %s, which is not a resource of this stack.%s", option, id, meant(id, known))
+		}
+	}
+}
+
+func meant(name string, known []string) string {
+	if near := schema.Nearest(name, known); near != "" {
+		return " Did you mean " + near + "?"
+	}
+	return ""
+}
+
+func (p *planner) checkOptions(declared map[string]*template.Resource) {
+	o := &p.Options
+	ids := slices.Collect(maps.Keys(declared))
+	p.checkIDs("pin-cc-api", o.PinCloudControl, slices.DeleteFunc(slices.Clone(ids), func(id string) bool { return strings.Contains(id, "/") }))
+	p.checkIDs("recreate-via-cc-api", o.RecreateViaCCAPI, ids)
+	p.checkIDs("recreate-via-sdk-provider", o.RecreateViaSDKProvider, ids)
+	for _, id := range o.AllowDelete {
+		if !slices.ContainsFunc(p.header.Leaving, func(address string) bool { return within(address, id) }) {
+			p.Warnings = append(p.Warnings, problem("OPTION_NO_EFFECT", id, "allow-delete names %s, which this deploy does not remove.%s", id, meant(id, p.header.Leaving)))
+		}
+	}
+	for _, entry := range o.PreferSDKRoute {
+		if !slices.ContainsFunc(p.Template.Resources, func(r *template.Resource) bool {
+			path, ok := strings.CutPrefix(entry, r.Type+":")
+			top, _, _ := strings.Cut(path, ".")
+			d := route.Decide(route.Query{Type: r.Type, Properties: r.Properties, Prefer: []string{entry}})
+			return ok && r.Properties[top] != nil && slices.ContainsFunc(d.Keys, func(key route.Key) bool { return key.Named })
+		}) {
+			p.Warnings = append(p.Warnings, problem("PREFER_SDK_ROUTE_NO_EFFECT", "", "prefer-sdk-route names %s, but no resource sets a part of it that its provider would leave out", entry))
+		}
+	}
+}
+
+// within reports whether address is id, or a resource of the nested stack id.
+func within(address, id string) bool { return address == id || strings.HasPrefix(address, id+"/") }
+
+func named(ids []string, address string) bool {
+	return slices.ContainsFunc(ids, func(id string) bool { return within(address, id) })
+}
+
+// checkRecreate refuses a recreate that cannot do what it is asked for.
+func (p *planner) checkRecreate(step *Step, properties map[string]any) {
+	o, resource := &p.Options, &step.Resource
+	toCloudControl, toSDK := slices.Contains(o.RecreateViaCCAPI, resource.Address), slices.Contains(o.RecreateViaSDKProvider, resource.Address)
+	if !toCloudControl && !toSDK {
+		return
+	}
+	option, target := "recreate-via-sdk-provider", events.SDK
+	if toCloudControl {
+		option, target = "recreate-via-cc-api", events.CloudControl
+	}
+	refuse := func(code, format string, args ...any) {
+		refusal := problem(code, resource.Address, option+" cannot be used: "+format, args...)
+		refusal.Line = resource.Line
+		p.Errors = append(p.Errors, refusal)
+	}
+	q := route.Query{Type: resource.Type, Properties: properties, Replacing: true, UnknownIsChanged: true, Prefer: o.PreferSDKRoute, AllowTypes: o.AllowUnsupportedTypes}
+	if step.Prior != nil {
+		q.Recorded, q.Baseline = step.Prior.Route(), step.Prior.Properties
+	}
+	d := route.Decide(q)
+	own := route.Custom(resource.Type) || route.Inert(resource.Type)
+	switch preferred := slices.IndexFunc(d.Keys, func(key route.Key) bool { return key.Named }); {
+	case toCloudControl && toSDK:
+		refuse("RECREATE_CONFLICT", "recreate-via-sdk-provider names it too. Keep one of the two")
+	case slices.Contains(o.PinCloudControl, resource.Address):
+		refuse("RECREATE_CONFLICT", "pin-cc-api names it too. Keep one of the two")
+	case resource.Type == route.StackType:
+		refuse("RECREATE_NESTED_STACK", "it is a nested stack. Name one of its resources, as %s/LogicalId", resource.Address)
+	case step.Prior == nil:
+		refuse("RECREATE_NOT_DEPLOYED", "it is not deployed yet, so there is nothing to make again. Leave the option off")
+	case step.Prior.Route() == target:
+		refuse("RECREATE_ALREADY_ON_ROUTE", "it is on that route already. Leave the option off")
+	case toCloudControl && (own || d.NoCloudControl), toSDK && coverage.Lookup(resource.Type) == nil:
+		refuse("RECREATE_ROUTE_UNAVAILABLE", "that route cannot manage %s. Leave the option off", resource.Type)
+	case toCloudControl && preferred >= 0:
+		refuse("RECREATE_CONFLICT", "prefer-sdk-route asks to leave out %s, which Cloud Control would send. Keep one of the two", d.Keys[preferred].Path)
+	case toSDK && d.Route != events.SDK:
+		top, _, _ := strings.Cut(d.Paths(route.Routes)[0], ".")
+		refuse("RECREATE_WOULD_ROUTE_BACK", "%s would send it straight back to Cloud Control. Remove that, or add --prefer-sdk-route %s:%s",
+			strings.Join(d.Paths(route.Routes), ", "), resource.Type, top)
+	case toSDK && d.Deferred:
+		refuse("RECREATE_WOULD_ROUTE_BACK", "a value that is not known yet may send it straight back to Cloud Control. Deploy the other changes first")
+	case !o.Yes:
+		p.demand(problem("CONFIRMATION_REQUIRED", resource.Address, "%s deletes the resource and makes it again. To confirm, add --yes", option))
+	}
+}
+
+// checkLeaving lists the resources that the template no longer has, and guards against the wrong file.
+func (p *planner) checkLeaving(base state.Contents) {
+	var unnamed []string
+	for _, address := range p.header.Leaving {
+		record := base.Resources[address]
+		row := p.deletionRow(address, record)
+		if named(p.Options.AllowDelete, address) || route.Inert(record.Type) {
+			continue
+		}
+		unnamed = append(unnamed, address)
+		if row.DataLoss && record.DeletionPolicy == "" {
+			p.demand(problem("STATEFUL_DELETE", address,
+				"the template no longer has it, so this deploy would delete %s with its data. If that is meant, add --allow-delete %s; if it was renamed, say so under moved", record.PhysicalID, address))
+		}
+	}
+	shared := slices.ContainsFunc(p.Template.Resources, func(r *template.Resource) bool {
+		return r.Type != route.MetadataType && base.Resources[r.Address] != nil
+	})
+	// Conditions that turn every resource off leave a template with none, which is no sign of the wrong file.
+	if !shared && len(unnamed) > 0 && len(p.Template.Resources) > 0 {
+		p.demand(problem("UNRELATED_TEMPLATE", "",
+			"the template shares no logical id with the stack %s, so it may be the wrong file. If it is meant to replace everything, add --allow-delete %s", p.Stack, strings.Join(unnamed, ",")))
+	}
+	p.checkRetiring(base)
+}
+
+func (p *planner) checkRetiring(contents state.Contents) {
+	for _, old := range contents.Retiring {
+		p.Notes = append(p.Notes, problem("CLEANING_UP", old.Address, "%s was replaced earlier, and is cleaned up by this run", old.Record.PhysicalID))
+		if old.Record.UpdateReplacePolicy == template.Snapshot && snapshots(old.Record.Type) && !p.Options.SkipFinalSnapshot {
+			p.demand(snapshotRefusal(old.Address, "UpdateReplacePolicy"))
+		}
+	}
+}
+
+// deletionRow adds the row of a resource that leaves the stack, and checks that it can.
+func (p *planner) deletionRow(address string, record *state.Record) events.Resource {
+	row := rowOf(address, record, events.ActionDelete)
+	switch policy := deletionPolicy(record); {
+	case policy == template.Retain || policy == template.RetainExceptOnCreate || named(p.Options.Retain, address):
+		row.Action = events.ActionRetain
+	case record.Missing:
+	default:
+		row.DataLoss = Stateful(record.Type) && !record.Unfinished
+		if policy == template.Snapshot && !p.Options.SkipFinalSnapshot {
+			p.demand(snapshotRefusal(address, "DeletionPolicy"))
+		}
+		if d := route.Decide(route.Query{Type: record.Type, AllowTypes: p.Options.AllowUnsupportedTypes}); d.Unsupported {
+			refusal := d.Explain().Errors[0]
+			refusal.LogicalID = address
+			p.demand(refusal)
+		}
+	}
+	p.header.Rows = append(p.header.Rows, row)
+	return row
+}
+
+// deletionPolicy applies CloudFormation's default, which is Snapshot for a database that stands alone.
+func deletionPolicy(record *state.Record) template.Policy {
+	switch {
+	case record.DeletionPolicy != "":
+		return record.DeletionPolicy
+	case record.Type == "AWS::RDS::DBCluster", record.Type == "AWS::RDS::DBInstance" && record.Properties["DBClusterIdentifier"] == nil:
+		return template.Snapshot
+	}
+	return template.Delete
+}

@@ -1,0 +1,64 @@
+package plan
+
+import (
+	"crypto/hmac"
+	"crypto/sha256"
+	"encoding/hex"
+	"encoding/json"
+	"strings"
+
+	"updraft/engine/value"
+	"updraft/events"
+)
+
+// hashParts names the parts of a plan hash, so that a mismatch can say what moved.
+var hashParts = [...]string{"the template", "its parameters, tags or other inputs", "the stack's state", "the planned actions, or the options that shape them"}
+
+// Hash identifies what a deploy would do. source is the template as it was uploaded, and answers is all that
+// the account said while planning. Where there are secrets, key must be secret too: a short value could
+// otherwise be found by trying.
+func Hash(req Request, plan *Plan, source, answers any, key []byte) string {
+	var inputs, records, actions []any
+	for _, resource := range req.Template.Resources {
+		inputs = append(inputs, resource.Address, resource.Type, value.Reveal(map[string]any(resource.Properties)),
+			resource.Needs, resource.DeletionPolicy, resource.UpdateReplacePolicy)
+	}
+	inputs = append(inputs, value.Reveal(map[string]any(req.Template.Parameters)), value.Reveal(answers), req.Tags, req.Moved, plan.Header.Goal.Protect)
+	for _, address := range req.Contents.Addresses() {
+		r := req.Contents.Resources[address]
+		records = append(records, address, r.Instance, r.Route(), r.Dirty, r.Missing, r.Rebuild, r.DeletionPolicy,
+			value.Reveal(map[string]any(r.Properties)), value.Reveal(map[string]any(r.Attributes)))
+	}
+	for _, old := range req.Contents.Retiring {
+		records = append(records, old.Record.Instance)
+	}
+	for _, row := range plan.Header.Rows {
+		actions = append(actions, row.LogicalID, row.Action, row.ProvisionedBy, row.Changes)
+	}
+	var parts []string
+	for _, part := range [len(hashParts)]any{source, inputs, records, actions} {
+		mac := hmac.New(sha256.New, key)
+		_ = json.NewEncoder(mac).Encode(part) // values always encode
+		parts = append(parts, hex.EncodeToString(mac.Sum(nil)[:8]))
+	}
+	return strings.Join(parts, "-")
+}
+
+// CheckHash refuses a plan that is not the expected one.
+func CheckHash(expected, actual string) []events.Problem {
+	if expected == "" || expected == actual {
+		return nil
+	}
+	want, have := strings.Split(expected, "-"), strings.Split(actual, "-")
+	if len(want) != len(hashParts) {
+		return []events.Problem{problem("PLAN_CHANGED", "", "expect-plan is not a plan hash. Give the planHash of a diff's report")}
+	}
+	var moved []string
+	for i, name := range hashParts {
+		if want[i] != have[i] {
+			moved = append(moved, name)
+		}
+	}
+	return []events.Problem{problem("PLAN_CHANGED", "",
+		"this deploy is not the one that was reviewed. What moved since the diff: %s. Review a new diff, and pass its planHash", strings.Join(moved, "; "))}
+}

@@ -1,0 +1,282 @@
+package plan
+
+import (
+	"slices"
+	"strings"
+
+	"updraft/engine/route"
+	"updraft/engine/state"
+	"updraft/engine/template"
+	"updraft/engine/value"
+	"updraft/events"
+	"updraft/providers/coverage"
+	"updraft/schema"
+)
+
+// Verdict is what to do about one resource. The plan makes it on predicted values, and the resource's handler
+// makes it again on resolved ones.
+type Verdict struct {
+	Action  events.ResourceAction
+	Route   route.Decision
+	Changes []events.Change
+	Reason  string
+	// DeleteFirst is set on a replacement whose old resource goes before the new one is made.
+	DeleteFirst bool
+	DataLoss    bool
+	// Recorded is what state will hold, and Sent what the provider gets.
+	Recorded, Sent map[string]any
+	Findings
+	// Unconsented are the refusals that an option lifts.
+	Unconsented []events.Problem
+}
+
+// Judge decides an Apply step. prior stands in for step.Prior. mustReplace is a reason, from the provider,
+// why the update cannot be made in place, or "".
+func Judge(c *Context, step *Step, prior *state.Record, properties map[string]any, mustReplace string) Verdict {
+	j := judge{Options: &c.Options, step: step, prior: prior, properties: properties, facts: schema.Lookup(step.Resource.Type)}
+	if prior == nil || prior.Missing {
+		j.create()
+	} else {
+		j.change(mustReplace)
+	}
+	explanation := j.Route.Explain()
+	j.add(Findings(explanation))
+	if j.Action == events.ActionNone {
+		// The route line is news only when something is sent.
+		j.Notes = nil
+	}
+	if j.Route.Returning {
+		note := "returning to the SDK provider in place, with the same physical id"
+		if !j.Route.NoCloudControl {
+			note += ". To decline for this deploy, add --pin-cc-api " + step.Resource.Address
+		}
+		j.Notes = append(j.Notes, problem("RETURNING_TO_SDK", "", "%s", note))
+	}
+	j.place(&step.Resource)
+	(&Findings{Errors: j.Unconsented}).place(&step.Resource)
+	return j.Verdict
+}
+
+type judge struct {
+	Verdict
+	Options    *events.Options
+	step       *Step
+	prior      *state.Record
+	properties map[string]any
+	facts      *schema.Type
+}
+
+func (j *judge) decide(replacing, unchanged bool) {
+	address := j.step.Resource.Address
+	q := route.Query{
+		Type: j.step.Resource.Type, Properties: j.properties, Replacing: replacing, Unchanged: unchanged,
+		Prefer: j.Options.PreferSDKRoute, AllowTypes: j.Options.AllowUnsupportedTypes,
+		Pinned: slices.Contains(j.Options.PinCloudControl, address),
+	}
+	if j.prior != nil && j.prior.Type == q.Type {
+		q.Recorded, q.Baseline = j.prior.Route(), j.prior.Properties
+	}
+	if restore := j.step.Restore; restore != nil {
+		q.Prefer, q.Pinned, q.AllowTypes = nil, true, []string{q.Type}
+		q.ForceCloudControl = route.Existing(restore.Type, restore.Route()) == events.CloudControl
+	} else {
+		q.ForceCloudControl = slices.Contains(j.Options.RecreateViaCCAPI, address)
+	}
+	j.Route = route.Decide(q)
+	j.Recorded, j.Sent = j.Route.Recorded(j.properties), j.Route.Sent(j.properties)
+}
+
+func (j *judge) create() {
+	j.Action = events.ActionCreate
+	j.decide(true, false)
+	j.Changes = value.Changes(nil, j.Recorded)
+	if j.prior != nil {
+		j.Reason = "it was deleted outside the stack"
+		j.Warnings = append(j.Warnings, problem("RESOURCE_RECREATED", "", "%s was deleted outside the stack, and is made again without any data that it held", j.prior.PhysicalID))
+	}
+}
+
+func (j *judge) change(mustReplace string) {
+	j.decide(false, false)
+	before := SentOf(j.prior)
+	unchanged := value.Equal(before, j.Sent) && !j.prior.Dirty
+	if unchanged {
+		j.decide(false, true)
+	}
+	baseline := map[string]any(j.prior.Properties)
+	if j.step.Restore != nil {
+		baseline = before
+	}
+	j.Changes = value.Changes(baseline, j.Recorded)
+	fixed := j.fixedPaths(before)
+	moving := j.Route.Route != j.prior.Route()
+	immutable := j.Route.Route == events.CloudControl && j.facts != nil && j.facts.Provisionable && !j.facts.Updatable
+	switch {
+	case j.prior.Type != j.step.Resource.Type:
+		j.replace("the type changes from "+j.prior.Type, false)
+	case j.recreateOption() != "":
+		j.replace(j.recreateOption()+" names it", true)
+	case j.prior.Rebuild:
+		j.replace("the resource that it belongs to is made again", true)
+	case len(fixed) > 0:
+		j.replaceFor(fixed)
+	case mustReplace != "":
+		j.replace(mustReplace, false)
+	case j.prior.Unfinished && route.Custom(j.prior.Type), j.prior.Dirty && immutable && !moving:
+		j.replace("its last operation did not finish", true)
+	case !unchanged && immutable && moving:
+		j.needReplaceOption("ROUTE_NEEDS_REPLACEMENT", "it has to move to Cloud Control, which cannot update "+j.prior.Type+" in place. To replace it, add --replace")
+		j.replace("Cloud Control cannot update the type", j.keepsName())
+	case !unchanged && immutable:
+		j.replace("the type cannot be updated", false)
+	case unchanged && !moving && len(j.Changes) == 0:
+		j.Action = events.ActionNone
+	default:
+		j.Action = events.ActionUpdate
+		j.checkUpdate(before)
+	}
+}
+
+func (j *judge) checkUpdate(before map[string]any) {
+	if j.prior.Dirty && len(j.Changes) == 0 {
+		j.Reason = "its last operation did not finish"
+	}
+	token := j.Sent["ServiceToken"]
+	if route.Custom(j.prior.Type) && j.step.Restore == nil && !value.HasUnknown(token) && !value.Equal(before["ServiceToken"], token) {
+		j.Errors = append(j.Errors, problem("SERVICE_TOKEN_CHANGED", "", "a custom resource's ServiceToken cannot change. Give the resource a new logical id"))
+	}
+}
+
+// SentOf returns what AWS really got of a record's properties.
+func SentOf(record *state.Record) map[string]any {
+	return value.Without(record.Properties, record.LeftOut...)
+}
+
+func (j *judge) recreateOption() string {
+	switch address := j.step.Resource.Address; {
+	case j.step.Restore != nil:
+	case slices.Contains(j.Options.RecreateViaCCAPI, address):
+		return "recreate-via-cc-api"
+	case slices.Contains(j.Options.RecreateViaSDKProvider, address):
+		return "recreate-via-sdk-provider"
+	}
+	return ""
+}
+
+// fixedPaths lists the changed paths that only a new resource can take. A provider's rules come before the schema's.
+func (j *judge) fixedPaths(before map[string]any) []string {
+	var paths, inPlace []string
+	if j.facts != nil && !route.Custom(j.facts.Name) && !route.Inert(j.facts.Name) {
+		paths = j.facts.CreateOnly
+	}
+	if provider := coverage.Lookup(j.step.Resource.Type); provider != nil {
+		paths = slices.Concat(paths, provider.Replace)
+		if j.Route.Route == events.SDK {
+			inPlace = provider.InPlace
+		}
+	}
+	var changed []string
+	for _, path := range paths {
+		if !schema.Covers(inPlace, path) && !slices.Contains(changed, path) && !value.Equal(value.At(before, path), value.At(j.Sent, path)) {
+			changed = append(changed, path)
+		}
+	}
+	return changed
+}
+
+func (j *judge) replaceFor(fixed []string) {
+	// A path that was left out earlier is no change in the template, so replacing for it needs consent.
+	leftOut := slices.DeleteFunc(slices.Clone(fixed), func(path string) bool {
+		return !slices.ContainsFunc(j.prior.LeftOut, func(omitted string) bool { return value.Overlap(omitted, path) })
+	})
+	onlyLeftOut := len(leftOut) == len(fixed)
+	if onlyLeftOut {
+		top, _, _ := strings.Cut(leftOut[0], ".")
+		j.needReplaceOption("CREATE_ONLY_DROP_NEEDS_REPLACEMENT", strings.Join(leftOut, ", ")+
+			" was left out when the resource was made, and can only be set at creation. Add --recreate-via-cc-api "+j.step.Resource.Address+
+			" or --replace to make it again, or --prefer-sdk-route "+j.prior.Type+":"+top+" to go on without it")
+	}
+	j.replace(strings.Join(fixed, ", ")+" cannot be changed in place", onlyLeftOut && j.keepsName())
+	for i, change := range j.Changes {
+		j.Changes[i].Replaces = slices.ContainsFunc(fixed, func(path string) bool { return value.Overlap(change.Path, path) })
+	}
+}
+
+func (j *judge) needReplaceOption(code, message string) {
+	if !j.Options.Replace && j.step.Restore == nil {
+		j.Unconsented = append(j.Unconsented, problem(code, "", "%s", message))
+	}
+}
+
+func (j *judge) replace(reason string, deleteFirst bool) {
+	j.Action, j.Reason = events.ActionReplace, reason
+	j.decide(true, false)
+	j.Changes = value.Changes(j.prior.Properties, j.Recorded)
+	resource := &j.step.Resource
+	policy := resource.UpdateReplacePolicy
+	if provider := coverage.Lookup(resource.Type); j.prior.Type == resource.Type && policy != template.Retain {
+		deleteFirst = deleteFirst || j.facts != nil && j.facts.DeleteFirst || provider != nil && provider.DeleteFirst
+	}
+	// A rollback may discard what the deploy that it undoes has made.
+	disposable := j.prior.Unfinished || j.step.Restore != nil && j.step.Restore.Instance != j.prior.Instance
+	j.DeleteFirst = deleteFirst || disposable && j.keepsName()
+	if !j.DeleteFirst && j.keepsName() {
+		j.Errors = append(j.Errors, problem("REPLACEMENT_KEEPS_NAME", "",
+			"it must be replaced, because %s, but the new resource would have the old one's name. Change or remove %s as well",
+			reason, strings.Join(nameProperties(resource.Type), " or ")))
+	}
+	if disposable || policy == template.Retain && !j.DeleteFirst {
+		return
+	}
+	if policy == template.Snapshot && snapshots(j.prior.Type) && !j.Options.SkipFinalSnapshot {
+		j.Unconsented = append(j.Unconsented, snapshotRefusal("", "UpdateReplacePolicy"))
+	}
+	if j.DataLoss = Stateful(j.prior.Type); j.DataLoss && !j.Options.ForceStatefulRecreation {
+		remedy := "Set UpdateReplacePolicy: Retain to keep the old resource, or add"
+		if j.DeleteFirst {
+			remedy = "If that is meant, add"
+		}
+		j.Unconsented = append(j.Unconsented, problem("STATEFUL_REPLACEMENT", "",
+			"it must be replaced, because %s, and that destroys the data in %s. %s --force-stateful-recreation", reason, j.prior.PhysicalID, remedy))
+	}
+}
+
+// keepsName reports whether a replacement would ask for the name that the old resource holds.
+func (j *judge) keepsName() bool {
+	names := nameProperties(j.step.Resource.Type)
+	return j.prior.Type == j.step.Resource.Type && len(names) > 0 && !slices.ContainsFunc(names, func(name string) bool {
+		return j.Sent[name] == nil || !value.Equal(j.Sent[name], j.prior.Properties[name])
+	})
+}
+
+func nameProperties(typeName string) []string {
+	if facts := schema.Lookup(typeName); facts != nil && len(facts.NameProperties) > 0 {
+		return facts.NameProperties
+	}
+	if provider := coverage.Lookup(typeName); provider != nil && provider.NameProperty != "" {
+		return []string{provider.NameProperty}
+	}
+	return nil
+}
+
+// Stateful reports whether a type holds data that its template cannot bring back.
+func Stateful(typeName string) bool {
+	facts := schema.Lookup(typeName)
+	return facts != nil && facts.Stateful && !route.Inert(typeName)
+}
+
+func snapshots(typeName string) bool {
+	facts := schema.Lookup(typeName)
+	return facts != nil && facts.Snapshots
+}
+
+func snapshotRefusal(address, attribute string) events.Problem {
+	return problem("SNAPSHOT_REQUIRED", address,
+		"its %s is Snapshot, given or by default, and Cloud Control's delete cannot be told to take one. Take the snapshot yourself, then add --skip-final-snapshot; or set the policy to Retain", attribute)
+}
+
+// Describe puts a verdict in a report's row.
+func (v *Verdict) Describe(row *events.Resource) {
+	row.Action, row.ProvisionedBy, row.Changes, row.Reason, row.DataLoss = v.Action, v.Route.Route, v.Changes, v.Reason, v.DataLoss
+	row.ViaCloudControl, row.ReturningToSDK, row.RouteDeferred = v.Route.Paths(route.Routes), v.Route.Returning, v.Route.Deferred
+}

@@ -1,0 +1,73 @@
+package plan
+
+import (
+	"maps"
+	"slices"
+	"strings"
+
+	"updraft/engine/state"
+	"updraft/engine/template"
+)
+
+// move renames logical ids in the records. An entry that has already taken effect does nothing, so the
+// deployment file can keep it. Moving a nested stack moves its resources.
+func (p *planner) move(contents state.Contents) state.Contents {
+	declared := func(address string) *template.Resource {
+		if i := slices.IndexFunc(p.Template.Resources, func(r *template.Resource) bool { return r.Address == address }); i >= 0 {
+			return p.Template.Resources[i]
+		}
+		return nil
+	}
+	renames, taken := map[string]string{}, map[string]string{}
+	for _, from := range slices.Sorted(maps.Keys(p.Moved)) {
+		to := p.Moved[from]
+		record, target := contents.Resources[from], declared(to)
+		switch {
+		case target == nil:
+			p.refuse("MOVE_INVALID", from, "moved renames it to %s, which the template does not have", to)
+		case declared(from) != nil:
+			p.refuse("MOVE_INVALID", from, "moved renames it to %s, but the template still has %s. Remove one of the two", to, from)
+		case record == nil && contents.Exists && contents.Resources[to] == nil:
+			p.refuse("MOVE_INVALID", from, "moved renames it, but the stack has neither it nor %s.%s", to, meant(from, contents.Addresses()))
+		case record == nil:
+		case contents.Resources[to] != nil || taken[to] != "":
+			p.refuse("MOVE_INVALID", from, "moved renames it to %s, which is taken by another resource", to)
+		case record.Type != target.Type:
+			p.refuse("MOVE_INVALID", from, "moved renames it to %s, but that is a %s and this a %s", to, target.Type, record.Type)
+		default:
+			renames[from], taken[to] = to, from
+			p.Notes = append(p.Notes, problem("MOVED", to, "renamed from %s", from))
+		}
+	}
+	if len(renames) == 0 {
+		return contents
+	}
+	rename := func(address string) string {
+		for from := address; ; from = from[:strings.LastIndexByte(from, '/')] {
+			if to, ok := renames[from]; ok {
+				return to + address[len(from):]
+			}
+			if !strings.Contains(from, "/") {
+				return address
+			}
+		}
+	}
+	renameAll := func(addresses []string) []string {
+		out := make([]string, len(addresses))
+		for i, address := range addresses {
+			out[i] = rename(address)
+		}
+		return out
+	}
+	resources := make(map[string]*state.Record, len(contents.Resources))
+	for address, record := range contents.Resources {
+		record = record.Copy()
+		record.Needs, record.Reads = renameAll(record.Needs), renameAll(record.Reads)
+		resources[rename(address)] = record
+	}
+	contents.Resources = resources
+	for i, old := range contents.Retiring {
+		contents.Retiring[i].Address = rename(old.Address)
+	}
+	return contents
+}

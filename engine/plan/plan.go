@@ -1,0 +1,247 @@
+// Package plan decides what a run does. It is pure: a plan is a value, made from a template and a stack's
+// contents. Cleanup, rollback and destroy are plans like any other.
+package plan
+
+import (
+	"fmt"
+	"slices"
+	"time"
+
+	"updraft/engine/state"
+	"updraft/engine/template"
+	"updraft/engine/value"
+	"updraft/events"
+	"updraft/providers"
+)
+
+// Request is what a run was asked to do, and to which stack.
+type Request struct {
+	Context
+	Contents state.Contents
+	// Template is set for deploy, diff and import.
+	Template *template.Template
+	Tags     map[string]string
+	Moved    map[string]string
+	Protect  *bool
+	// ImportIDs maps addresses to the physical ids to import.
+	ImportIDs map[string]string
+	World     World
+}
+
+// World is what resolving a value may ask of the account.
+type World struct {
+	// Parameter reads a plain SSM parameter, for a dynamic reference.
+	Parameter func(name string) (text string, found bool, err error)
+	// Attributes reads a resource, for an attribute that its record lacks.
+	Attributes func(address string, record *state.Record) (value.Map, error)
+}
+
+// Context is what every step of a run needs to know.
+type Context struct {
+	Run     string          `json:"run"`
+	Stack   string          `json:"stack"`
+	StackID string          `json:"stackId"`
+	Action  events.Action   `json:"action"`
+	Scope   providers.Scope `json:"scope"`
+	Options events.Options  `json:"options"`
+	// Secrets are the NoEcho values, so that they can be found in what AWS says.
+	Secrets []any `json:"secrets,omitempty"`
+}
+
+// Plan is a run as it was decided.
+type Plan struct {
+	Header Header
+	// First is the first phase. It is nil if the plan has errors.
+	First  *Phase
+	Errors []events.Problem
+}
+
+// Header is what the whole of a run is judged against.
+type Header struct {
+	Context
+	Upload    events.Upload `json:"upload"`
+	StartedAt time.Time     `json:"startedAt"`
+	// Before is the stack as the run found it.
+	Before state.Contents `json:"before"`
+	// Goal is the stack once the run has succeeded, without its resources and the values of its outputs.
+	Goal state.Contents `json:"goal"`
+	// Leaving lists the addresses that the template no longer has.
+	Leaving []string `json:"leaving,omitempty"`
+	// Frozen gives the importers of each export that must therefore keep its value.
+	Frozen   map[string][]string `json:"frozen,omitempty"`
+	Rows     []events.Resource   `json:"rows"`
+	Warnings []events.Problem    `json:"warnings,omitempty"`
+	Notes    []events.Problem    `json:"notes,omitempty"`
+	PlanHash string              `json:"planHash,omitempty"`
+}
+
+// PhaseKind is what a phase is for.
+type PhaseKind string
+
+// The kinds of phase.
+const (
+	Applying     PhaseKind = "apply"
+	CleaningUp   PhaseKind = "cleanup"
+	RollingBack  PhaseKind = "rollback"
+	CleaningBack PhaseKind = "rollback-cleanup"
+	Destroying   PhaseKind = "destroy"
+	Reading      PhaseKind = "read"
+	Reverting    PhaseKind = "revert"
+	Importing    PhaseKind = "import"
+	Forgetting   PhaseKind = "forget"
+)
+
+// Phase is a graph of steps over a stack's contents.
+type Phase struct {
+	Kind PhaseKind `json:"kind"`
+	// Base is the stack before any of the steps.
+	Base state.Contents `json:"base"`
+	// Steps come after all that they need.
+	Steps []Step `json:"steps"`
+	// Causes are the reasons for this phase, or its own shortfalls, that no step reports.
+	Causes []events.Problem `json:"causes,omitempty"`
+	// Cancelled is set on a rollback that a cancel caused.
+	Cancelled bool `json:"cancelled,omitempty"`
+}
+
+// StepKind is what a step does.
+type StepKind string
+
+// The kinds of step.
+const (
+	// Apply decides, on resolved values, between nothing, create, update and replace.
+	Apply  StepKind = "apply"
+	Delete StepKind = "delete"
+	// Retain drops the record and leaves the resource.
+	Retain StepKind = "retain"
+	// Release drops a record whose resource another record has taken over.
+	Release StepKind = "release"
+	Read    StepKind = "read"
+	Import  StepKind = "import"
+)
+
+// Step is one resource's part in a phase, with all that its handler needs.
+type Step struct {
+	Index    int               `json:"index"`
+	Kind     StepKind          `json:"kind"`
+	Resource template.Resource `json:"resource"`
+	Prior    *state.Record     `json:"prior,omitempty"`
+	// Retiring is set when Prior is a replaced resource, not the current one at the address.
+	Retiring bool `json:"retiring,omitempty"`
+	// Needs are the steps that must succeed first, and Dependents those that need this one.
+	Needs      []int       `json:"needs,omitempty"`
+	Dependents []Dependent `json:"dependents,omitempty"`
+	// A resource that it reads is in FromSteps if that is a step too, and otherwise in FromRecords.
+	FromSteps   map[string]int           `json:"fromSteps,omitempty"`
+	FromRecords map[string]*state.Record `json:"fromRecords,omitempty"`
+	// Restore is the record that a rollback or a revert goes back to.
+	Restore *state.Record `json:"restore,omitempty"`
+	// Held is what other records of the stack occupy: a create may take it over, and a delete leaves it.
+	Held []string `json:"held,omitempty"`
+	// Retained is what the stack once left in the account, of this type.
+	Retained []state.Retained `json:"retained,omitempty"`
+	Siblings []*state.Record  `json:"siblings,omitempty"`
+	ImportID string           `json:"importId,omitempty"`
+}
+
+// Dependent is a step that waits for another.
+type Dependent struct {
+	Index   int    `json:"index"`
+	Address string `json:"address"`
+	// Others are the rest of its needs.
+	Others []int `json:"others,omitempty"`
+}
+
+// Findings collects what a decision has to say.
+type Findings struct{ Errors, Warnings, Notes []events.Problem }
+
+func (f *Findings) add(other Findings) {
+	f.Errors = append(f.Errors, other.Errors...)
+	f.Warnings = append(f.Warnings, other.Warnings...)
+	f.Notes = append(f.Notes, other.Notes...)
+}
+
+// place says which resource the findings are about.
+func (f *Findings) place(resource *template.Resource) {
+	for _, list := range [][]events.Problem{f.Errors, f.Warnings, f.Notes} {
+		for i := range list {
+			list[i].LogicalID, list[i].Line = resource.Address, resource.Line
+		}
+	}
+}
+
+func problem(code, address, format string, args ...any) events.Problem {
+	return events.Problem{Code: code, LogicalID: address, Message: fmt.Sprintf(format, args...)}
+}
+
+// planner builds one Plan.
+type planner struct {
+	Request
+	Findings
+	header Header
+}
+
+func newPlanner(req Request) *planner {
+	for _, v := range []value.Map{req.Contents.Parameters, parametersOf(req.Template)} {
+		for _, parameter := range v {
+			if value.HasSecret(parameter) {
+				req.Secrets = append(req.Secrets, parameter)
+			}
+		}
+	}
+	p := &planner{Request: req, header: Header{Context: req.Context, Before: req.Contents}}
+	p.checkScope()
+	return p
+}
+
+func parametersOf(t *template.Template) value.Map {
+	if t == nil {
+		return nil
+	}
+	return t.Parameters
+}
+
+func (p *planner) refuse(code, address, format string, args ...any) {
+	p.Errors = append(p.Errors, problem(code, address, format, args...))
+}
+
+// demand refuses for want of consent. A diff touches nothing, so it shows the plan and warns.
+func (p *planner) demand(problems ...events.Problem) {
+	for _, each := range problems {
+		if p.Action != events.Diff {
+			p.Errors = append(p.Errors, each)
+			continue
+		}
+		each.Message = "a deploy would be refused: " + each.Message
+		p.Warnings = append(p.Warnings, each)
+	}
+}
+
+// checkScope refuses state that was copied from elsewhere, where "not found" would mean nothing.
+func (p *planner) checkScope() {
+	if p.Action == events.Forget {
+		return
+	}
+	for _, address := range p.Contents.Addresses() {
+		if r := p.Contents.Resources[address]; r.Region != "" && r.Region != p.Scope.Region || r.Account != "" && r.Account != p.Scope.Account {
+			p.refuse("WRONG_REGION_OR_ACCOUNT", address,
+				"it is recorded in account %s, region %s, but this installation serves %s, %s. Use the installation there, or drop the record with forget",
+				r.Account, r.Region, p.Scope.Account, p.Scope.Region)
+		}
+	}
+}
+
+func (p *planner) finish(first *Phase) *Plan {
+	p.header.Warnings, p.header.Notes = slices.Compact(p.Warnings), p.Notes
+	if len(p.Errors) > 0 {
+		first = nil
+	}
+	return &Plan{Header: p.header, First: first, Errors: p.Errors}
+}
+
+func rowOf(address string, record *state.Record, action events.ResourceAction) events.Resource {
+	return events.Resource{
+		LogicalID: address, Type: record.Type, Action: action, Status: events.ResourcePlanned,
+		PhysicalID: record.PhysicalID, ProvisionedBy: record.Route(),
+	}
+}

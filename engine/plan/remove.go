@@ -1,0 +1,203 @@
+package plan
+
+import (
+	"slices"
+
+	"updraft/engine/route"
+	"updraft/engine/state"
+	"updraft/engine/template"
+	"updraft/events"
+)
+
+// Destroy plans the removal of a whole stack.
+func Destroy(req Request) *Plan {
+	p := newPlanner(req)
+	base := req.Contents.Clone()
+	if base.Protect {
+		p.refuse("STACK_PROTECTED", "", "the stack %s is protected. Deploy it with protect: false in its deployment file, then destroy it", p.Stack)
+	}
+	p.checkIDs("retain", p.Options.Retain, base.Addresses())
+	for _, address := range recordOrder(base) {
+		p.deletionRow(address, base.Resources[address])
+	}
+	slices.Reverse(p.header.Rows)
+	p.checkRetiring(base)
+	base.Undo = nil
+	return p.finish(removal(Destroying, base, base.Addresses(), func(address string, record *state.Record) bool {
+		return retains(record) || named(p.Options.Retain, address)
+	}))
+}
+
+// Cleanup removes what a successful apply left behind: replaced resources, and those at the given addresses.
+func Cleanup(base state.Contents, leaving []string) *Phase {
+	return removal(CleaningUp, base, leaving, func(_ string, record *state.Record) bool { return retains(record) })
+}
+
+func retains(record *state.Record) bool {
+	return record.DeletionPolicy == template.Retain || record.DeletionPolicy == template.RetainExceptOnCreate
+}
+
+// removal deletes the resources at the addresses and all retiring ones, each after all that needs it.
+func removal(kind PhaseKind, base state.Contents, addresses []string, retain func(string, *state.Record) bool) *Phase {
+	var steps []Step
+	add := func(address string, record *state.Record, retiring, keep bool) {
+		step := Step{Kind: Delete, Resource: template.Resource{Address: address, Type: record.Type}, Prior: record, Retiring: retiring}
+		if keep {
+			step.Kind = Retain
+		}
+		steps = append(steps, step)
+	}
+	going := map[string]bool{}
+	for _, address := range addresses {
+		if record := base.Resources[address]; record != nil {
+			going[address] = true
+			add(address, record, false, retain(address, record))
+		}
+	}
+	for _, old := range base.Retiring {
+		add(old.Address, old.Record, true, old.Record.UpdateReplacePolicy == template.Retain)
+	}
+	type holding struct{ typeName, what string }
+	staying := map[holding]bool{}
+	keep := func(record *state.Record) {
+		for _, what := range record.Occupies() {
+			staying[holding{record.Type, what}] = !route.Custom(record.Type) && !route.Inert(record.Type)
+		}
+	}
+	for address, record := range base.Resources {
+		if !going[address] {
+			keep(record)
+		}
+	}
+	for _, step := range steps {
+		if step.Kind == Retain && !step.Retiring {
+			keep(step.Prior)
+		}
+	}
+	for i := range steps {
+		// After a rename, two records stand for one thing, and the old one's delete would wipe it.
+		step, occupied := &steps[i], steps[i].Prior.Occupies()
+		held := slices.DeleteFunc(slices.Clone(occupied), func(what string) bool { return !staying[holding{step.Prior.Type, what}] })
+		if len(held) < len(occupied) {
+			step.Held = held
+		} else if step.Kind == Delete || step.Retiring {
+			step.Kind = Release
+		}
+	}
+	return &Phase{Kind: kind, Base: base, Steps: inDeletionOrder(steps, base)}
+}
+
+func inDeletionOrder(steps []Step, base state.Contents) []Step {
+	at := map[string][]int{}
+	indexes := make([]int, len(steps))
+	for i, step := range steps {
+		at[step.Resource.Address], indexes[i] = append(at[step.Resource.Address], i), i
+	}
+	// after[i] lists the steps that wait for step i: those of what its resource needs.
+	after := make([][]int, len(steps))
+	for i, step := range steps {
+		seen := map[string]bool{step.Resource.Address: true}
+		for pending := slices.Clone(step.Prior.Needs); len(pending) > 0; pending = pending[1:] {
+			if need := pending[0]; !seen[need] {
+				seen[need] = true
+				after[i] = append(after[i], at[need]...)
+				if record := base.Resources[need]; len(at[need]) == 0 && record != nil {
+					pending = append(pending, record.Needs...)
+				}
+			}
+		}
+	}
+	addImplicitEdges(steps, after)
+	order := sorted(indexes, func(i int) []int { return after[i] })
+	slices.Reverse(order)
+	position := make([]int, len(steps))
+	out := make([]Step, len(steps))
+	for to, from := range order {
+		position[from], out[to] = to, steps[from]
+	}
+	for to, from := range order {
+		for _, waiting := range after[from] {
+			if later := position[waiting]; later > to && !slices.Contains(out[later].Needs, to) {
+				out[later].Needs = append(out[later].Needs, to)
+			}
+		}
+	}
+	connect(out)
+	return out
+}
+
+// addImplicitEdges adds each implicit order that the template's own does not contradict.
+func addImplicitEdges(steps []Step, after [][]int) {
+	byType := map[string][]int{}
+	var types []string
+	for i, step := range steps {
+		if byType[step.Prior.Type] == nil {
+			types = append(types, step.Prior.Type)
+		}
+		byType[step.Prior.Type] = append(byType[step.Prior.Type], i)
+	}
+	var reaches func(from, to int, seen map[int]bool) bool
+	reaches = func(from, to int, seen map[int]bool) bool {
+		if from == to || seen[from] {
+			return from == to
+		}
+		seen[from] = true
+		return slices.ContainsFunc(after[from], func(next int) bool { return reaches(next, to, seen) })
+	}
+	for first, step := range steps {
+		for _, typeName := range types {
+			if !goesBefore(step.Prior, typeName) {
+				continue
+			}
+			for _, then := range byType[typeName] {
+				if !reaches(then, first, map[int]bool{}) {
+					after[first] = append(after[first], then)
+				}
+			}
+		}
+	}
+}
+
+// Forget plans the dropping of records, with the resources left as they are.
+func Forget(req Request) *Plan {
+	p := newPlanner(req)
+	base, only := req.Contents.Clone(), req.Options.Only
+	p.checkIDs("only", only, base.Addresses())
+	if base.Protect && len(only) == 0 {
+		p.refuse("STACK_PROTECTED", "", "the stack %s is protected. Deploy it with protect: false in its deployment file, then forget it", p.Stack)
+	}
+	leave := func(address string, record *state.Record) {
+		if !route.Inert(record.Type) {
+			base.Retained = append(base.Retained, state.Retained{Address: address, Type: record.Type, PhysicalID: record.PhysicalID})
+		}
+	}
+	for _, address := range base.Addresses() {
+		row := rowOf(address, base.Resources[address], events.ActionNone)
+		if len(only) == 0 || named(only, address) {
+			row.Action = events.ActionRetain
+			leave(address, base.Resources[address])
+			delete(base.Resources, address)
+		}
+		p.header.Rows = append(p.header.Rows, row)
+	}
+	base.Retiring = slices.DeleteFunc(base.Retiring, func(old state.Retiring) bool {
+		if len(only) > 0 && !named(only, old.Address) {
+			return false
+		}
+		leave(old.Address, old.Record)
+		p.Warnings = append(p.Warnings, problem("REPLACED_RESOURCE_LEFT", old.Address, "%s was replaced earlier and never deleted. It stays in the account", old.Record.PhysicalID))
+		return true
+	})
+	// A rollback could otherwise make again what was forgotten.
+	base.Undo = nil
+	if len(only) == 0 {
+		base = Emptied(base)
+	}
+	p.header.Goal = state.Contents{Outputs: base.Outputs, Imports: base.Imports}
+	return p.finish(&Phase{Kind: Forgetting, Base: base})
+}
+
+// Emptied is what outlives a stack.
+func Emptied(contents state.Contents) state.Contents {
+	return state.Contents{Generation: contents.Generation + 1, Retained: contents.Retained}.Clone()
+}

@@ -1,0 +1,207 @@
+package plan
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"updraft/engine/route"
+	"updraft/engine/state"
+	"updraft/engine/template"
+	"updraft/engine/value"
+	"updraft/schema"
+)
+
+// MissingAttributeError is an attribute that neither the record nor the account gives.
+type MissingAttributeError struct{ Address, Name string }
+
+func (e *MissingAttributeError) Error() string {
+	return fmt.Sprintf("%s has no value for the attribute %s. Check that the resource is configured to have one, or, for a custom resource, that its response has it under Data", e.Address, e.Name)
+}
+
+// Records resolves expressions against resources as they are recorded.
+type Records struct {
+	ByAddress map[string]*state.Record
+	World     World
+}
+
+func (r Records) record(address string) (*state.Record, error) {
+	if record := r.ByAddress[address]; record != nil {
+		return record, nil
+	}
+	return nil, fmt.Errorf("%s is not in the stack's state", address)
+}
+
+// Ref implements template.Resolver.
+func (r Records) Ref(address string) (any, error) {
+	record, err := r.record(address)
+	if err != nil {
+		return nil, err
+	}
+	return record.RefValue(), nil
+}
+
+// Attribute implements template.Resolver.
+func (r Records) Attribute(address, name string) (any, error) {
+	record, err := r.record(address)
+	if err != nil {
+		return nil, err
+	}
+	v := attributeOf(record, name)
+	// An empty list may have been filled since by another resource, as a VPC's IPv6 blocks are.
+	list, isList := v.([]any)
+	if stale := v == nil || isList && len(list) == 0; stale && r.World.Attributes != nil && !route.Custom(record.Type) && !route.Inert(record.Type) {
+		fresh, err := r.World.Attributes(address, record)
+		if err != nil {
+			return nil, fmt.Errorf("read %s for its attribute %s: %w", address, name, err)
+		}
+		if fresh[name] != nil {
+			v = fresh[name]
+		}
+	}
+	if v == nil {
+		return nil, &MissingAttributeError{address, name}
+	}
+	return v, nil
+}
+
+func attributeOf(record *state.Record, name string) any {
+	if v := record.Attributes[name]; v != nil {
+		return v
+	}
+	return inputAttributes(record)[name]
+}
+
+// inputAttributes are the properties that Fn::GetAtt can read too.
+func inputAttributes(record *state.Record) value.Map {
+	var found value.Map
+	if facts := schema.Lookup(record.Type); facts != nil {
+		for _, name := range facts.Attributes {
+			if v := record.Properties[name]; v != nil {
+				found = set(found, name, v)
+			}
+		}
+	}
+	return found
+}
+
+// Resolve gives a step's properties. Secret dynamic references stay as they are written.
+func Resolve(step *Step, resolver template.Resolver, world World) (map[string]any, error) {
+	properties := map[string]any(step.Resource.Properties)
+	if len(step.Resource.Reads) > 0 {
+		properties = make(map[string]any, len(properties))
+		for _, key := range slices.Sorted(maps.Keys(step.Resource.Properties)) {
+			expr := step.Resource.Properties[key]
+			v, err := template.Evaluate(map[string]any{key: expr}, resolver)
+			if _, missing := errors.AsType[*MissingAttributeError](err); missing {
+				// An imported custom resource has no Data, but what read it still holds the value.
+				if prior := step.Prior; prior != nil && prior.Properties[key] != nil && value.Equal(prior.Source[key], expr) {
+					v, err = map[string]any{key: prior.Properties[key]}, nil
+				} else if step.Kind == Import {
+					v, err = map[string]any{key: value.Unknown{}}, nil
+				}
+			}
+			if err != nil {
+				return nil, fmt.Errorf("%s: %w", key, err)
+			}
+			resolved, _ := v.(map[string]any)
+			maps.Copy(properties, resolved)
+		}
+	}
+	if properties == nil {
+		return map[string]any{}, nil
+	}
+	if !HasReference(properties) {
+		return properties, nil
+	}
+	resolved, err := template.ResolveReferences(properties, func(ref template.Reference) (any, error) {
+		if ref.Service != "ssm" {
+			return nil, nil
+		}
+		text, found, err := world.Parameter(ref.Name)
+		if err == nil && !found {
+			err = &missingParameterError{ref.Name}
+		}
+		return text, err
+	})
+	properties, _ = resolved.(map[string]any)
+	return properties, err
+}
+
+type missingParameterError struct{ name string }
+
+func (e *missingParameterError) Error() string {
+	return "the SSM parameter " + e.name + " does not exist. Create it, or correct the dynamic reference"
+}
+
+// HasReference reports whether a value holds a dynamic reference.
+func HasReference(v any) bool {
+	return value.Some(v, func(leaf any) bool {
+		if secret, is := leaf.(value.Secret); is {
+			return HasReference(secret.Value)
+		}
+		text, _ := leaf.(string)
+		return strings.Contains(text, "{{resolve:")
+	})
+}
+
+// Declare is what a step's record says about its template.
+func Declare(step *Step) state.Declaration {
+	if step.Restore != nil {
+		return step.Restore.Declaration
+	}
+	resource := &step.Resource
+	d := state.Declaration{
+		Reads: resource.Reads, Needs: resource.Needs, IgnoreDrift: resource.IgnoreDrift,
+		DeletionPolicy: resource.DeletionPolicy, UpdateReplacePolicy: resource.UpdateReplacePolicy,
+	}
+	if len(resource.Reads) > 0 {
+		for key, expr := range resource.Properties {
+			if len(readsOf(expr)) > 0 {
+				d.Source = set(d.Source, key, expr)
+			}
+		}
+	}
+	return d
+}
+
+// readsOf lists the addresses that an expression reads.
+func readsOf(expr any) []string {
+	var spy spy
+	_, _ = template.Evaluate(expr, &spy) // an expression that fails has still read what it read
+	return spy
+}
+
+type spy []string
+
+func (s *spy) Ref(address string) (any, error) {
+	*s = append(*s, address)
+	return value.Unknown{}, nil
+}
+
+func (s *spy) Attribute(address, _ string) (any, error) { return s.Ref(address) }
+
+// Outputs gives declared outputs their values. previous supplies one whose attribute can no longer be read.
+func Outputs(declared, previous map[string]state.Output, resolver template.Resolver) (map[string]state.Output, error) {
+	outputs := make(map[string]state.Output, len(declared))
+	var failures []error
+	for _, name := range slices.Sorted(maps.Keys(declared)) {
+		output := declared[name]
+		v, err := template.Evaluate(output.Source, resolver)
+		if _, missing := errors.AsType[*MissingAttributeError](err); missing && value.Equal(previous[name].Source, output.Source) {
+			v, err = previous[name].Value, nil
+		}
+		if _, scalar := value.Text(value.Reveal(v)); err == nil && !scalar && !value.HasUnknown(v) {
+			err = errors.New("its value is not a string. Join a list with Fn::Join")
+		}
+		if err != nil {
+			failures = append(failures, fmt.Errorf("the output %s: %w", name, err))
+			continue
+		}
+		output.Value = v
+		outputs[name] = output
+	}
+	return outputs, errors.Join(failures...)
+}

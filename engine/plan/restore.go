@@ -1,0 +1,170 @@
+package plan
+
+import (
+	"maps"
+	"slices"
+
+	"updraft/engine/state"
+	"updraft/engine/template"
+	"updraft/engine/value"
+	"updraft/events"
+)
+
+// Rollback plans the undoing of an incomplete deploy, later.
+func Rollback(req Request) *Plan {
+	p := newPlanner(req)
+	target := req.Contents.Undo
+	if target == nil {
+		p.refuse("NOTHING_TO_ROLL_BACK", "", "the last deploy of %s completed, so there is nothing to roll back. To go back, deploy the earlier template", p.Stack)
+		return p.finish(nil)
+	}
+	phase := Restore(RollingBack, req.Contents, *target)
+	for _, address := range recordOrder(*target) {
+		row, current := rowOf(address, target.Resources[address], events.ActionNone), req.Contents.Resources[address]
+		switch {
+		case current == nil:
+		case current.Instance != target.Resources[address].Instance:
+			row.Action = events.ActionReplace
+		default:
+			row.Changes = value.Changes(current.Properties, target.Resources[address].Properties)
+		}
+		p.header.Rows = append(p.header.Rows, row)
+	}
+	for _, step := range Unmake(&p.Context, phase.Base, *target).Steps {
+		if !step.Retiring {
+			p.header.Rows = append(p.header.Rows, rowOf(step.Resource.Address, step.Prior, step.Action()))
+		}
+	}
+	p.header.Goal = state.Contents{Outputs: target.Outputs, Imports: target.Imports}
+	return p.finish(phase)
+}
+
+// Action is what a step of a removal does.
+func (s *Step) Action() events.ResourceAction {
+	if s.Kind == Retain {
+		return events.ActionRetain
+	}
+	return events.ActionDelete
+}
+
+// Restore takes the resources that target has back to its records. A replaced resource that still exists
+// becomes current again with no call. One that is gone is made again, and its readers follow.
+func Restore(kind PhaseKind, current, target state.Contents) *Phase {
+	base := reinstate(current.Clone(), target)
+	order := recordOrder(target)
+	remade := map[string]bool{}
+	var steps []Step
+	for _, address := range order {
+		want, have := target.Resources[address], base.Resources[address]
+		gone := have == nil || have.Instance != want.Instance || have.Missing || have.Rebuild
+		follows := slices.ContainsFunc(want.Reads, func(read string) bool { return remade[read] })
+		switch {
+		case kind == RollingBack && have != nil && (have.Missing || have.Unfinished && want.Unfinished) && have.Instance == want.Instance,
+			kind == RollingBack && (want.Missing || want.Unfinished):
+			continue // the deploy did not break it, so its rollback does not mend it
+		case !gone && !follows && (!have.Dirty || untouched(have, want)) && value.Equal(SentOf(have), SentOf(want)):
+			record := have.Copy()
+			record.Properties, record.LeftOut, record.Declaration = want.Properties, want.LeftOut, want.Declaration
+			base.Resources[address] = record
+			continue
+		}
+		resource := template.Resource{
+			Address: address, Type: want.Type, Properties: SentOf(want),
+			DeletionPolicy: want.DeletionPolicy, UpdateReplacePolicy: want.UpdateReplacePolicy,
+		}
+		if follows {
+			properties := maps.Clone(resource.Properties)
+			for key, expr := range want.Source {
+				if slices.ContainsFunc(readsOf(expr), func(read string) bool { return remade[read] }) {
+					properties[key] = expr
+				}
+			}
+			resource.Properties, resource.Reads = value.Without(properties, want.LeftOut...), want.Reads
+		}
+		remade[address] = gone || follows
+		steps = append(steps, Step{Kind: Apply, Resource: resource, Prior: have, Restore: want})
+	}
+	link(steps, order, func(address string) []string { return target.Resources[address].Needs }, base)
+	return &Phase{Kind: kind, Base: base, Steps: steps}
+}
+
+// untouched reports whether a dirty record is just as the target had it.
+func untouched(have, want *state.Record) bool {
+	return want.Dirty && value.Equal(map[string]any(have.Attempted), map[string]any(want.Attempted))
+}
+
+// reinstate puts each of target's resources that still exists back at its address.
+func reinstate(base, target state.Contents) state.Contents {
+	wanted := map[string]string{}
+	for address, record := range target.Resources {
+		wanted[record.Instance] = address
+	}
+	found := map[string]*state.Record{}
+	for address, record := range base.Resources {
+		if home, ok := wanted[record.Instance]; ok {
+			found[home] = record
+			delete(base.Resources, address)
+		}
+	}
+	base.Retiring = slices.DeleteFunc(base.Retiring, func(old state.Retiring) bool {
+		home, ok := wanted[old.Record.Instance]
+		if ok {
+			found[home] = old.Record
+		}
+		return ok
+	})
+	for _, address := range slices.Sorted(maps.Keys(found)) {
+		if displaced := base.Resources[address]; displaced != nil {
+			base.Retiring = append(base.Retiring, discarded(address, displaced))
+		}
+		base.Resources[address] = found[address]
+	}
+	return base
+}
+
+// discarded retires a resource whose creation is being undone.
+func discarded(address string, record *state.Record) state.Retiring {
+	record = record.Copy()
+	record.UpdateReplacePolicy = template.Delete
+	if policy := deletionPolicy(record); policy == template.Retain || policy == template.Snapshot {
+		record.UpdateReplacePolicy = template.Retain
+	}
+	return state.Retiring{Address: address, Record: record}
+}
+
+// Unmake is a rollback's cleanup: it removes what target does not have. A resource that may not go without a
+// snapshot stays in the stack, with all that it needs.
+func Unmake(c *Context, base, target state.Contents) *Phase {
+	var causes []events.Problem
+	kept := map[string]bool{}
+	order := recordOrder(base)
+	var going []string
+	for _, address := range slices.Backward(order) {
+		record := base.Resources[address]
+		if target.Resources[address] != nil {
+			continue
+		}
+		if deletionPolicy(record) == template.Snapshot && !c.Options.SkipFinalSnapshot {
+			kept[address] = true
+			causes = append(causes, problem("SNAPSHOT_REQUIRED", address,
+				"the rollback keeps %s in the stack, because its DeletionPolicy is Snapshot. Deploy a fixed template to go on with it, or roll back with --skip-final-snapshot to delete it", record.PhysicalID))
+		}
+		if !kept[address] {
+			going = append(going, address)
+			continue
+		}
+		for _, need := range record.Needs {
+			kept[need] = true
+		}
+	}
+	// What was retiring before the deploy is not this rollback's to delete.
+	own := base.Clone()
+	own.Retiring = slices.DeleteFunc(own.Retiring, func(old state.Retiring) bool {
+		return slices.ContainsFunc(target.Retiring, func(earlier state.Retiring) bool { return earlier.Record.Instance == old.Record.Instance })
+	})
+	phase := removal(CleaningBack, own, going, func(_ string, record *state.Record) bool {
+		return record.DeletionPolicy == template.Retain || record.Imported
+	})
+	phase.Base, phase.Causes = base, causes
+	return phase
+}

@@ -1,0 +1,116 @@
+package route
+
+import (
+	"slices"
+	"strings"
+
+	"updraft/engine/value"
+	"updraft/providers/coverage"
+	"updraft/schema"
+)
+
+// classify finds the keys that are read-only or that the provider, if there is one, would leave out. It also
+// reports whether an unresolved value could hide more.
+func classify(facts *schema.Type, provider *coverage.Type, properties map[string]any) ([]Key, bool) {
+	var w walker
+	var root *schema.Shape
+	if facts != nil {
+		root, w.readOnly = facts.Root, facts.ReadOnly
+		for _, path := range facts.ReadOnly {
+			if top, _, _ := strings.Cut(path, "."); properties[top] != nil && isSet(properties, path) {
+				w.keys = append(w.keys, Key{Path: path, Kind: ReadOnly, Fate: Assigned})
+			}
+		}
+	}
+	var trail [8]string
+	if provider != nil {
+		w.handled(properties, provider.Handled, root, trail[:0])
+	} else {
+		w.known(properties, root, trail[:0])
+	}
+	if len(w.keys) > 1 {
+		slices.SortFunc(w.keys, func(a, b Key) int { return strings.Compare(a.Path, b.Path) })
+		w.keys = slices.Compact(w.keys)
+	}
+	return w.keys, w.unresolved
+}
+
+// isSet leaves out a path that only an unresolved parent could hold.
+func isSet(properties map[string]any, path string) bool {
+	if parent := strings.LastIndexByte(path, '.'); parent > 0 && slices.ContainsFunc(value.At(properties, path[:parent]), isUnknown) {
+		return false
+	}
+	return len(value.At(properties, path)) > 0
+}
+
+func isUnknown(v any) bool {
+	_, is := v.(value.Unknown)
+	return is
+}
+
+type walker struct {
+	readOnly   []string
+	keys       []Key
+	unresolved bool
+}
+
+// handled walks a value beside the provider's tree, which is not a leaf here.
+func (w *walker) handled(v any, tree coverage.Tree, shape *schema.Shape, trail []string) {
+	switch v := v.(type) {
+	case value.Unknown:
+		w.unresolved = true
+	case value.Secret:
+		w.handled(v.Value, tree, shape, trail)
+	case []any:
+		for _, item := range v {
+			w.handled(item, tree, shape, trail)
+		}
+	case map[string]any:
+		for key, item := range v {
+			below, ok := tree[key]
+			if !ok {
+				below, ok = tree["*"]
+			}
+			switch {
+			case ok && below != nil:
+				w.handled(item, below, shape.Child(key), append(trail, key))
+			case ok || item == nil || isIntrinsic(key):
+			case shape.Child(key) != nil || shape != nil && len(trail) > 0 && shape.FreeForm():
+				w.note(trail, key, Drop)
+			default:
+				w.note(trail, key, Unrecognized)
+			}
+		}
+	}
+}
+
+// known walks a value beside the schema alone, so that a typo is pointed out before Cloud Control rejects it.
+func (w *walker) known(v any, shape *schema.Shape, trail []string) {
+	switch v := v.(type) {
+	case []any:
+		if list := shape.As(schema.List); list != nil {
+			for _, item := range v {
+				w.known(item, list.Items, trail)
+			}
+		}
+	case map[string]any:
+		if shape == nil || shape.Kind != schema.Object || shape.Open || len(shape.Properties) == 0 {
+			return
+		}
+		for key, item := range v {
+			if below := shape.Properties[key]; below != nil {
+				w.known(item, below, append(trail, key))
+			} else if item != nil && !isIntrinsic(key) {
+				w.note(trail, key, Unrecognized)
+			}
+		}
+	}
+}
+
+func (w *walker) note(trail []string, key string, kind Kind) {
+	if path := strings.Join(append(trail, key), "."); !schema.Covers(w.readOnly, path) {
+		w.keys = append(w.keys, Key{Path: path, Kind: kind})
+	}
+}
+
+func isIntrinsic(key string) bool { return key == "Ref" || strings.HasPrefix(key, "Fn::") }

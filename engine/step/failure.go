@@ -1,0 +1,151 @@
+package step
+
+import (
+	"context"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"updraft/engine/journal"
+	"updraft/engine/plan"
+	"updraft/events"
+	"updraft/providers"
+)
+
+const (
+	// transientBudget is how long IAM propagation and its like are waited for.
+	transientBudget = 3 * time.Minute
+	// unclearTries is how often a call is repeated whose outcome stayed open.
+	unclearTries = 3
+	// longestWait bounds every wait, and so how long a cancel goes unseen.
+	longestWait = time.Minute
+)
+
+// failed decides what follows an error from Prepare, where no attempt is open, or from a call.
+func (x *execution) failed(ctx context.Context, err error) (time.Duration, error) {
+	e, w := classified(err), &x.work
+	open := w.Open != nil
+	if e.Class == providers.Unclear && !open {
+		e.Class = providers.Transient // Prepare changes nothing
+	}
+	switch {
+	case e.Class == providers.NotUpdatable && w.Op == providers.Update:
+		return x.redecide(ctx, false, x.redactor().Text(err.Error()))
+	case e.Class == providers.NotFound && w.Op == providers.Update && x.vanished(ctx):
+		return x.redecide(ctx, true, "")
+	case e.Class == providers.AlreadyExists && w.Op == providers.Create:
+		// Whatever id came with it is someone else's.
+		if x.saved != nil && x.saved.Record != nil && !e.Spent {
+			x.entry.Record = x.saved.Record
+		} else {
+			x.entry.Record = nil
+		}
+	}
+	if !x.mayRetry(e) {
+		// An earlier call of this attempt may have taken effect without the journal knowing.
+		inDoubt := open && !e.Spent && (e.Class == providers.Unclear || x.resumed && x.entry.Record == nil)
+		if e.Class == providers.Unclear {
+			w.NotBefore = x.Now().Add(x.Quiet)
+		}
+		return 0, x.giveUp(ctx, x.explain(e.Class, err), inDoubt)
+	}
+	news := w.FailingSince.IsZero()
+	if news {
+		w.FailingSince = x.Now()
+	}
+	wait := x.jitter(min(max(x.Now().Sub(w.FailingSince)/2, 500*time.Millisecond), 20*time.Second))
+	switch {
+	case e.Spent:
+		w.Open, news = nil, true
+		if made := x.entry.Record; w.Op == providers.Create && made != nil {
+			// A new token would make a second resource, so the half-made one goes first.
+			w.Op, w.Subject = providers.Delete, made
+		}
+	case e.Class == providers.Unclear:
+		w.Unclear, w.NotBefore, wait, news = w.Unclear+1, x.Now().Add(x.Quiet), x.Quiet, true
+	}
+	if !news {
+		return wait, nil
+	}
+	return wait, x.save(ctx, journal.Progress)
+}
+
+func (x *execution) mayRetry(e providers.Error) bool {
+	w, now := &x.work, x.Now()
+	if made := x.entry.Record; now.After(w.Deadline) || e.Spent && w.Op == providers.Create && made != nil && slices.Contains(x.step.Held, made.ID()) {
+		return false
+	}
+	switch e.Class {
+	case providers.Throttled:
+		return w.Attempt < 40
+	case providers.Transient:
+		return w.Attempt < 40 && (e.Patient || w.FailingSince.IsZero() || now.Sub(w.FailingSince) < transientBudget)
+	case providers.Unclear:
+		return w.Unclear < unclearTries && (!e.Spent || w.Attempt <= unclearTries)
+	}
+	return false
+}
+
+// jitter spreads a wait over its upper half, by step and moment, so that throttled steps do not return together.
+func (x *execution) jitter(wait time.Duration) time.Duration {
+	fraction, _ := strconv.ParseUint(x.derive("jitter/" + x.Now().UTC().String())[:2], 16, 8)
+	return wait/2 + wait*time.Duration(fraction)/512
+}
+
+// pollAfter stretches a provider's wait as the operation goes on, which adds at most a twentieth to its time.
+func (x *execution) pollAfter(asked time.Duration) time.Duration {
+	return min(max(asked, x.Now().Sub(x.work.Open.Started)/20, 50*time.Millisecond), longestWait)
+}
+
+// vanished tells a resource that is gone from an update that misses something else.
+func (x *execution) vanished(ctx context.Context) bool {
+	inner, cancel := bounded(ctx)
+	defer cancel()
+	req := NewRequest(&x.part.Context, x.step.Resource.Address, x.work.Subject, x.work.Route)
+	_, err := x.provider().Read(inner, req)
+	return err != nil && providers.ClassOf(err) == providers.NotFound
+}
+
+// redecide drops an update that changed nothing, because the resource is missing or must be replaced.
+func (x *execution) redecide(ctx context.Context, missing bool, mustReplace string) (time.Duration, error) {
+	prior := x.work.Subject.Copy()
+	prior.Missing = missing
+	x.entry.Record, x.work.Open = nil, nil
+	if missing && (x.part.Kind == plan.RollingBack || plan.Stateful(prior.Type) && !prior.Unfinished) {
+		x.entry.Record = prior
+		gone := x.problem("RESOURCE_MISSING", "%s was deleted outside the stack. The next deploy makes it again, without its data; to use a restored one instead, forget this record and import that", prior.PhysicalID)
+		if x.part.Kind != plan.RollingBack {
+			return 0, x.fail(ctx, gone)
+		}
+		x.warn(gone)
+		return 0, x.finish(ctx, events.ResourceDone)
+	}
+	return x.decide(ctx, prior, mustReplace)
+}
+
+func (x *execution) explain(class providers.Class, err error) events.Problem {
+	switch class {
+	case providers.Invalid:
+		return x.problem("INVALID_PROPERTY", "%v", err)
+	case providers.Denied:
+		return x.problem("ACCESS_DENIED", "%v. Give the provisioning role that permission", err)
+	case providers.AlreadyExists:
+		for _, left := range slices.Backward(x.step.Retained) {
+			name := left.PhysicalID[strings.LastIndexAny(left.PhysicalID, "/:")+1:]
+			if left.Address == x.step.Resource.Address || name != "" && strings.Contains(err.Error(), name) {
+				return x.problem("NAME_TAKEN", "%v. This stack retained %s earlier. To take it back: updraft import FILE --stack %s --resource %s=%[2]s",
+					err, left.PhysicalID, x.part.Context.Stack, x.step.Resource.Address)
+			}
+		}
+		return x.problem("NAME_TAKEN", "%v. It was left untouched: choose another name, or import it", err)
+	case providers.Throttled, providers.Transient, providers.Unclear:
+		return x.problem("RETRIES_EXHAUSTED", "%v. This went on for as long as it is retried; upload again once it has passed", err)
+	}
+	return x.problem("PROVIDER_FAILED", "%v", err)
+}
+
+func (x *execution) timedOut() events.Problem {
+	return x.problem("RESOURCE_TIMEOUT", "the %s had not finished after %s. If it needs longer, raise --resource-timeout",
+		x.work.Op, x.Now().Sub(x.entry.Row.StartedAt).Round(time.Second))
+}

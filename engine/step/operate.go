@@ -1,0 +1,223 @@
+package step
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"strconv"
+	"time"
+
+	"updraft/engine/journal"
+	"updraft/engine/plan"
+	"updraft/engine/route"
+	"updraft/engine/state"
+	"updraft/engine/value"
+	"updraft/events"
+	"updraft/providers"
+)
+
+// prepare opens an attempt: the intent is in the journal before any call that changes something.
+func (x *execution) prepare(ctx context.Context) (time.Duration, error) {
+	attempt := &journal.Attempt{Token: x.derive("token/" + strconv.Itoa(x.work.Attempt+1)), Started: x.Now()}
+	req := x.request(ctx, attempt)
+	req.Resumed = false
+	inner, cancel := bounded(ctx)
+	prepared, err := x.provider().Prepare(inner, req)
+	cancel()
+	if err != nil {
+		return x.failed(ctx, err)
+	}
+	attempt.Name, attempt.Memo = x.redactor().Text(prepared.Name), x.memo(prepared.Memo)
+	if deadline := attempt.Started.Add(prepared.Timeout); deadline.After(x.work.Deadline) {
+		x.work.Deadline = deadline
+	}
+	x.work.Attempt++
+	x.work.Open, x.resumed = attempt, false
+	if subject := x.work.Subject; subject != nil {
+		// From here on the account may hold either, so that is what a fold of the journal must say.
+		record := subject.Copy()
+		if record.Dirty = true; x.work.Op == providers.Update {
+			record.Attempted = plan.SentOf(x.work.Draft)
+			for key, earlier := range subject.Attempted {
+				if record.Attempted[key] == nil {
+					record.Attempted = value.With(record.Attempted, []string{key}, earlier)
+				}
+			}
+		}
+		x.entry.Record = record
+	}
+	return 0, x.save(ctx, journal.Intent)
+}
+
+// call makes the open attempt's call, or the next of them.
+func (x *execution) call(ctx context.Context) (time.Duration, error) {
+	provider, req := x.provider(), x.request(ctx, x.work.Open)
+	operate := provider.Create
+	switch x.work.Op {
+	case providers.Update:
+		operate = provider.Update
+	case providers.Delete:
+		operate = provider.Delete
+	}
+	inner, cancel := bounded(ctx)
+	result, err := operate(inner, req)
+	cancel()
+	learnt := x.learn(&result, err != nil || result.Pending)
+	if err != nil {
+		wait, err := x.failed(ctx, err)
+		if x.resumed = true; err == nil && learnt && !x.saved.Finished() && x.saved.Record != x.entry.Record {
+			err = x.save(ctx, journal.Progress)
+		}
+		return wait, err
+	}
+	if !result.Pending {
+		return 0, x.completed(ctx, &result)
+	}
+	// After a journaled memo, only the calls made with that memo are in doubt.
+	x.resumed = !learnt
+	if learnt || !x.work.FailingSince.IsZero() {
+		x.work.FailingSince = time.Time{}
+		if err := x.save(ctx, journal.Progress); err != nil {
+			return 0, err
+		}
+	}
+	if x.Now().After(x.work.Deadline) {
+		return 0, x.giveUp(ctx, x.timedOut(), true)
+	}
+	return x.pollAfter(result.RetryAfter), nil
+}
+
+// learn takes in what an unfinished call found out, and reports whether that is new.
+func (x *execution) learn(result *providers.Result, unfinished bool) bool {
+	learnt := false
+	for _, warning := range result.Warnings {
+		x.warn(x.problem("PROVIDER_WARNING", "%s", warning))
+	}
+	if result.Pending && len(result.Memo) > 0 && !value.Equal(x.work.Open.Memo, string(result.Memo)) {
+		attempt := *x.work.Open
+		attempt.Memo, learnt = x.memo(result.Memo), true
+		x.work.Open = &attempt
+	}
+	if unfinished && x.work.Op == providers.Create && result.PhysicalID != "" && (x.entry.Record == nil || x.entry.Record.ID() != result.PhysicalID) {
+		record := x.identified(x.work.Draft, &result.Identity)
+		record.Dirty, record.Unfinished = true, true
+		x.entry.Record, learnt = record, true
+	}
+	return learnt
+}
+
+func (x *execution) warn(warning events.Problem) {
+	for _, said := range x.entry.Warnings {
+		if said == warning {
+			return
+		}
+	}
+	x.entry.Warnings = append(x.entry.Warnings[:len(x.entry.Warnings):len(x.entry.Warnings)], warning)
+}
+
+// completed takes in an operation that has taken full effect.
+func (x *execution) completed(ctx context.Context, result *providers.Result) error {
+	subject, draft := x.work.Subject, x.work.Draft
+	if x.work.Op != providers.Delete {
+		if result.PhysicalID == "" && subject == nil && x.entry.Record == nil {
+			return x.fail(ctx, x.orphan(), x.problem("PROVIDER_FAILED", "AWS reported the create as done, but gave no identifier"))
+		}
+		if subject == nil && x.entry.Record != nil {
+			draft = draft.Copy()
+			draft.PhysicalID, draft.Ref, draft.Hidden = x.entry.Record.PhysicalID, x.entry.Record.Ref, x.entry.Record.Hidden
+		}
+		record := x.identified(draft, &result.Identity)
+		if subject != nil && route.Custom(record.Type) && record.ID() != subject.ID() {
+			// The old one gets its Delete in cleanup, with its old properties.
+			record.Instance, x.entry.Row.Action, x.entry.Row.Reason = x.derive("instance"), events.ActionReplace, "its handler gave a new physical id"
+		}
+		x.entry.Record = x.restored(record)
+		return x.finish(ctx, events.ResourceDone)
+	}
+	if result.Skipped != "" {
+		x.entry.Record = subject
+		skipped := x.problem("DELETE_SKIPPED", "%s was not deleted: %s", subject.PhysicalID, result.Skipped)
+		if draft != nil {
+			return x.fail(ctx, skipped)
+		}
+		x.entry.Errors, x.entry.Row.Reason = []events.Problem{skipped}, skipped.Message
+		return x.finish(ctx, events.ResourceSkipped)
+	}
+	x.entry.Record = nil
+	if draft == nil || subject.Instance != draft.Instance {
+		x.entry.Gone = true
+	}
+	switch cause := x.work.Cause; {
+	case draft == nil:
+		return x.finish(ctx, events.ResourceDone)
+	case cause != nil:
+		return x.fail(ctx, *cause)
+	}
+	x.start(providers.Create, nil, draft)
+	return x.save(ctx, journal.Progress)
+}
+
+// identified returns a draft with what the provider says about the resource.
+func (x *execution) identified(draft *state.Record, identity *providers.Identity) *state.Record {
+	record, redactor := draft.Copy(), x.redactor()
+	if identity.PhysicalID == "" {
+		return record
+	}
+	ref := identity.Ref
+	if ref == "" {
+		ref = identity.PhysicalID
+	}
+	record.Identify(identity.PhysicalID, ref, redactor)
+	record.Claims, record.Attributes = nil, Attributes(identity, redactor)
+	for _, claim := range identity.Claims {
+		record.Claims = append(record.Claims, redactor.Text(claim))
+	}
+	if record.Type == draft.Type && identity.PhysicalID == draft.ID() && !route.Custom(record.Type) {
+		// What could not be read this time is still what it was.
+		for name, v := range draft.Attributes {
+			if _, input := draft.Properties[name]; record.Attributes[name] == nil && !input {
+				record.Attributes[name] = v
+			}
+		}
+	}
+	return record
+}
+
+// Attributes returns a resource's attributes with the secret ones marked.
+func Attributes(identity *providers.Identity, redactor value.Redactor) value.Map {
+	attributes := make(value.Map, len(identity.Attributes))
+	for name, v := range identity.Attributes {
+		if v != nil {
+			attributes[name] = redactor.Mark(v)
+		}
+	}
+	for _, name := range identity.SecretAttributes {
+		if v := identity.Attributes[name]; v != nil {
+			attributes[name] = value.Secret{Value: v}
+		}
+	}
+	return attributes
+}
+
+func (x *execution) memo(memo json.RawMessage) any {
+	if x.redactor().Active() && len(memo) > 0 {
+		return value.Secret{Value: string(memo)}
+	}
+	return string(memo)
+}
+
+// bounded leaves a call time to journal what a provider did.
+func bounded(ctx context.Context) (context.Context, context.CancelFunc) {
+	const journalTime = 8 * time.Second
+	if deadline, ok := ctx.Deadline(); ok {
+		return context.WithDeadline(ctx, deadline.Add(-journalTime))
+	}
+	return context.WithCancel(ctx)
+}
+
+func classified(err error) providers.Error {
+	if e, ok := errors.AsType[*providers.Error](err); ok {
+		return *e
+	}
+	return providers.Error{Class: providers.Unclear}
+}
