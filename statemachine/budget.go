@@ -22,9 +22,9 @@ const (
 	// minimumTickets keeps a pass worth starting.
 	minimumTickets = 40
 
-	// DefaultWidth is the most lanes of one run, unless the installation says otherwise. It is half of
-	// Lambda's default concurrency.
-	DefaultWidth = 500
+	// MaxWidth is the most lanes of one run, unless the installation allows fewer. It is half of Lambda's
+	// default concurrency, and as many as fit in a payload.
+	MaxWidth = 500
 )
 
 // Allowance is what one pass may do.

@@ -23,12 +23,15 @@ func (l Lane) Continue(queue []Task, now time.Time) Lane {
 	case len(queue) > 1 && l.Depth < MaxDepth && l.Width != 1 && queue[len(queue)-1].Due == 0:
 		return Lane{Line: l.Line, Next: NextFork, Lanes: Spread(l.Pass, queue, l.Depth, l.Width)}
 	}
-	next.Next, next.Queue, next.LogicalID = NextStep, queue, queue[0].LogicalID
+	next.Next, next.Queue, next.LogicalID = NextStep, queue, queue[0].label()
 	if wait := time.UnixMilli(queue[0].Due).Sub(now); wait > 0 {
 		next.Next, next.Wait = NextWait, Seconds(wait)
 	}
 	return next
 }
+
+// label keeps the payload of the widest fan-out under Step Functions' limit of 256 KiB.
+func (t Task) label() string { return t.LogicalID[max(0, len(t.LogicalID)-100):] }
 
 // Seconds rounds up to the whole seconds that a Wait state takes.
 func Seconds(d time.Duration) int { return int((max(d, 0) + time.Second - 1) / time.Second) }
@@ -56,7 +59,7 @@ func Spread(pass Pass, tasks []Task, depth, width int) []Lane {
 		if grouped {
 			lanes[i] = Lane{Next: NextFork, Lanes: Spread(pass, lane.Queue, depth+1, share)}
 		} else {
-			lanes[i] = Lane{LogicalID: lane.Queue[0].LogicalID, Next: NextStep, Pass: pass, Depth: depth + 1, Width: share, Queue: lane.Queue}
+			lanes[i] = Lane{LogicalID: lane.Queue[0].label(), Next: NextStep, Pass: pass, Depth: depth + 1, Width: share, Queue: lane.Queue}
 		}
 	}
 	return lanes

@@ -64,6 +64,11 @@ type Control struct {
 	// Wait is in seconds.
 	Wait      int       `json:"wait"`
 	StartedAt time.Time `json:"startedAt,omitzero"`
+	// TemplateVersion pins the template that a deployment file refers to.
+	TemplateVersion string `json:"templateVersion,omitempty"`
+	// HandOver is set once the run has decided to go on in a new execution. The call that starts it does nothing
+	// else, so a retry cannot decide otherwise and leave two running.
+	HandOver bool `json:"handOver,omitempty"`
 	// Phase is the number of the phase under way, and 0 until the run is planned.
 	Phase int `json:"phase,omitempty"`
 	// Pass counts fan-outs.
@@ -84,6 +89,7 @@ type Control struct {
 type PassSummary struct {
 	Run   string `json:"run"`
 	Phase int    `json:"phase"`
+	Name  string `json:"name"`
 	Limit int    `json:"limit"`
 	// Entries is how many journal objects the phase had before it.
 	Entries int `json:"entries"`
@@ -117,7 +123,7 @@ type Execution struct {
 
 // Lane is the input and the output of the resource function.
 type Lane struct {
-	// LogicalID is the resource that the next call handles.
+	// LogicalID is the resource that the next call handles, or the end of a long one.
 	LogicalID string `json:"logicalId,omitempty"`
 	Line      *Line  `json:"line,omitempty"`
 	Next      Next   `json:"next"`
@@ -135,7 +141,6 @@ type Lane struct {
 // Pass is what all lanes of one fan-out share.
 type Pass struct {
 	Run   string `json:"run"`
-	Stack string `json:"stack"`
 	Phase int    `json:"phase"`
 	Plan  string `json:"plan"`
 	// Name is unique among the passes over this phase.
@@ -150,8 +155,9 @@ type Pass struct {
 
 // Task is one step in a lane's queue.
 type Task struct {
-	Step      int    `json:"step"`
-	LogicalID string `json:"id"`
+	Step int `json:"step"`
+	// LogicalID names the lane that the task is dealt to. It does not travel, to keep a wide fan-out small.
+	LogicalID string `json:"-"`
 	// Credit is how many more calls its ticket pays for.
 	Credit int `json:"credit,omitempty"`
 	// Due is when it wants its next call, in Unix milliseconds.

@@ -128,7 +128,9 @@ func (c *conclusion) rolledBack() {
 		c.report.Status = events.Cancelled
 		c.report.Errors = slices.Insert(c.report.Errors, 0, events.Problem{Code: "CANCELLED", Message: "the run was cancelled, and what it had done was rolled back"})
 	default:
-		c.report.Status = events.RolledBack
+		if c.report.Status = events.RolledBack; len(c.report.Errors) == 0 {
+			c.report.Errors = []events.Problem{{Code: "INTERRUPTED", Message: "a step failed, and its handler died before it could say why. Upload again"}}
+		}
 	}
 }
 

@@ -87,9 +87,6 @@ func (r *Run) reach(log *Log) (state.Contents, []events.Problem) {
 	}
 	var causes []events.Problem
 	outputs, err := plan.Outputs(h.Goal.Outputs, h.Goal.Outputs, plan.Records{ByAddress: contents.Resources})
-	if err == nil && slices.ContainsFunc(slices.Collect(maps.Values(outputs)), func(o state.Output) bool { return o.Value == nil }) {
-		_, err = plan.Outputs(h.Goal.Outputs, nil, plan.Records{ByAddress: contents.Resources})
-	}
 	if err != nil {
 		causes = append(causes, events.Problem{Code: "OUTPUT_FAILED", Message: err.Error()})
 	}

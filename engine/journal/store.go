@@ -110,6 +110,12 @@ func (s *Store) Decide(ctx context.Context, ref Ref, head Head) (*Log, error) {
 	return s.Log(ctx, ref)
 }
 
+// Planned reports whether a run's first phase has been decided.
+func (s *Store) Planned(ctx context.Context, run string) (bool, error) {
+	object, err := s.Bucket.Head(ctx, Ref{run, 1}.key("plan.json"))
+	return object != nil, err
+}
+
 // Step returns a step with its part.
 func (s *Store) Step(ctx context.Context, ref Ref, name string, step int) (*Part, *plan.Step, error) {
 	part, err := s.parts.read(ctx, s.Bucket, partKey(ref, name, step), 128)

@@ -150,7 +150,7 @@ func (p *planner) report(v Verdict, doubtful bool) {
 func unresolved(resource *template.Resource) map[string]any {
 	properties := make(map[string]any, len(resource.Properties))
 	for key, expr := range resource.Properties {
-		if properties[key] = expr; HasReference(expr) || len(readsOf(expr)) > 0 {
+		if properties[key] = expr; HasReference(expr) || len(ReadsOf(expr)) > 0 {
 			properties[key] = value.Unknown{}
 		}
 	}

@@ -63,7 +63,9 @@ type Header struct {
 	StartedAt time.Time     `json:"startedAt"`
 	// Before is the stack as the run found it.
 	Before state.Contents `json:"before"`
-	// Goal is the stack once the run has succeeded, without its resources and the values of its outputs.
+	// Serial is that of the state which held Before.
+	Serial int64 `json:"serial"`
+	// Goal is the stack once the run has succeeded, without its resources and with its outputs as predicted.
 	Goal state.Contents `json:"goal"`
 	// Leaving lists the addresses that the template no longer has.
 	Leaving []string `json:"leaving,omitempty"`

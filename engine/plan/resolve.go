@@ -159,7 +159,7 @@ func Declare(step *Step) state.Declaration {
 	}
 	if len(resource.Reads) > 0 {
 		for key, expr := range resource.Properties {
-			if len(readsOf(expr)) > 0 {
+			if len(ReadsOf(expr)) > 0 {
 				d.Source = set(d.Source, key, expr)
 			}
 		}
@@ -167,8 +167,8 @@ func Declare(step *Step) state.Declaration {
 	return d
 }
 
-// readsOf lists the addresses that an expression reads.
-func readsOf(expr any) []string {
+// ReadsOf lists the addresses that an expression reads.
+func ReadsOf(expr any) []string {
 	var spy spy
 	_, _ = template.Evaluate(expr, &spy) // an expression that fails has still read what it read
 	return spy
@@ -183,14 +183,14 @@ func (s *spy) Ref(address string) (any, error) {
 
 func (s *spy) Attribute(address, _ string) (any, error) { return s.Ref(address) }
 
-// Outputs gives declared outputs their values. previous supplies one whose attribute can no longer be read.
+// Outputs gives declared outputs their values, nil where one is not known yet. previous supplies one whose attribute can no longer be read.
 func Outputs(declared, previous map[string]state.Output, resolver template.Resolver) (map[string]state.Output, error) {
 	outputs := make(map[string]state.Output, len(declared))
 	var failures []error
 	for _, name := range slices.Sorted(maps.Keys(declared)) {
 		output := declared[name]
 		v, err := template.Evaluate(output.Source, resolver)
-		if _, missing := errors.AsType[*MissingAttributeError](err); missing && value.Equal(previous[name].Source, output.Source) {
+		if _, missing := errors.AsType[*MissingAttributeError](err); missing && previous[name].Value != nil && value.Equal(previous[name].Source, output.Source) {
 			v, err = previous[name].Value, nil
 		}
 		if _, scalar := value.Text(value.Reveal(v)); err == nil && !scalar && !value.HasUnknown(v) {
@@ -200,7 +200,9 @@ func Outputs(declared, previous map[string]state.Output, resolver template.Resol
 			failures = append(failures, fmt.Errorf("the output %s: %w", name, err))
 			continue
 		}
-		output.Value = v
+		if output.Value = v; value.HasUnknown(v) {
+			output.Value = nil
+		}
 		outputs[name] = output
 	}
 	return outputs, errors.Join(failures...)

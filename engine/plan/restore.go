@@ -75,7 +75,7 @@ func Restore(kind PhaseKind, current, target state.Contents) *Phase {
 		if follows {
 			properties := maps.Clone(resource.Properties)
 			for key, expr := range want.Source {
-				if slices.ContainsFunc(readsOf(expr), func(read string) bool { return remade[read] }) {
+				if slices.ContainsFunc(ReadsOf(expr), func(read string) bool { return remade[read] }) {
 					properties[key] = expr
 				}
 			}

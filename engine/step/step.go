@@ -149,7 +149,7 @@ func (x *execution) drive(ctx context.Context) (time.Duration, error) {
 		if err != nil {
 			return 0, err
 		}
-		if spent := x.Now().Sub(x.began); wait > 0 && spent+wait > x.job.Patience || spent > longestCall && !x.saved.Finished() {
+		if spent := x.Now().Sub(x.began); wait > longestSleep || wait > 0 && spent+wait > x.job.Patience || spent > longestCall && !x.saved.Finished() {
 			return max(wait, time.Millisecond), nil
 		}
 		time.Sleep(wait)
@@ -157,8 +157,12 @@ func (x *execution) drive(ctx context.Context) (time.Duration, error) {
 	return 0, nil
 }
 
-// longestCall is when a call stops taking turns, so that none is cut off by the function's timeout.
-const longestCall = 20 * time.Second
+const (
+	// longestCall is when a call stops taking turns, so that none is cut off by the function's timeout.
+	longestCall = 20 * time.Second
+	// longestSleep is the longest wait that a call sits out. Longer ones are the workflow's.
+	longestSleep = 2 * time.Second
+)
 
 func (x *execution) turn(ctx context.Context) (time.Duration, error) {
 	if x.work.Op == "" {

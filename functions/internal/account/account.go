@@ -1,0 +1,171 @@
+// Package account is a run's way to the account that it deploys to, under the role that the run may use.
+package account
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"sync"
+	"time"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/aws/retry"
+	"github.com/aws/aws-sdk-go-v2/credentials/stscreds"
+	"github.com/aws/aws-sdk-go-v2/service/secretsmanager"
+	"github.com/aws/aws-sdk-go-v2/service/ssm"
+	ssmtypes "github.com/aws/aws-sdk-go-v2/service/ssm/types"
+	"github.com/aws/aws-sdk-go-v2/service/sts"
+
+	"updraft/engine/plan"
+	"updraft/engine/template"
+	"updraft/events"
+	"updraft/functions/internal/install"
+	"updraft/providers"
+	"updraft/providers/cloudcontrol"
+	"updraft/providers/registry"
+)
+
+// sessionLength is the most that a chained role can have.
+const sessionLength = time.Hour
+
+// Pool keeps the accounts of recent runs, so that a warm function assumes a role once for each.
+type Pool struct {
+	own   *install.Installation
+	mu    sync.Mutex
+	byRun map[string]*Account
+}
+
+// NewPool makes no call.
+func NewPool(own *install.Installation) *Pool { return &Pool{own: own} }
+
+// For returns a run's account. A diff and a drift run get a role that can change nothing.
+func (p *Pool) For(c *plan.Context) *Account {
+	role, key := p.own.Settings.ProvisioningRole, ""
+	if (c.Action == events.Diff || c.Action == events.Drift) && p.own.Settings.ReadOnlyRole != "" {
+		role = p.own.Settings.ReadOnlyRole
+	}
+	if role != "" {
+		key = c.Run
+	}
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if account := p.byRun[key]; account != nil {
+		return account
+	}
+	if p.byRun == nil || len(p.byRun) >= 16 {
+		p.byRun = map[string]*Account{}
+	}
+	cfg := assume(p.own.Account, role, c.Run)
+	p.byRun[key] = &Account{
+		Config: cfg, own: p.own, registry: registry.New(cfg),
+		cloudControl: sync.OnceValue(func() providers.Provider { return cloudcontrol.New(cfg) }),
+		ssm:          sync.OnceValue(func() *ssm.Client { return ssm.NewFromConfig(cfg) }),
+	}
+	return p.byRun[key]
+}
+
+// assume names the session after the run, which begins with the stack, so that CloudTrail shows both.
+func assume(cfg aws.Config, role, run string) aws.Config {
+	if role == "" {
+		return cfg
+	}
+	const longest = 64
+	if len(run) > longest {
+		run = run[:longest/2] + run[len(run)-longest/2:]
+	}
+	assumed := cfg.Copy()
+	assumed.Credentials = aws.NewCredentialsCache(stscreds.NewAssumeRoleProvider(sts.NewFromConfig(cfg), role, func(o *stscreds.AssumeRoleOptions) {
+		o.RoleSessionName, o.Duration = run, sessionLength
+	}), func(o *aws.CredentialsCacheOptions) { o.ExpiryWindow = sessionLength / 4 })
+	return assumed
+}
+
+// Account implements step.Account. Its clients are made on first use.
+type Account struct {
+	Config       aws.Config
+	own          *install.Installation
+	registry     *registry.Registry
+	cloudControl func() providers.Provider
+	ssm          func() *ssm.Client
+}
+
+// Provider returns what manages a type on a route.
+func (a *Account) Provider(typeName string, via events.Route) providers.Provider {
+	if via == events.SDK {
+		if provider := a.registry.Provider(typeName); provider != nil {
+			return provider
+		}
+	}
+	return a.cloudControl()
+}
+
+// Parameter reads a plain SSM parameter.
+func (a *Account) Parameter(ctx context.Context, name string) (string, bool, error) {
+	parameter, err := a.parameter(ctx, name, false)
+	if err != nil || parameter == nil {
+		return "", false, err
+	}
+	if parameter.Type == ssmtypes.ParameterTypeSecureString {
+		return "", false, fmt.Errorf("the SSM parameter %s is a SecureString, which only an ssm-secure dynamic reference can read", name)
+	}
+	return aws.ToString(parameter.Value), true, nil
+}
+
+func (a *Account) parameter(ctx context.Context, name string, decrypt bool) (*ssmtypes.Parameter, error) {
+	out, err := a.ssm().GetParameter(ctx, &ssm.GetParameterInput{Name: &name, WithDecryption: &decrypt})
+	_, noParameter := errors.AsType[*ssmtypes.ParameterNotFound](err)
+	_, noVersion := errors.AsType[*ssmtypes.ParameterVersionNotFound](err)
+	if noParameter || noVersion {
+		return nil, nil
+	}
+	if err != nil {
+		return nil, failure("read the SSM parameter "+name, err)
+	}
+	return out.Parameter, nil
+}
+
+// Secret reads what a secret dynamic reference names.
+func (a *Account) Secret(ctx context.Context, ref template.Reference) (string, error) {
+	if ref.Service != "secretsmanager" {
+		parameter, err := a.parameter(ctx, ref.Name, true)
+		if err != nil {
+			return "", err
+		}
+		if parameter == nil {
+			return "", fmt.Errorf("the SSM parameter %s does not exist. Create it, or correct the dynamic reference", ref.Name)
+		}
+		return aws.ToString(parameter.Value), nil
+	}
+	in := &secretsmanager.GetSecretValueInput{SecretId: &ref.Name}
+	if ref.VersionID != "" {
+		in.VersionId = &ref.VersionID
+	} else if ref.VersionStage != "" {
+		in.VersionStage = &ref.VersionStage
+	}
+	out, err := secretsmanager.NewFromConfig(a.Config).GetSecretValue(ctx, in)
+	switch {
+	case err != nil:
+		return "", failure("read the secret "+ref.Name, err)
+	case out.SecretString == nil:
+		return "", fmt.Errorf("the secret %s is binary, and a dynamic reference reads only a SecretString", ref.Name)
+	case ref.JSONKey == "":
+		return *out.SecretString, nil
+	}
+	var members map[string]json.RawMessage
+	if json.Unmarshal([]byte(*out.SecretString), &members) != nil || members[ref.JSONKey] == nil {
+		return "", fmt.Errorf("the secret %s is not a JSON object with the key %s. Correct the secret or the dynamic reference", ref.Name, ref.JSONKey)
+	}
+	text := string(members[ref.JSONKey])
+	_ = json.Unmarshal(members[ref.JSONKey], &text) // what is not a string is given as its JSON
+	return text, nil
+}
+
+// failure marks an error of a read that is worth making again.
+func failure(doing string, err error) error {
+	err = fmt.Errorf("%s: %w", doing, err)
+	if retry.IsErrorRetryables(retry.DefaultRetryables).IsErrorRetryable(err) == aws.TrueTernary {
+		return &providers.Error{Class: providers.Throttled, Err: err}
+	}
+	return err
+}

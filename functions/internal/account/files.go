@@ -1,0 +1,79 @@
+package account
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net/url"
+	"regexp"
+	"strings"
+
+	"github.com/aws/aws-sdk-go-v2/service/s3"
+
+	"updraft/engine/template"
+	"updraft/events"
+)
+
+// MaxFileBytes is the most that is read of a template, which may be in UTF-32.
+const MaxFileBytes = 4*template.MaxBytes + 4
+
+// s3Host matches bucket.s3.region.suffix and s3.region.suffix, with their older spellings.
+var s3Host = regexp.MustCompile(`^(?:(.+)\.)?s3(?:[.-](?:dualstack\.)?([a-z]{2,4}(?:-[a-z]+)+-\d+))?\.[a-z0-9.]+$`)
+
+// Readable refuses the keys of the upload bucket that a template may not refer to: uploads can hold NoEcho values.
+func Readable(key string) error {
+	if _, err := events.ParseKey(key); !errors.Is(err, events.ErrIgnored) || strings.HasPrefix(key, "reports/") {
+		return fmt.Errorf("%s is under an action's prefix or reports/, which cannot be referred to. Put the file under templates/", key)
+	}
+	return nil
+}
+
+// File reads an included or nested template from S3. No other host is ever called.
+func (a *Account) File(ctx context.Context, address string) ([]byte, error) {
+	u, err := url.Parse(address)
+	if err != nil {
+		return nil, fmt.Errorf("%s is not an S3 address", address)
+	}
+	bucket, key, region := u.Host, strings.TrimPrefix(u.Path, "/"), ""
+	if match := s3Host.FindStringSubmatch(u.Host); u.Scheme != "s3" {
+		if match == nil {
+			return nil, fmt.Errorf("%s is not an S3 address. Use s3://bucket/key or an S3 https address, or deploy with the command, which uploads local files", address)
+		}
+		if bucket, region = match[1], match[2]; bucket == "" {
+			bucket, key, _ = strings.Cut(key, "/")
+		}
+	}
+	version := u.Query().Get("versionId")
+	if bucket == a.own.Settings.StateBucket {
+		return nil, errors.New("the state bucket holds no templates")
+	}
+	if bucket == a.own.Settings.Bucket {
+		if err := Readable(key); err != nil {
+			return nil, err
+		}
+		object, err := a.own.Uploads.GetVersion(ctx, key, version, MaxFileBytes)
+		if err != nil {
+			return nil, failure("read "+address, err)
+		}
+		if object == nil {
+			return nil, fmt.Errorf("%s does not exist. Upload it first", address)
+		}
+		return object.Body, nil
+	}
+	in := &s3.GetObjectInput{Bucket: &bucket, Key: &key}
+	if version != "" {
+		in.VersionId = &version
+	}
+	out, err := s3.NewFromConfig(a.Config, func(o *s3.Options) {
+		if o.DisableLogOutputChecksumValidationSkipped = true; region != "" {
+			o.Region = region
+		}
+	}).GetObject(ctx, in)
+	if err != nil {
+		return nil, failure("read "+address, err)
+	}
+	defer func() { _ = out.Body.Close() }()
+	// One byte over the limit is enough for the reader to refuse it.
+	return io.ReadAll(io.LimitReader(out.Body, MaxFileBytes+1))
+}

@@ -1,0 +1,145 @@
+package account
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/service/cloudformation"
+	cfntypes "github.com/aws/aws-sdk-go-v2/service/cloudformation/types"
+	"github.com/aws/smithy-go"
+
+	"updraft/engine/state"
+	"updraft/engine/template"
+	"updraft/engine/value"
+	"updraft/events"
+)
+
+// Lookups answers a template's questions for one plan, and remembers the answers. It implements template.Account.
+type Lookups struct {
+	*Account
+	Stack string
+	// Held are the names that the stack imports already.
+	Held []string
+
+	mu sync.Mutex
+	// Imported holds the value of each export of ours that was read.
+	Imported map[string]any
+	// Busy names an export that another stack's run is changing, or is "".
+	Busy       string
+	Warnings   []events.Problem
+	parameters value.Map
+	foreign    map[string]string
+}
+
+// Parameter reads each parameter once.
+func (l *Lookups) Parameter(ctx context.Context, name string) (string, bool, error) {
+	l.mu.Lock()
+	known, found := l.parameters[name].(string)
+	l.mu.Unlock()
+	if found {
+		return known, true, nil
+	}
+	text, found, err := l.Account.Parameter(ctx, name)
+	if found {
+		l.mu.Lock()
+		defer l.mu.Unlock()
+		l.parameters = value.With(l.parameters, []string{name}, text)
+	}
+	return text, found, err
+}
+
+// Answers are the parameters that were read, which a plan's hash covers.
+func (l *Lookups) Answers() map[string]any { return maps.Clone(l.parameters) }
+
+// Export reads one of our exports, or else one of CloudFormation's.
+func (l *Lookups) Export(ctx context.Context, name string) (any, bool, error) {
+	export, err := state.ReadExport(ctx, l.own.State, name)
+	if err != nil {
+		return nil, false, failure("read the export "+name, err)
+	}
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if export != nil {
+		if export.Stack == l.Stack {
+			return nil, false, fmt.Errorf("the export %s is this stack's own, and a stack cannot import from itself. Refer to the resource instead", name)
+		}
+		if export.Value == nil || export.Leaving && !slices.Contains(l.Held, name) {
+			l.Busy = name
+		}
+		l.Imported = value.With(l.Imported, []string{name}, export.Value)
+		return export.Value, export.Value != nil, nil
+	}
+	if l.foreign == nil {
+		foreign := map[string]string{}
+		for pages := cloudformation.NewListExportsPaginator(cloudformation.NewFromConfig(l.Config), &cloudformation.ListExportsInput{}); pages.HasMorePages(); {
+			page, err := pages.NextPage(ctx)
+			if err != nil {
+				return nil, false, failure("list CloudFormation's exports", err)
+			}
+			for _, each := range page.Exports {
+				foreign[aws.ToString(each.Name)] = aws.ToString(each.Value)
+			}
+		}
+		l.foreign = foreign
+	}
+	text, found := l.foreign[name]
+	if found {
+		l.Warnings = append(l.Warnings, events.Problem{Code: "UNPROTECTED_IMPORT", Message: "the import " + name +
+			" comes from a CloudFormation stack, which does not know of this one: nothing keeps that export from changing or going"})
+	}
+	return text, found, nil
+}
+
+// StackOutput reads an output of one of our stacks or, failing that or elsewhere, of a CloudFormation stack.
+func (l *Lookups) StackOutput(ctx context.Context, ref template.OutputRef) (any, bool, error) {
+	if ref.RoleARN == "" && (ref.Region == "" || ref.Region == l.own.Scope.Region) && events.CheckStackName(ref.Stack) == nil {
+		other, err := state.Load(ctx, l.own.State, ref.Stack)
+		if err != nil {
+			return nil, false, failure("read the state of "+ref.Stack, err)
+		}
+		if other.Exists {
+			output, found := other.Outputs[ref.Output]
+			return output.Value, found, nil
+		}
+	}
+	cfg := assume(l.Config, ref.RoleARN, "updraft-"+l.Stack).Copy()
+	if ref.Region != "" {
+		cfg.Region = ref.Region
+	}
+	stack, err := describeStack(ctx, cfg, ref.Stack)
+	if err != nil || stack == nil {
+		return nil, false, err
+	}
+	for _, output := range stack.Outputs {
+		if aws.ToString(output.OutputKey) == ref.Output {
+			return aws.ToString(output.OutputValue), true, nil
+		}
+	}
+	return nil, false, nil
+}
+
+// CloudFormationStack returns the live CloudFormation stack of a name, or nil.
+func (a *Account) CloudFormationStack(ctx context.Context, name string) (*cfntypes.Stack, error) {
+	return describeStack(ctx, a.Config, name)
+}
+
+func describeStack(ctx context.Context, cfg aws.Config, name string) (*cfntypes.Stack, error) {
+	out, err := cloudformation.NewFromConfig(cfg).DescribeStacks(ctx, &cloudformation.DescribeStacksInput{StackName: &name})
+	// CloudFormation has no code of its own for a stack that is not there.
+	if api, ok := errors.AsType[smithy.APIError](err); ok && api.ErrorCode() == "ValidationError" && strings.Contains(api.ErrorMessage(), "does not exist") {
+		return nil, nil
+	}
+	if err != nil {
+		return nil, failure("look for a CloudFormation stack named "+name, err)
+	}
+	if len(out.Stacks) == 0 || out.Stacks[0].StackStatus == cfntypes.StackStatusDeleteComplete {
+		return nil, nil
+	}
+	return &out.Stacks[0], nil
+}

@@ -1,0 +1,63 @@
+package functions
+
+import (
+	"context"
+	"crypto/rand"
+	"encoding/hex"
+	"fmt"
+	"log/slog"
+	"net/http"
+	"os"
+	"strconv"
+	"time"
+
+	"github.com/aws/aws-lambda-go/lambda"
+	awshttp "github.com/aws/aws-sdk-go-v2/aws/transport/http"
+	"github.com/aws/aws-sdk-go-v2/config"
+)
+
+// Main runs a handler on Lambda.
+func Main(handler func(Env) lambda.Handler) {
+	env, err := Load(context.Background())
+	if err != nil {
+		slog.Error("cannot start", "error", err)
+		os.Exit(1)
+	}
+	lambda.Start(handler(env))
+}
+
+// Load builds the Env of a function that runs on Lambda.
+func Load(ctx context.Context) (Env, error) {
+	s := Settings{
+		ProvisioningRole: os.Getenv("UPDRAFT_PROVISIONING_ROLE"),
+		ReadOnlyRole:     os.Getenv("UPDRAFT_READ_ONLY_ROLE"),
+		TopicARN:         os.Getenv("UPDRAFT_TOPIC"),
+	}
+	for name, into := range map[string]*string{
+		"UPDRAFT_ACCOUNT": &s.Account, "UPDRAFT_BUCKET": &s.Bucket, "UPDRAFT_STATE_BUCKET": &s.StateBucket, "UPDRAFT_STATE_MACHINE": &s.StateMachineARN,
+	} {
+		if *into = os.Getenv(name); *into == "" {
+			return Env{}, fmt.Errorf("the environment variable %s is not set: deploy the function with the installation's stack", name)
+		}
+	}
+	if text := os.Getenv("UPDRAFT_CONCURRENCY"); text != "" {
+		var err error
+		if s.Concurrency, err = strconv.Atoi(text); err != nil || s.Concurrency < 0 {
+			return Env{}, fmt.Errorf("UPDRAFT_CONCURRENCY is %q: give a whole number, or 0 for the default", text)
+		}
+	}
+	// A journal is read many objects at a time, and the SDK would keep only ten of those connections.
+	client := awshttp.NewBuildableClient().WithTransportOptions(func(t *http.Transport) { t.MaxIdleConns, t.MaxIdleConnsPerHost = 256, 128 })
+	cfg, err := config.LoadDefaultConfig(ctx, config.WithHTTPClient(client))
+	if err != nil {
+		return Env{}, fmt.Errorf("load the AWS configuration: %w", err)
+	}
+	return Env{Settings: s, Own: cfg, Account: cfg.Copy(), Now: time.Now, Random: Random, Log: slog.New(slog.NewJSONHandler(os.Stdout, nil))}, nil
+}
+
+// Random returns 32 random hex digits.
+func Random() string {
+	var b [16]byte
+	_, _ = rand.Read(b[:]) // it never fails
+	return hex.EncodeToString(b[:])
+}

@@ -1,0 +1,12 @@
+// Package plan is the workflow's first call: it reads the upload, waits its turn, plans and takes the lock.
+package plan
+
+import (
+	"github.com/aws/aws-lambda-go/lambda"
+
+	"updraft/functions"
+	"updraft/functions/internal/run"
+)
+
+// New returns the handler.
+func New(env functions.Env) lambda.Handler { return lambda.NewHandler(run.New(env).Plan) }

@@ -1,0 +1,125 @@
+// Package resource handles one resource per call, and tells its lane what to do next.
+package resource
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"github.com/aws/aws-lambda-go/lambda"
+
+	"updraft/engine/journal"
+	"updraft/engine/plan"
+	"updraft/engine/step"
+	"updraft/events"
+	"updraft/functions"
+	"updraft/functions/internal/account"
+	"updraft/functions/internal/install"
+	"updraft/statemachine"
+)
+
+// New returns the handler.
+func New(env functions.Env) lambda.Handler {
+	own := install.New(env)
+	accounts := account.NewPool(own)
+	h := &handler{Env: env, runner: step.Runner{
+		Journal: &journal.Store{Bucket: own.State}, Now: env.Now, Quiet: statemachine.Quiet,
+		Account: func(c *plan.Context) step.Account { return accounts.For(c) },
+	}}
+	return lambda.NewHandler(h.handle)
+}
+
+type handler struct {
+	functions.Env
+	runner step.Runner
+}
+
+func (h *handler) handle(ctx context.Context, call statemachine.Call[statemachine.Lane]) (statemachine.Lane, error) {
+	lane := call.Input
+	switch {
+	case call.Execution.RedriveCount > 0:
+		// The run has been settled, or will be: another may hold the stack by now.
+		return statemachine.Lane{Next: statemachine.NextEnd}, nil
+	case len(lane.Queue) == 0:
+		return lane, nil // a group of lanes, on its way to its Map
+	}
+	pass, task, queue := lane.Pass, lane.Queue[0], slices.Clone(lane.Queue[1:])
+	ref := journal.Ref{Run: pass.Run, Phase: pass.Phase}
+	job := step.Job{Ref: ref, Plan: pass.Plan, Step: task.Step, Settle: pass.Settle, Patience: 15 * time.Second}
+	if lane.Width > 0 || len(queue) > 0 {
+		job.Patience = time.Second // other steps are waiting for this lane or this function
+	}
+	outcome, err := h.runner.Run(ctx, job)
+	if err != nil {
+		h.Log.ErrorContext(ctx, "step interrupted", "run", pass.Run, "logicalId", lane.LogicalID, "error", err)
+		return lane, err
+	}
+	line := describe(outcome)
+	switch store := h.runner.Journal; {
+	case outcome.Wait > 0:
+		if task.Credit == 0 {
+			drawn, err := store.Draw(ctx, ref, pass.Name, pass.Tickets, task.Step)
+			if err != nil {
+				return lane, err
+			}
+			if !drawn {
+				line.Outcome = "parked"
+				break
+			}
+			task.Credit = statemachine.TicketCalls
+		}
+		task.Credit--
+		task.LogicalID, task.Due = line.LogicalID, h.Now().Add(outcome.Wait).UnixMilli()
+		queue = append(queue, task)
+	case outcome.Entry.Succeeded() && !outcome.Stopped:
+		dependents, err := store.Claim(ctx, ref, pass.Name, outcome.Step, pass.Limit)
+		if err != nil {
+			return lane, err
+		}
+		for _, dependent := range dependents {
+			queue = append(queue, statemachine.Task{Step: dependent.Index, LogicalID: dependent.Address})
+		}
+	}
+	h.Log.InfoContext(ctx, "step", "stack", outcome.Part.Context.Stack, "run", pass.Run, "logicalId", line.LogicalID,
+		"phase", line.Phase, "type", line.Type, "action", line.Action, "route", line.Route, "outcome", line.Outcome, "detail", line.Detail)
+	lane.Line = line
+	return lane.Continue(queue, h.Now()), nil
+}
+
+func describe(outcome step.Outcome) *statemachine.Line {
+	resource := &outcome.Step.Resource
+	line := &statemachine.Line{Phase: string(outcome.Part.Kind), LogicalID: resource.Address, Type: resource.Type, Outcome: "waiting"}
+	entry := outcome.Entry
+	if entry != nil {
+		line.Action, line.Route = string(entry.Row.Action), string(entry.Row.ProvisionedBy)
+	}
+	switch {
+	case entry.Finished():
+		if line.Outcome = string(entry.Row.Status); entry.Row.Drift != "" {
+			line.Outcome = string(entry.Row.Drift)
+		}
+		line.Detail = detail(&entry.Row)
+	case outcome.Wait == 0:
+		line.Outcome = string(events.ResourceNotStarted)
+	}
+	return line
+}
+
+func detail(row *events.Resource) string {
+	const longest = 500
+	text := row.Reason
+	switch {
+	case row.Status != events.ResourceDone || row.Action == events.ActionNone:
+	case len(row.ViaCloudControl) > 0:
+		text = "via CC API: " + row.ViaCloudControl[0]
+		for _, path := range row.ViaCloudControl[1:] {
+			text += ", " + path
+		}
+	case row.ReturningToSDK:
+		text = "returning to SDK provider"
+	}
+	if runes := []rune(text); len(runes) > longest {
+		return string(runes[:longest]) + "…"
+	}
+	return text
+}
