@@ -31,7 +31,7 @@ func link(steps []Step, order []string, needs func(address string) []string, bas
 			if from, ok := index[read]; ok && from < i {
 				step.FromSteps = set(step.FromSteps, read, from)
 			} else if record := base.Resources[read]; record != nil {
-				step.FromRecords = set(step.FromRecords, read, slim(record))
+				step.FromRecords = set(step.FromRecords, read, slim(record, attributesIn(step.Resource.Properties, read)))
 			}
 		}
 	}
@@ -50,10 +50,26 @@ func connect(steps []Step) {
 }
 
 // slim is a record with only what a reader needs.
-func slim(record *state.Record) *state.Record {
+func slim(record *state.Record, attributes []string) *state.Record {
 	out := record.Copy()
-	out.Attempted, out.Declaration, out.Properties = nil, state.Declaration{}, inputAttributes(record)
+	out.Attempted, out.Declaration, out.Properties, out.Attributes = nil, state.Declaration{}, nil, nil
+	for _, name := range attributes {
+		if v := attributeOf(record, name); v != nil {
+			out.Attributes = set(out.Attributes, name, v)
+		}
+	}
 	return out
+}
+
+// attributesIn lists the attributes of one resource that an expression reads.
+func attributesIn(expr any, address string) []string {
+	var names []string
+	for _, read := range spyOn(expr) {
+		if read.address == address && read.attribute != "" {
+			names = append(names, read.attribute)
+		}
+	}
+	return names
 }
 
 func set[V any](m map[string]V, key string, v V) map[string]V {

@@ -11,7 +11,6 @@ import (
 	"updraft/engine/state"
 	"updraft/engine/template"
 	"updraft/engine/value"
-	"updraft/schema"
 )
 
 // MissingAttributeError is an attribute that neither the record nor the account gives.
@@ -71,20 +70,13 @@ func attributeOf(record *state.Record, name string) any {
 	if v := record.Attributes[name]; v != nil {
 		return v
 	}
-	return inputAttributes(record)[name]
-}
-
-// inputAttributes are the properties that Fn::GetAtt can read too.
-func inputAttributes(record *state.Record) value.Map {
-	var found value.Map
-	if facts := schema.Lookup(record.Type); facts != nil {
-		for _, name := range facts.Attributes {
-			if v := record.Properties[name]; v != nil {
-				found = set(found, name, v)
-			}
+	// A name can be a path into an attribute, or an input: the template has checked that CloudFormation allows it.
+	for _, values := range []map[string]any{record.Attributes, record.Properties} {
+		if found := value.At(values, name); len(found) == 1 {
+			return found[0]
 		}
 	}
-	return found
+	return nil
 }
 
 // Resolve gives a step's properties. Secret dynamic references stay as they are written.
@@ -94,7 +86,7 @@ func Resolve(step *Step, resolver template.Resolver, world World) (map[string]an
 		properties = make(map[string]any, len(properties))
 		for _, key := range slices.Sorted(maps.Keys(step.Resource.Properties)) {
 			expr := step.Resource.Properties[key]
-			v, err := template.Evaluate(map[string]any{key: expr}, resolver)
+			v, err := template.Evaluate(value.Map{key: expr}, resolver)
 			if _, missing := errors.AsType[*MissingAttributeError](err); missing {
 				// An imported custom resource has no Data, but what read it still holds the value.
 				if prior := step.Prior; prior != nil && prior.Properties[key] != nil && value.Equal(prior.Source[key], expr) {
@@ -117,7 +109,7 @@ func Resolve(step *Step, resolver template.Resolver, world World) (map[string]an
 		return properties, nil
 	}
 	resolved, err := template.ResolveReferences(properties, func(ref template.Reference) (any, error) {
-		if ref.Service != "ssm" {
+		if ref.Service != template.ServiceSSM {
 			return nil, nil
 		}
 		text, found, err := world.Parameter(ref.Name)
@@ -169,19 +161,30 @@ func Declare(step *Step) state.Declaration {
 
 // ReadsOf lists the addresses that an expression reads.
 func ReadsOf(expr any) []string {
-	var spy spy
-	_, _ = template.Evaluate(expr, &spy) // an expression that fails has still read what it read
-	return spy
+	var addresses []string
+	for _, read := range spyOn(expr) {
+		addresses = append(addresses, read.address)
+	}
+	return addresses
 }
 
-type spy []string
+type reading struct{ address, attribute string }
 
-func (s *spy) Ref(address string) (any, error) {
-	*s = append(*s, address)
+// spy is a resolver that only takes notes.
+type spy []reading
+
+func spyOn(expr any) []reading {
+	var s spy
+	_, _ = template.Evaluate(expr, &s) // an expression that fails has still read what it read
+	return s
+}
+
+func (s *spy) Ref(address string) (any, error) { return s.Attribute(address, "") }
+
+func (s *spy) Attribute(address, name string) (any, error) {
+	*s = append(*s, reading{address, name})
 	return value.Unknown{}, nil
 }
-
-func (s *spy) Attribute(address, _ string) (any, error) { return s.Ref(address) }
 
 // Outputs gives declared outputs their values, nil where one is not known yet. previous supplies one whose attribute can no longer be read.
 func Outputs(declared, previous map[string]state.Output, resolver template.Resolver) (map[string]state.Output, error) {

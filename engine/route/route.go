@@ -14,8 +14,9 @@ import (
 
 // The engine's own types.
 const (
-	MetadataType = "AWS::CDK::Metadata"
-	StackType    = "AWS::CloudFormation::Stack"
+	MetadataType   = "AWS::CDK::Metadata"
+	StackType      = "AWS::CloudFormation::Stack"
+	WaitHandleType = "AWS::CloudFormation::WaitConditionHandle"
 	// WaitConditionType gets this far only under skip-signals.
 	WaitConditionType = "AWS::CloudFormation::WaitCondition"
 )
@@ -27,7 +28,7 @@ func Custom(typeName string) bool {
 
 // Inert reports whether a type is only a record, with nothing behind it in the account.
 func Inert(typeName string) bool {
-	return typeName == MetadataType || typeName == StackType || typeName == WaitConditionType
+	return typeName == MetadataType || typeName == StackType || typeName == WaitConditionType || typeName == WaitHandleType
 }
 
 // Query is a resource to route.

@@ -165,9 +165,7 @@ func (x *execution) inert(draft *state.Record) *state.Record {
 	if draft.PhysicalID = draft.Instance; draft.Type == route.StackType {
 		draft.PhysicalID = template.StackIDOf(x.part.Context.StackID, x.step.Resource.Address)
 	}
-	if draft.Attributes = (value.Map{}); draft.Type == route.WaitConditionType {
-		draft.Attributes["Data"] = "{}"
-	}
+	draft.Attributes = value.Map{}
 	return draft
 }
 
@@ -178,7 +176,7 @@ func (x *execution) withSecrets(ctx context.Context, typeName string, properties
 		return nil, nil
 	}
 	resolved, err := template.ResolveReferences(properties, func(ref template.Reference) (any, error) {
-		if ref.Service == "ssm" {
+		if ref.Service == template.ServiceSSM {
 			return nil, nil
 		}
 		text, err := x.account.Secret(ctx, ref)

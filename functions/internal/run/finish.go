@@ -178,13 +178,8 @@ func (c *call) showLatest(ctx context.Context, report *events.Report, correct bo
 		case own && shown.Status != events.Running && !correct:
 			return c.Uploads.Put(ctx, events.TextReportKey(report.Stack, report.Action), []byte(shown.Text()))
 		}
-		err = together(
-			func() (err error) { etag, err = c.Uploads.PutIf(ctx, key, body, etag); return err },
-			func() error {
-				return c.Uploads.Put(ctx, events.TextReportKey(report.Stack, report.Action), []byte(report.Text()))
-			})
-		if etag != "" {
-			break
+		if etag, err = c.Uploads.PutIf(ctx, key, body, etag); etag != "" {
+			return c.Uploads.Put(ctx, events.TextReportKey(report.Stack, report.Action), []byte(report.Text()))
 		}
 	}
 	return err
