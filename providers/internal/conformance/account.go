@@ -1,0 +1,100 @@
+package conformance
+
+import (
+	"context"
+	"net"
+	"net/url"
+	"os"
+	"os/exec"
+	"testing"
+	"time"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/aws/arn"
+	"github.com/aws/aws-sdk-go-v2/aws/retry"
+	"github.com/aws/aws-sdk-go-v2/config"
+	"github.com/aws/aws-sdk-go-v2/credentials"
+	"github.com/aws/aws-sdk-go-v2/service/sts"
+	"github.com/stretchr/testify/require"
+
+	"updraft/providers"
+)
+
+// Account is where a test makes its resources. Other tests use it too, so names must be unique.
+type Account struct {
+	Config aws.Config
+	Scope  providers.Scope
+	real   bool
+}
+
+// Moto returns the account of the moto server at $UPDRAFT_TEST_MOTO, or else of one that lasts as long as t.
+// With UPDRAFT_TEST_AWS=1 it returns the caller's own AWS account.
+func Moto(t *testing.T) Account {
+	t.Helper()
+	return connect(t, func() string {
+		if endpoint := os.Getenv("UPDRAFT_TEST_MOTO"); endpoint != "" {
+			return endpoint
+		}
+		return startMoto(t)
+	})
+}
+
+func connect(t *testing.T, emulator func() string) Account {
+	t.Helper()
+	if os.Getenv("UPDRAFT_TEST_AWS") == "1" {
+		cfg, err := config.LoadDefaultConfig(t.Context())
+		require.NoError(t, err)
+		account := identify(t, cfg)
+		account.real = true
+		return account
+	}
+	endpoint := emulator()
+	address, err := url.Parse(endpoint)
+	require.NoError(t, err)
+	require.True(t, net.ParseIP(address.Hostname()).IsLoopback(), "the emulator must be on a loopback address, not at %s", endpoint)
+	return identify(t, aws.Config{
+		Region: "us-east-1", BaseEndpoint: &endpoint, Credentials: credentials.NewStaticCredentialsProvider("test", "test", ""),
+		Retryer: func() aws.Retryer {
+			return retry.NewStandard(func(options *retry.StandardOptions) {
+				options.Backoff = retry.BackoffDelayerFunc(func(int, error) (time.Duration, error) { return 0, nil })
+			})
+		},
+	})
+}
+
+func identify(t *testing.T, cfg aws.Config) Account {
+	t.Helper()
+	caller, err := sts.NewFromConfig(cfg).GetCallerIdentity(t.Context(), &sts.GetCallerIdentityInput{})
+	require.NoError(t, err)
+	parsed, err := arn.Parse(aws.ToString(caller.Arn))
+	require.NoError(t, err)
+	scope := providers.Scope{Partition: parsed.Partition, Region: cfg.Region, Account: aws.ToString(caller.Account), URLSuffix: "amazonaws.com"}
+	if scope.Partition == "aws-cn" {
+		scope.URLSuffix += ".cn"
+	}
+	return Account{Config: cfg, Scope: scope}
+}
+
+func startMoto(t *testing.T) string {
+	t.Helper()
+	program, err := exec.LookPath("moto_server")
+	require.NoError(t, err, "moto is missing: run `make test`, or `pip install 'moto[server]'`")
+	listener, err := new(net.ListenConfig).Listen(t.Context(), "tcp", "127.0.0.1:0")
+	require.NoError(t, err)
+	address := listener.Addr().String()
+	_, port, _ := net.SplitHostPort(address)
+	require.NoError(t, listener.Close())
+	// The server has to outlive t's context, which ends before the cleanups that delete resources.
+	server := exec.CommandContext(context.WithoutCancel(t.Context()), program, "-H", "127.0.0.1", "-p", port)
+	server.Env = append(os.Environ(), "MOTO_IAM_LOAD_MANAGED_POLICIES=true", "AWS_EC2_METADATA_DISABLED=true", "MOTO_PORT="+port)
+	require.NoError(t, server.Start())
+	t.Cleanup(func() {
+		_ = server.Process.Kill()
+		_ = server.Wait()
+	})
+	require.Eventually(t, func() bool {
+		connection, err := new(net.Dialer).DialContext(t.Context(), "tcp", address)
+		return err == nil && connection.Close() == nil
+	}, 2*time.Minute, 200*time.Millisecond, "moto did not start")
+	return "http://" + address
+}

@@ -1,0 +1,124 @@
+package conformance
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"io"
+	"net/http"
+	"reflect"
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/smithy-go/middleware"
+	smithyhttp "github.com/aws/smithy-go/transport/http"
+)
+
+// exchange is one SDK call, with all its attempts.
+type exchange struct {
+	operation, input string
+	output           middleware.InitializeOutput
+	err              error
+	attempts         int
+}
+
+var readingOperation = regexp.MustCompile(`^(Get|List|Describe|Head|BatchGet|Search)`)
+
+func (e *exchange) changes() bool { return !readingOperation.MatchString(e.operation) }
+
+// wire sits between a provider and the account. It records calls, loses replies, stands in for calls that the
+// emulator lacks, and plays a recording back.
+type wire struct {
+	mutex   sync.Mutex
+	calls   []*exchange
+	lacking []string
+	// lose, if positive, counts down the calls that change something to the one whose reply is lost.
+	lose int
+	// With replaying set, calls are answered from script until one differs from it.
+	replaying, diverged bool
+	script              []*exchange
+}
+
+var errDiverged = errors.New("the request differs from the recording")
+
+type exchangeKey struct{}
+
+func (w *wire) attach(cfg aws.Config) aws.Config {
+	cfg.APIOptions = append(slices.Clone(cfg.APIOptions), func(stack *middleware.Stack) error {
+		return errors.Join(
+			stack.Initialize.Add(middleware.InitializeMiddlewareFunc("Record", w.record), middleware.Before),
+			stack.Deserialize.Add(middleware.DeserializeMiddlewareFunc("Tamper", w.tamper), middleware.After),
+		)
+	})
+	return cfg
+}
+
+// take returns the calls since the last time.
+func (w *wire) take() []*exchange {
+	w.mutex.Lock()
+	defer w.mutex.Unlock()
+	calls := w.calls
+	w.calls = nil
+	return calls
+}
+
+func (w *wire) record(ctx context.Context, in middleware.InitializeInput, next middleware.InitializeHandler) (
+	middleware.InitializeOutput, middleware.Metadata, error,
+) {
+	input, err := json.Marshal(in.Parameters)
+	if err != nil {
+		return middleware.InitializeOutput{}, middleware.Metadata{}, err
+	}
+	call := &exchange{operation: strings.TrimSuffix(reflect.TypeOf(in.Parameters).Elem().Name(), "Input"), input: string(input)}
+	w.mutex.Lock()
+	if w.replaying {
+		defer w.mutex.Unlock()
+		index := slices.IndexFunc(w.script, func(e *exchange) bool { return e.operation == call.operation && e.input == call.input })
+		if index < 0 {
+			w.diverged = true
+			return middleware.InitializeOutput{}, middleware.Metadata{}, errDiverged
+		}
+		call, w.script = w.script[index], slices.Delete(w.script, index, index+1)
+		return call.output, middleware.Metadata{}, call.err
+	}
+	w.calls = append(w.calls, call)
+	lost := false
+	if w.lose > 0 && call.changes() {
+		w.lose--
+		lost = w.lose == 0
+	}
+	w.mutex.Unlock()
+	var metadata middleware.Metadata
+	call.output, metadata, call.err = next.HandleInitialize(context.WithValue(ctx, exchangeKey{}, passage{call, lost}), in)
+	return call.output, metadata, call.err
+}
+
+type passage struct {
+	call *exchange
+	lost bool
+}
+
+func (w *wire) tamper(ctx context.Context, in middleware.DeserializeInput, next middleware.DeserializeHandler) (
+	out middleware.DeserializeOutput, metadata middleware.Metadata, err error,
+) {
+	current, _ := ctx.Value(exchangeKey{}).(passage)
+	current.call.attempts++
+	switch {
+	case current.lost && current.call.attempts > 1:
+	case slices.Contains(w.lacking, current.call.operation):
+		out.RawResponse = &smithyhttp.Response{Response: &http.Response{StatusCode: http.StatusOK, Header: http.Header{}, Body: http.NoBody}}
+	default:
+		out, metadata, err = next.HandleDeserialize(ctx, in)
+	}
+	if !current.lost {
+		return out, metadata, err
+	}
+	if response, ok := out.RawResponse.(*smithyhttp.Response); ok && response.Body != nil {
+		_ = response.Body.Close()
+	}
+	out.RawResponse = &smithyhttp.Response{Response: &http.Response{Header: http.Header{}, Body: http.NoBody}}
+	return out, metadata, &smithyhttp.RequestSendError{Err: io.ErrUnexpectedEOF}
+}

@@ -1,0 +1,288 @@
+package kit
+
+import (
+	"cmp"
+	"context"
+	"errors"
+
+	"updraft/providers"
+)
+
+// holder is who has the resource that a create is after.
+type holder int
+
+const (
+	nobody holder = iota
+	us
+	stranger
+	// unmarked is a resource of a type with tags that has no ownership tag.
+	unmarked
+	// unknown is a resource of a type without tags.
+	unknown
+)
+
+func (d *definition) findable() bool { return d.id != nil || d.find != nil }
+
+// generated tells whether the name holds this create's random part, which is proof of ownership.
+func (o *Operation) generated() bool {
+	return o.def.Name != nil && !o.def.Name.Shared && o.def.givenName(o.declared) == ""
+}
+
+// locate looks for the resource of a create, and sets the id.
+func (o *Operation) locate() (holder, error) {
+	d := o.def
+	if d.find != nil {
+		id, err := d.find(o)
+		if id == "" || err != nil {
+			return nobody, o.unlessMissing(err)
+		}
+		o.ID = id
+	} else {
+		o.ID = d.id(o)
+	}
+	var tags map[string]string
+	var err error
+	switch {
+	case d.tags != nil && d.listTags != nil:
+		tags, err = d.listTags(o)
+	case d.tags != nil || d.find == nil:
+		var actual providers.Properties
+		actual, err = d.read(o, false)
+		tags = d.tagsOf(actual)
+	}
+	switch owner := tags[providers.OwnerTag]; {
+	case err != nil:
+		return nobody, o.unlessMissing(err)
+	case owner != "" && owner == o.Owner, owner == "" && o.generated():
+		return us, nil
+	case owner != "":
+		return stranger, nil
+	case d.tags != nil:
+		return unmarked, nil
+	}
+	return unknown, nil
+}
+
+func (o *Operation) unlessMissing(err error) error {
+	if o.def.missing(err) {
+		return nil
+	}
+	return reading(err)
+}
+
+func (o *Operation) taken() error {
+	return Errorf(providers.AlreadyExists, "%s already exists, and this stack does not hold it: choose another name, or import it",
+		cmp.Or(o.Name, o.ID))
+}
+
+// checkVacant refuses, before the intent, a name that is taken. It makes no call where the create would
+// refuse the name itself and the ownership tag can tell our resource from another's.
+func (o *Operation) checkVacant() error {
+	d := o.def
+	unique := d.Creation == Refuses || d.Creation == Adopts || d.Creation == Token && d.Name != nil && !d.Name.Shared
+	if !unique || !d.findable() || o.generated() || d.Creation != Adopts && d.tags != nil && !d.tagsAfterCreate {
+		return nil
+	}
+	found, err := o.locate()
+	switch {
+	case err != nil:
+		return err
+	case found == nobody || found == us:
+		o.ID, o.memo.Attributes = "", providers.Properties{}
+		return nil
+	case d.Creation == Adopts && o.Held(o.ID):
+		o.memo.TakeOver = true
+		o.memo.Taken, err = o.observe()
+		return err
+	}
+	return o.taken()
+}
+
+// establish makes the resource exist as ours, exactly once.
+func (o *Operation) establish() error {
+	d := o.def
+	if o.memo.TakeOver {
+		o.Created(o.ID)
+		o.memo.ReadBack = true
+		return nil
+	}
+	resumed := o.Request.Resumed || o.memo.Searching
+	if resumed && d.Creation != Repeats {
+		if err := o.recover(); err != nil || o.memo.Created {
+			return err
+		}
+	}
+	o.memo.Searching, o.ID = false, ""
+	if d.id != nil {
+		o.ID = d.id(o)
+	}
+	ctx := o.Ctx
+	if d.Creation != Token && d.Creation != Repeats {
+		o.Ctx = once(ctx)
+	}
+	err := d.create(o)
+	o.Ctx = ctx
+	switch {
+	case err == nil && o.ID == "":
+		return Errorf(providers.Unclear, "AWS's reply has no id")
+	case err == nil:
+		o.Created(o.ID)
+	case !o.memo.Created && classify(err, d.Errors).Class == providers.AlreadyExists:
+		return o.contest(err, resumed)
+	}
+	if o.memo.Created {
+		o.memo.Waiting, o.memo.ReadBack = d.status != nil && !o.settled, err != nil
+	}
+	return err
+}
+
+// recover looks for what an earlier call may have made. If it finds nothing, the create may be made again.
+func (o *Operation) recover() error {
+	d := o.def
+	if !d.findable() {
+		if d.Creation == Mints {
+			o.Warn("An earlier attempt may have left another %s for %s, which AWS gives no way to find. Look for it, and delete it.",
+				d.typeName, o.Request.LogicalID)
+		}
+		return nil
+	}
+	found, err := o.locate()
+	switch {
+	case err != nil:
+		return err
+	case found == us, found == unknown: // Without tags, the lookup before the intent found nothing there.
+		o.resume()
+		return nil
+	case o.inGrace() && (found == unmarked || found == nobody && d.Creation == Mints):
+		o.memo.Searching = true
+		return ErrPending
+	case found == nobody, d.Creation == Token:
+		return nil
+	case found == unmarked && d.tagsAfterCreate:
+		return Errorf(providers.AlreadyExists, "%s exists without our tag, and may be left from an interrupted attempt: import it or delete it", o.ID)
+	}
+	return o.taken()
+}
+
+// contest decides whose resource it is that made a create fail.
+func (o *Operation) contest(refusal error, resumed bool) error {
+	if !o.def.findable() {
+		return refusal
+	}
+	found, err := o.locate()
+	switch {
+	case err != nil && classify(err, o.def.Errors).Class != providers.Denied:
+		return err
+	case found == us, found == unknown && resumed:
+		o.resume()
+		return nil
+	case found == nobody && err == nil && resumed && o.inGrace():
+		o.memo.Searching = true
+		return ErrPending
+	}
+	return Errorf(providers.AlreadyExists, "%w (%w)", o.taken(), classify(refusal, o.def.Errors).Err)
+}
+
+// resume goes on with a resource whose create reply was never seen.
+func (o *Operation) resume() {
+	o.Created(o.ID)
+	o.memo.Searching, o.memo.Waiting, o.memo.ReadBack = false, o.def.status != nil, true
+}
+
+// Settle implements providers.Provider.
+func (p *provider) Settle(ctx context.Context, req *providers.Request) (providers.Settlement, error) {
+	o, err := p.begin(ctx, req, req.Op)
+	var outcome providers.Outcome
+	switch {
+	case err != nil:
+	case req.Op == providers.Create:
+		outcome, err = o.settleCreate()
+	case o.elsewhere() != "":
+		outcome = providers.NoEffect
+	case req.Op == providers.Delete:
+		outcome, err = o.settleDelete()
+	default:
+		outcome = providers.Partial
+		if _, err = p.def.read(o, false); p.def.missing(err) {
+			err = nil
+		}
+	}
+	settlement := providers.Settlement{Outcome: outcome}
+	switch {
+	case errors.Is(err, ErrPending):
+		settlement.Pending, settlement.Memo, settlement.RetryAfter = true, o.save(), o.pause()
+	case err != nil:
+		return providers.Settlement{}, o.failReading("settle", err)
+	case req.Op != providers.Delete && (outcome == providers.Completed || outcome == providers.Partial):
+		settlement.Identity = o.identity()
+	}
+	return settlement, nil
+}
+
+func (o *Operation) settleCreate() (providers.Outcome, error) {
+	d := o.def
+	if !o.memo.Created {
+		if !d.findable() {
+			return providers.Unsure, nil
+		}
+		switch found, err := o.locate(); {
+		case err != nil:
+			return "", err
+		case (found == nobody || found == unmarked) && o.inGrace():
+			return "", ErrPending
+		case found == unmarked && d.tagsAfterCreate:
+			return providers.Unsure, nil
+		case found != us && found != unknown:
+			return providers.NoEffect, nil
+		}
+	}
+	actual, err := d.read(o, false)
+	switch {
+	case d.missing(err) && o.inGrace():
+		return "", ErrPending
+	case d.missing(err) && !o.memo.Created:
+		return providers.NoEffect, nil
+	case d.missing(err):
+		return providers.Partial, nil
+	case err != nil:
+		return "", err
+	case d.Creation == Repeats:
+		return o.settleWrite(actual), nil
+	case o.memo.Step < len(o.steps()) || d.status != nil:
+		return providers.Partial, nil
+	}
+	return providers.Completed, nil
+}
+
+// settleWrite judges a create that overwrites: what is there may be from before, unless it is what we wrote.
+func (o *Operation) settleWrite(actual providers.Properties) providers.Outcome {
+	switch equal := len(o.differences(o.tidy(actual))) == 0; {
+	case equal && len(o.steps()) == 0:
+		return providers.Completed
+	case equal, o.memo.Created, o.generated():
+		return providers.Partial
+	}
+	return providers.Unsure
+}
+
+func (o *Operation) settleDelete() (providers.Outcome, error) {
+	if o.Held(o.ID) {
+		return providers.Completed, nil
+	}
+	var status Status
+	var err error
+	if o.def.status != nil {
+		status, err = o.def.status(o)
+	} else {
+		_, err = o.def.read(o, false)
+	}
+	switch {
+	case o.def.missing(err):
+		return providers.Completed, nil
+	case status == Deleting:
+		return "", ErrPending
+	case err != nil && Code(err) == "" && providers.ClassOf(err) == providers.Terminal:
+		return providers.NoEffect, nil // It is there, in a failed state.
+	}
+	return providers.NoEffect, err
+}

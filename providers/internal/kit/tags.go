@@ -1,0 +1,80 @@
+package kit
+
+import (
+	"maps"
+	"strings"
+
+	"updraft/providers"
+)
+
+// Tags is a tags property in list form. To converts it, or a map of tags, to and from the SDK's forms.
+type Tags []Tag
+
+// Tag is one item of Tags.
+type Tag struct {
+	Key   string  `cfn:",required"`
+	Value *string `default:""`
+}
+
+// TagMap is a tags property in map form.
+type TagMap map[string]string
+
+// tagsOf returns the tags of normalized properties. It is never nil.
+func (d *definition) tagsOf(properties providers.Properties) map[string]string {
+	tags := map[string]string{}
+	if d.tags == nil {
+		return tags
+	}
+	switch value := properties[d.tags.name].(type) {
+	case map[string]any:
+		for key, text := range value {
+			tags[key], _ = text.(string)
+		}
+	case []any:
+		for _, item := range value {
+			pair, _ := item.(map[string]any)
+			key, _ := pair["Key"].(string)
+			tags[key], _ = pair["Value"].(string)
+		}
+	}
+	return tags
+}
+
+// withTags returns a copy of properties with these tags.
+func (d *definition) withTags(properties providers.Properties, tags map[string]string) providers.Properties {
+	properties = maps.Clone(properties)
+	if d.tags.kind == mapKind {
+		properties[d.tags.name] = encodeAny(tags)
+	} else {
+		properties[d.tags.name] = encodeAny(To[Tags](tags))
+	}
+	return properties
+}
+
+// isSystemTag tells whether a tag is ours or AWS's, and so never the template's.
+func isSystemTag(key string) bool { return key == providers.OwnerTag || strings.HasPrefix(key, "aws:") }
+
+// updateTags writes the difference, and leaves alone the tags that no template declared.
+func (o *Operation) updateTags() error {
+	desired := o.def.tagsOf(o.declared)
+	add, remove := maps.Clone(desired), map[string]bool{}
+	for _, prior := range o.priors {
+		for key, old := range o.def.tagsOf(prior) {
+			if value, kept := desired[key]; !kept && !isSystemTag(key) {
+				remove[key] = true
+			} else if value == old && !o.dirty {
+				delete(add, key)
+			}
+		}
+	}
+	// Removing comes first: there is a limit on the number of tags, and IAM ignores the case of keys.
+	if len(remove) > 0 {
+		if err := o.def.removeTags(o, Keys(remove)); err != nil {
+			return err
+		}
+	}
+	if len(add) == 0 {
+		return nil
+	}
+	return o.def.addTags(o, add)
+}
