@@ -1,7 +1,9 @@
 package pack
 
 import (
+	"reflect"
 	"strconv"
+	"strings"
 
 	"updraft/engine/template"
 )
@@ -47,6 +49,10 @@ func (w *writer) node(n *template.Node) {
 		}
 		w.out = append(w.out, ']')
 	case template.StringNode:
+		if bareDigits(n) {
+			w.out = append(w.out, n.Text...)
+			break
+		}
 		// Every escape that Go writes means the same in YAML's double quotes.
 		w.out = strconv.AppendQuote(w.out, n.Text)
 	case template.NullNode:
@@ -54,4 +60,11 @@ func (w *writer) node(n *template.Node) {
 	default:
 		w.out = append(w.out, n.Text...)
 	}
+}
+
+// bareDigits reports whether n is digits such as 0644 that stood without quotes, which CloudFormation reads as
+// octal. Only the node's private state tells them from the quoted ones.
+func bareDigits(n *template.Node) bool {
+	return strings.HasPrefix(n.Text, "0") && strings.Trim(n.Text, "0123456789") == "" &&
+		!reflect.DeepEqual(n, &template.Node{Kind: n.Kind, Line: n.Line, Text: n.Text})
 }
