@@ -4,6 +4,11 @@ import (
 	"github.com/aws/aws-lambda-go/lambda"
 
 	"updraft/functions"
+	"updraft/functions/advance"
+	"updraft/functions/plan"
+	"updraft/functions/resource"
+	"updraft/functions/sweep"
+	"updraft/functions/trigger"
 	"updraft/infra/sandbox/ccapi"
 	"updraft/providers"
 	"updraft/providers/registry"
@@ -14,7 +19,9 @@ import (
 func product() installation {
 	return installation{
 		definition: statemachine.Definition,
-		handlers:   map[string]func(functions.Env) lambda.Handler{},
+		handlers: map[string]func(functions.Env) lambda.Handler{
+			Trigger: trigger.New, Plan: plan.New, Resource: resource.New, Advance: advance.New, Sweep: sweep.New,
+		},
 	}
 }
 
