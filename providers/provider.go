@@ -94,6 +94,8 @@ type Record struct {
 	Region, Account string
 	// Owner is the value of its OwnerTag; "" if it was imported.
 	Owner string
+	// Created is when its create returned; zero if it was imported. Soon after, "not found" may only mean "not yet".
+	Created time.Time
 	// Dirty is set when the account may hold any mix of Properties and Attempted, after an operation that did
 	// not finish or a drift. An update then trusts neither, and writes all that either declares.
 	Dirty     bool

@@ -2,6 +2,7 @@ package state
 
 import (
 	"slices"
+	"time"
 
 	"updraft/engine/template"
 	"updraft/engine/value"
@@ -26,6 +27,8 @@ type Record struct {
 	Imported bool   `json:"imported,omitempty"`
 	Region   string `json:"region,omitempty"`
 	Account  string `json:"account,omitempty"`
+	// Created is when its create returned.
+	Created time.Time `json:"created,omitzero"`
 	// Claims is what it occupies on other resources.
 	Claims []string `json:"claims,omitempty"`
 	// LeftOut lists the paths of the template's properties that were not sent to AWS.

@@ -103,6 +103,7 @@ func (x *execution) vanished(ctx context.Context) bool {
 	inner, cancel := bounded(ctx)
 	defer cancel()
 	req := NewRequest(&x.part.Context, x.step.Resource.Address, x.work.Subject, x.work.Route)
+	req.Now = x.Now()
 	_, err := x.provider().Read(inner, req)
 	return err != nil && providers.ClassOf(err) == providers.NotFound
 }

@@ -73,8 +73,7 @@ func (x *execution) call(ctx context.Context) (time.Duration, error) {
 	if !result.Pending {
 		return 0, x.completed(ctx, &result)
 	}
-	// After a journaled memo, only the calls made with that memo are in doubt.
-	x.resumed = !learnt
+	x.resumed = true
 	if learnt || !x.work.FailingSince.IsZero() {
 		x.work.FailingSince = time.Time{}
 		if err := x.save(ctx, journal.Progress); err != nil {
@@ -168,6 +167,9 @@ func (x *execution) identified(draft *state.Record, identity *providers.Identity
 		ref = identity.PhysicalID
 	}
 	record.Identify(identity.PhysicalID, ref, redactor)
+	if x.work.Op == providers.Create {
+		record.Created = x.Now().UTC().Truncate(time.Millisecond)
+	}
 	record.Claims, record.Attributes = nil, Attributes(identity, redactor)
 	for _, claim := range identity.Claims {
 		record.Claims = append(record.Claims, redactor.Text(claim))

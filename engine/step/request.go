@@ -73,7 +73,7 @@ func providerRecord(record *state.Record, via events.Route) *providers.Record {
 	ref, _ := value.Reveal(record.RefValue()).(string)
 	out := &providers.Record{
 		Type: record.Type, PhysicalID: record.ID(), Ref: ref, Properties: known(plan.SentOf(record)), Attributes: plain(record.Attributes),
-		Region: record.Region, Account: record.Account, Dirty: record.Dirty,
+		Region: record.Region, Account: record.Account, Dirty: record.Dirty, Created: record.Created,
 	}
 	if record.Attempted != nil {
 		out.Attempted = known(record.Attempted)
