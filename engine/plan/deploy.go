@@ -45,6 +45,7 @@ func Deploy(req Request) *Plan {
 			steps = append(steps, step)
 		}
 	}
+	p.checkRouteEntries(f.routes)
 	p.checkLeaving(base)
 	if outputs, err := Outputs(p.header.Goal.Outputs, base.Outputs, f); err != nil {
 		p.refuse("OUTPUT_FAILED", "", "%v", err)
@@ -91,6 +92,7 @@ func (p *planner) foresee(step *Step, f *forecast, base *state.Contents) bool {
 	p.revive(step, properties, base)
 	verdict := Judge(&p.Context, step, WithFateOfParents(step, f.remade), properties, "")
 	verdict.Describe(&row)
+	f.routes = append(f.routes, verdict.Route)
 	if step.Prior != nil && !step.Prior.Missing {
 		row.PhysicalID = step.Prior.PhysicalID
 	}
@@ -199,6 +201,7 @@ type forecast struct {
 	Records
 	verdicts map[string]*Verdict
 	doubtful map[string]bool
+	routes   []route.Decision
 	// guessed is set when an Unknown was given for a value that may well stay as it is.
 	guessed bool
 }

@@ -9,7 +9,6 @@ import (
 	"updraft/engine/state"
 	"updraft/engine/template"
 	"updraft/events"
-	"updraft/providers/coverage"
 	"updraft/schema"
 )
 
@@ -32,7 +31,7 @@ func meant(name string, known []string) string {
 func (p *planner) checkOptions(declared map[string]*template.Resource) {
 	o := &p.Options
 	ids := slices.Collect(maps.Keys(declared))
-	p.checkIDs("pin-cc-api", o.PinCloudControl, slices.DeleteFunc(slices.Clone(ids), func(id string) bool { return strings.Contains(id, "/") }))
+	p.checkPins(ids)
 	p.checkIDs("recreate-via-cc-api", o.RecreateViaCCAPI, ids)
 	p.checkIDs("recreate-via-sdk-provider", o.RecreateViaSDKProvider, ids)
 	for _, id := range o.AllowDelete {
@@ -40,14 +39,43 @@ func (p *planner) checkOptions(declared map[string]*template.Resource) {
 			p.Warnings = append(p.Warnings, problem("OPTION_NO_EFFECT", id, "allow-delete names %s, which this deploy does not remove.%s", id, meant(id, p.header.Leaving)))
 		}
 	}
-	for _, entry := range o.PreferSDKRoute {
-		if !slices.ContainsFunc(p.Template.Resources, func(r *template.Resource) bool {
-			path, ok := strings.CutPrefix(entry, r.Type+":")
-			top, _, _ := strings.Cut(path, ".")
-			d := route.Decide(route.Query{Type: r.Type, Properties: r.Properties, Prefer: []string{entry}})
-			return ok && r.Properties[top] != nil && slices.ContainsFunc(d.Keys, func(key route.Key) bool { return key.Named })
+}
+
+// checkPins refuses a pin that could do nothing, since one that works says nothing.
+func (p *planner) checkPins(ids []string) {
+	for _, id := range p.Options.PinCloudControl {
+		if strings.Contains(id, "/") {
+			p.refuse("PIN_IN_NESTED_STACK", id, "pin-cc-api names %s, but it does not reach into a nested stack. Leave it out", id)
+		} else {
+			p.checkIDs("pin-cc-api", []string{id}, ids)
+		}
+	}
+}
+
+// checkRouteEntries warns of each entry of prefer-sdk-route and allow-unsupported-types that matches nothing.
+func (p *planner) checkRouteEntries(decisions []route.Decision) {
+	var entries, types []string
+	for _, d := range decisions {
+		types = append(types, d.Type)
+		for _, key := range d.Keys {
+			entries = append(entries, d.Type+":"+key.Path)
+		}
+	}
+	for _, entry := range p.Options.PreferSDKRoute {
+		if !slices.ContainsFunc(decisions, func(d route.Decision) bool {
+			return d.Deferred && strings.HasPrefix(entry, d.Type+":") ||
+				slices.ContainsFunc(d.Keys, func(key route.Key) bool { return key.Named && route.Names(entry, d.Type, key.Path) })
 		}) {
-			p.Warnings = append(p.Warnings, problem("PREFER_SDK_ROUTE_NO_EFFECT", "", "prefer-sdk-route names %s, but no resource sets a part of it that its provider would leave out", entry))
+			p.Warnings = append(p.Warnings, problem("PREFER_SDK_ROUTE_NO_EFFECT", "",
+				"prefer-sdk-route names %s, but no resource sets a part of it that its provider would leave out.%s", entry, meant(entry, entries)))
+		}
+	}
+	for _, record := range p.Contents.Resources {
+		types = append(types, record.Type)
+	}
+	for _, typeName := range p.Options.AllowUnsupportedTypes {
+		if !slices.Contains(types, typeName) {
+			p.Warnings = append(p.Warnings, problem("OPTION_NO_EFFECT", "", "allow-unsupported-types names %s, which the stack does not have.%s", typeName, meant(typeName, types)))
 		}
 	}
 }
@@ -92,14 +120,13 @@ func (p *planner) checkRecreate(step *Step, properties map[string]any) {
 		refuse("RECREATE_NOT_DEPLOYED", "it is not deployed yet, so there is nothing to make again. Leave the option off")
 	case step.Prior.Route() == target:
 		refuse("RECREATE_ALREADY_ON_ROUTE", "it is on that route already. Leave the option off")
-	case toCloudControl && (own || d.NoCloudControl), toSDK && coverage.Lookup(resource.Type) == nil:
+	case toCloudControl && (own || d.NoCloudControl), toSDK && d.NoProvider:
 		refuse("RECREATE_ROUTE_UNAVAILABLE", "that route cannot manage %s. Leave the option off", resource.Type)
 	case toCloudControl && preferred >= 0:
 		refuse("RECREATE_CONFLICT", "prefer-sdk-route asks to leave out %s, which Cloud Control would send. Keep one of the two", d.Keys[preferred].Path)
 	case toSDK && d.Route != events.SDK:
-		top, _, _ := strings.Cut(d.Paths(route.Routes)[0], ".")
-		refuse("RECREATE_WOULD_ROUTE_BACK", "%s would send it straight back to Cloud Control. Remove that, or add --prefer-sdk-route %s:%s",
-			strings.Join(d.Paths(route.Routes), ", "), resource.Type, top)
+		refuse("RECREATE_WOULD_ROUTE_BACK", "%s would send it straight back to Cloud Control. Remove that, or add %s",
+			strings.Join(d.Paths(route.Routes), ", "), route.PreferOption(resource.Type, d.Paths(route.Routes)...))
 	case toSDK && d.Deferred:
 		refuse("RECREATE_WOULD_ROUTE_BACK", "a value that is not known yet may send it straight back to Cloud Control. Deploy the other changes first")
 	case !o.Yes:

@@ -66,29 +66,30 @@ type judge struct {
 	facts      *schema.Type
 }
 
-func (j *judge) decide(replacing, unchanged bool) {
+func (j *judge) decide(replacing bool, change route.Change) {
 	address := j.step.Resource.Address
 	q := route.Query{
-		Type: j.step.Resource.Type, Properties: j.properties, Replacing: replacing, Unchanged: unchanged,
+		Type: j.step.Resource.Type, Properties: j.properties, Replacing: replacing, Change: change,
 		Prefer: j.Options.PreferSDKRoute, AllowTypes: j.Options.AllowUnsupportedTypes,
 		Pinned: slices.Contains(j.Options.PinCloudControl, address),
 	}
 	if j.prior != nil && j.prior.Type == q.Type {
-		q.Recorded, q.Baseline = j.prior.Route(), j.prior.Properties
+		q.Recorded, q.Baseline, q.Attempted = j.prior.Route(), j.prior.Properties, j.prior.Attempted
 	}
 	if restore := j.step.Restore; restore != nil {
 		q.Prefer, q.Pinned, q.AllowTypes = nil, true, []string{q.Type}
-		q.ForceCloudControl = route.Existing(restore.Type, restore.Route()) == events.CloudControl
+		// A move to Cloud Control that failed half way may have applied what only Cloud Control can take back.
+		q.ForceCloudControl = route.Existing(restore.Type, restore.Route()) == events.CloudControl || !replacing && route.HasDrop(q.Type, q.Attempted)
 	} else {
 		q.ForceCloudControl = slices.Contains(j.Options.RecreateViaCCAPI, address)
 	}
 	j.Route = route.Decide(q)
-	j.Recorded, j.Sent = j.Route.Recorded(j.properties), j.Route.Sent(j.properties)
+	j.Recorded, j.Sent = j.Route.Recorded(), j.Route.Sent()
 }
 
 func (j *judge) create() {
 	j.Action = events.ActionCreate
-	j.decide(true, false)
+	j.decide(true, route.Changed)
 	j.Changes = value.Changes(nil, j.Recorded)
 	if j.prior != nil {
 		j.Reason = "it was deleted outside the stack"
@@ -97,36 +98,40 @@ func (j *judge) create() {
 }
 
 func (j *judge) change(mustReplace string) {
-	j.decide(false, false)
+	j.decide(false, route.Changed)
 	before := SentOf(j.prior)
 	unchanged := value.Equal(before, j.Sent) && !j.prior.Dirty
 	if unchanged {
-		j.decide(false, true)
+		j.decide(false, route.Unchanged)
+	} else if !j.prior.Dirty && value.HasUnknown(j.Sent) && !slices.ContainsFunc(value.Changes(before, j.Sent), isSure) {
+		j.decide(false, route.Undecided)
 	}
-	baseline := map[string]any(j.prior.Properties)
+	baseline := value.Without(j.prior.Properties, j.sentAtLast()...)
 	if j.step.Restore != nil {
 		baseline = before
 	}
 	j.Changes = value.Changes(baseline, j.Recorded)
 	fixed := j.fixedPaths(before)
 	moving := j.Route.Route != j.prior.Route()
+	toCloudControl := moving && j.Route.Route == events.CloudControl && j.step.Restore == nil
 	immutable := j.Route.Route == events.CloudControl && j.facts != nil && j.facts.Provisionable && !j.facts.Updatable
 	switch {
 	case j.prior.Type != j.step.Resource.Type:
 		j.replace("the type changes from "+j.prior.Type, false)
 	case j.recreateOption() != "":
-		j.replace(j.recreateOption()+" names it", true)
+		j.replace(j.recreateOption()+" names it", !j.retainsOld())
 	case j.prior.Rebuild:
 		j.replace("the resource that it belongs to is made again", true)
 	case len(fixed) > 0:
-		j.replaceFor(fixed)
+		j.replaceFor(fixed, before, toCloudControl)
+	case mustReplace != "" && toCloudControl:
+		j.replaceToMove(mustReplace)
 	case mustReplace != "":
 		j.replace(mustReplace, false)
 	case j.prior.Unfinished && route.Custom(j.prior.Type), j.prior.Dirty && immutable && !moving:
 		j.replace("its last operation did not finish", true)
-	case !unchanged && immutable && moving:
-		j.needReplaceOption("ROUTE_NEEDS_REPLACEMENT", "it has to move to Cloud Control, which cannot update "+j.prior.Type+" in place. To replace it, add --replace")
-		j.replace("Cloud Control cannot update the type", j.keepsName())
+	case !unchanged && immutable && toCloudControl:
+		j.replaceToMove("the type cannot be updated")
 	case !unchanged && immutable:
 		j.replace("the type cannot be updated", false)
 	case unchanged && !moving && len(j.Changes) == 0:
@@ -136,6 +141,18 @@ func (j *judge) change(mustReplace string) {
 		j.checkUpdate(before)
 	}
 }
+
+// isSure reports whether a change is one whatever the values that are not known yet turn out to be.
+func isSure(c events.Change) bool { return c.Before == nil || c.After != events.UnknownText }
+
+// sentAtLast lists the recorded keys that AWS gets for the first time, although the template has not changed them.
+func (j *judge) sentAtLast() []string {
+	return slices.DeleteFunc(slices.Clone(j.prior.LeftOut), func(path string) bool {
+		return !value.Equal(value.At(j.prior.Properties, path), value.At(j.Sent, path))
+	})
+}
+
+func (j *judge) retainsOld() bool { return j.step.Resource.UpdateReplacePolicy == template.Retain }
 
 func (j *judge) checkUpdate(before map[string]any) {
 	if j.prior.Dirty && len(j.Changes) == 0 {
@@ -165,41 +182,62 @@ func (j *judge) recreateOption() string {
 
 // fixedPaths lists the changed paths that only a new resource can take. A provider's rules come before the schema's.
 func (j *judge) fixedPaths(before map[string]any) []string {
+	return j.fixedBetween(before, j.Sent, j.Route.Route)
+}
+
+func (j *judge) fixedBetween(before, after map[string]any, via events.Route) []string {
 	var paths, inPlace []string
 	if j.facts != nil && !route.Custom(j.facts.Name) && !route.Inert(j.facts.Name) {
 		paths = j.facts.CreateOnly
 	}
 	if provider := coverage.Lookup(j.step.Resource.Type); provider != nil {
 		paths = slices.Concat(paths, provider.Replace)
-		if j.Route.Route == events.SDK {
+		if via == events.SDK {
 			inPlace = provider.InPlace
 		}
 	}
 	var changed []string
 	for _, path := range paths {
-		if !schema.Covers(inPlace, path) && !slices.Contains(changed, path) && !value.Equal(value.At(before, path), value.At(j.Sent, path)) {
+		if !schema.Covers(inPlace, path) && !slices.Contains(changed, path) && !value.Equal(value.At(before, path), value.At(after, path)) {
 			changed = append(changed, path)
 		}
 	}
 	return changed
 }
 
-func (j *judge) replaceFor(fixed []string) {
-	// A path that was left out earlier is no change in the template, so replacing for it needs consent.
-	leftOut := slices.DeleteFunc(slices.Clone(fixed), func(path string) bool {
-		return !slices.ContainsFunc(j.prior.LeftOut, func(omitted string) bool { return value.Overlap(omitted, path) })
-	})
-	onlyLeftOut := len(leftOut) == len(fixed)
-	if onlyLeftOut {
-		top, _, _ := strings.Cut(leftOut[0], ".")
-		j.needReplaceOption("CREATE_ONLY_DROP_NEEDS_REPLACEMENT", strings.Join(leftOut, ", ")+
-			" was left out when the resource was made, and can only be set at creation. Add --recreate-via-cc-api "+j.step.Resource.Address+
-			" or --replace to make it again, or --prefer-sdk-route "+j.prior.Type+":"+top+" to go on without it")
+// replaceFor replaces for changed create-only paths. That needs consent where the template's own change would not.
+func (j *judge) replaceFor(fixed []string, before map[string]any, toCloudControl bool) {
+	reason := strings.Join(fixed, ", ") + " cannot be changed in place"
+	asBefore := value.Without(j.Sent, j.prior.LeftOut...)
+	switch {
+	case len(j.fixedBetween(before, asBefore, j.Route.Route)) == 0:
+		leftOut := slices.DeleteFunc(slices.Clone(j.prior.LeftOut), func(omitted string) bool {
+			return !slices.ContainsFunc(fixed, func(path string) bool { return value.Overlap(omitted, path) })
+		})
+		remedies := "--replace to make it again"
+		if j.Route.Route != j.prior.Route() {
+			remedies = "--recreate-via-cc-api " + j.step.Resource.Address + " or " + remedies + ", or " + route.PreferOption(j.prior.Type, leftOut...) + " to go on without it"
+		}
+		j.needReplaceOption("CREATE_ONLY_DROP_NEEDS_REPLACEMENT", strings.Join(leftOut, ", ")+" was left out, and can only be set at creation. Add "+remedies)
+		j.replace(reason, j.keepsName() && !j.retainsOld())
+	case toCloudControl && len(j.fixedBetween(before, asBefore, events.SDK)) == 0:
+		j.replaceToMove(reason)
+	default:
+		j.replace(reason, false)
 	}
-	j.replace(strings.Join(fixed, ", ")+" cannot be changed in place", onlyLeftOut && j.keepsName())
 	for i, change := range j.Changes {
 		j.Changes[i].Replaces = slices.ContainsFunc(fixed, func(path string) bool { return value.Overlap(change.Path, path) })
 	}
+}
+
+// replaceToMove replaces a resource whose move to Cloud Control cannot be made in place.
+func (j *judge) replaceToMove(reason string) {
+	remedy := "To replace it, add --replace"
+	if routing := j.Route.Paths(route.Routes); len(routing) > 0 {
+		remedy += "; to stay on the SDK without " + strings.Join(routing, ", ") + ", add " + route.PreferOption(j.prior.Type, routing...)
+	}
+	j.needReplaceOption("ROUTE_NEEDS_REPLACEMENT", "it has to move to Cloud Control, which cannot make the update in place: "+reason+". "+remedy)
+	j.replace(reason, j.keepsName() && !j.retainsOld())
 }
 
 func (j *judge) needReplaceOption(code, message string) {
@@ -210,7 +248,7 @@ func (j *judge) needReplaceOption(code, message string) {
 
 func (j *judge) replace(reason string, deleteFirst bool) {
 	j.Action, j.Reason = events.ActionReplace, reason
-	j.decide(true, false)
+	j.decide(true, route.Changed)
 	j.Changes = value.Changes(j.prior.Properties, j.Recorded)
 	resource := &j.step.Resource
 	policy := resource.UpdateReplacePolicy
@@ -221,9 +259,12 @@ func (j *judge) replace(reason string, deleteFirst bool) {
 	disposable := j.prior.Unfinished || j.step.Restore != nil && j.step.Restore.Instance != j.prior.Instance
 	j.DeleteFirst = deleteFirst || disposable && j.keepsName()
 	if !j.DeleteFirst && j.keepsName() {
+		remedy := "Change or remove " + strings.Join(nameProperties(resource.Type), " or ") + " as well"
+		if j.retainsOld() && (j.recreateOption() != "" || j.Options.Replace) {
+			remedy += ", or remove UpdateReplacePolicy: Retain so that the old one can go first"
+		}
 		j.Errors = append(j.Errors, problem("REPLACEMENT_KEEPS_NAME", "",
-			"it must be replaced, because %s, but the new resource would have the old one's name. Change or remove %s as well",
-			reason, strings.Join(nameProperties(resource.Type), " or ")))
+			"it must be replaced, because %s, but the new resource would have the old one's name. %s", reason, remedy))
 	}
 	if disposable || policy == template.Retain && !j.DeleteFirst {
 		return

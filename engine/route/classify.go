@@ -18,13 +18,13 @@ func classify(facts *schema.Type, provider *coverage.Type, properties map[string
 		root, w.readOnly = facts.Root, facts.ReadOnly
 		for _, path := range facts.ReadOnly {
 			if top, _, _ := strings.Cut(path, "."); properties[top] != nil && isSet(properties, path) {
-				w.keys = append(w.keys, Key{Path: path, Kind: ReadOnly, Fate: Assigned})
+				w.keys = append(w.keys, Key{Path: path, Kind: ReadOnly, Fate: Ignored})
 			}
 		}
 	}
 	var trail [8]string
 	if provider != nil {
-		w.handled(properties, provider.Handled, root, trail[:0])
+		w.members(properties, provider.Handled, root, trail[:0])
 	} else {
 		w.known(properties, root, trail[:0])
 	}
@@ -37,15 +37,15 @@ func classify(facts *schema.Type, provider *coverage.Type, properties map[string
 
 // isSet leaves out a path that only an unresolved parent could hold.
 func isSet(properties map[string]any, path string) bool {
-	if parent := strings.LastIndexByte(path, '.'); parent > 0 && slices.ContainsFunc(value.At(properties, path[:parent]), isUnknown) {
-		return false
+	unknown := 0
+	if parent := strings.LastIndexByte(path, '.'); parent > 0 {
+		for _, v := range value.At(properties, path[:parent]) {
+			if _, is := v.(value.Unknown); is {
+				unknown++
+			}
+		}
 	}
-	return len(value.At(properties, path)) > 0
-}
-
-func isUnknown(v any) bool {
-	_, is := v.(value.Unknown)
-	return is
+	return len(value.At(properties, path)) > unknown
 }
 
 type walker struct {
@@ -66,20 +66,21 @@ func (w *walker) handled(v any, tree coverage.Tree, shape *schema.Shape, trail [
 			w.handled(item, tree, shape, trail)
 		}
 	case map[string]any:
-		for key, item := range v {
-			below, ok := tree[key]
-			if !ok {
-				below, ok = tree["*"]
-			}
-			switch {
-			case ok && below != nil:
-				w.handled(item, below, shape.Child(key), append(trail, key))
-			case ok || item == nil || isIntrinsic(key):
-			case shape.Child(key) != nil || shape != nil && len(trail) > 0 && shape.FreeForm():
-				w.note(trail, key, Drop)
-			default:
-				w.note(trail, key, Unrecognized)
-			}
+		w.members(v, tree, shape, trail)
+	}
+}
+
+func (w *walker) members(object map[string]any, tree coverage.Tree, shape *schema.Shape, trail []string) {
+	for key, item := range object {
+		below, ok := tree[key]
+		switch {
+		case below != nil:
+			w.handled(item, below, shape.Child(key), append(trail, key))
+		case ok || item == nil:
+		case shape.Child(key) != nil || shape != nil && len(trail) > 0 && shape.FreeForm():
+			w.note(trail, key, Drop)
+		default:
+			w.foreign(trail, key)
 		}
 	}
 }
@@ -100,17 +101,28 @@ func (w *walker) known(v any, shape *schema.Shape, trail []string) {
 		for key, item := range v {
 			if below := shape.Properties[key]; below != nil {
 				w.known(item, below, append(trail, key))
-			} else if item != nil && !isIntrinsic(key) {
-				w.note(trail, key, Unrecognized)
+			} else if item != nil {
+				w.foreign(trail, key)
 			}
 		}
 	}
 }
 
-func (w *walker) note(trail []string, key string, kind Kind) {
-	if path := strings.Join(append(trail, key), "."); !schema.Covers(w.readOnly, path) {
-		w.keys = append(w.keys, Key{Path: path, Kind: kind})
+// foreign notes a key that the schema lacks.
+func (w *walker) foreign(trail []string, key string) {
+	if key == "Ref" || strings.HasPrefix(key, "Fn::") {
+		w.note(trail, key, Intrinsic)
+	} else {
+		w.note(trail, key, Unrecognized)
 	}
 }
 
-func isIntrinsic(key string) bool { return key == "Ref" || strings.HasPrefix(key, "Fn::") }
+func (w *walker) note(trail []string, key string, kind Kind) {
+	path := value.Escape(key)
+	if len(trail) > 0 {
+		path = strings.Join(trail, ".") + "." + path
+	}
+	if !schema.Covers(w.readOnly, path) {
+		w.keys = append(w.keys, Key{Path: path, Kind: kind, Fate: Ignored})
+	}
+}

@@ -38,10 +38,11 @@ type Query struct {
 	// Recorded is the record's route, "" if there is no record, and Baseline its properties.
 	Recorded events.Route
 	Baseline map[string]any
+	// Attempted is what an update that did not finish may have applied.
+	Attempted map[string]any
 	// Replacing routes it as new, although it has a record.
 	Replacing bool
-	// Unchanged is set when the deploy has no other reason to touch it.
-	Unchanged bool
+	Change    Change
 	// Prefer holds the entries of prefer-sdk-route, and AllowTypes those of allow-unsupported-types.
 	Prefer, AllowTypes []string
 	Pinned             bool
@@ -50,6 +51,17 @@ type Query struct {
 	// UnknownIsChanged counts a value that is not resolved yet as changed.
 	UnknownIsChanged bool
 }
+
+// Change is whether a deploy has a reason, other than the route, to touch a recorded resource.
+type Change uint8
+
+// The answers.
+const (
+	Changed Change = iota
+	Unchanged
+	// Undecided: only values that are not resolved yet may differ from the record.
+	Undecided
+)
 
 // Kind is why an SDK provider does not send a key.
 type Kind uint8
@@ -62,7 +74,11 @@ const (
 	Unrecognized
 	// ReadOnly is assigned by AWS.
 	ReadOnly
+	// Intrinsic is a Ref or an Fn:: key beside other keys, where it is no function and no property.
+	Intrinsic
 )
+
+func (k Kind) settable() bool { return k == Drop || k == Unrecognized }
 
 // Fate is what becomes of a key.
 type Fate uint8
@@ -73,8 +89,8 @@ const (
 	Routes Fate = iota
 	// Carried: the resource is on Cloud Control for another reason.
 	Carried
-	// Assigned: it is read-only.
-	Assigned
+	// Ignored: it is read-only, or no property.
+	Ignored
 	// Preferred: prefer-sdk-route names it.
 	Preferred
 	// Held: the SDK record has it with an equal value.
@@ -87,7 +103,7 @@ const (
 
 // Key is a property path that is not simply handled.
 type Key struct {
-	// Path is dotted, and skips list indexes.
+	// Path is dotted, and skips list indexes. A dot in a key is escaped.
 	Path string
 	Kind Kind
 	Fate Fate
@@ -102,44 +118,41 @@ type Decision struct {
 	Keys  []Key
 	// Unsupported is set when no route can manage the type.
 	Unsupported bool
-	// NoCloudControl is set when the type has an SDK provider and no other route.
-	NoCloudControl bool
-	// Sticky is set when it stays on Cloud Control because it is recorded there, and Returning when it leaves.
-	Sticky, Returning bool
+	// NoProvider is set when the type has no SDK provider, and NoCloudControl when it has one and no other route.
+	NoProvider, NoCloudControl bool
+	// Returning is set when it leaves Cloud Control in place.
+	Returning bool
 	// Deferred is set when a value that is not resolved yet may change the route.
 	Deferred bool
+
+	properties map[string]any
 }
 
 // Decide is the predicate.
 func Decide(q Query) Decision {
-	d := Decision{Type: q.Type, Route: events.SDK}
+	d := Decision{Type: q.Type, Route: events.SDK, properties: q.Properties}
 	if Custom(q.Type) || Inert(q.Type) {
 		return d
 	}
 	facts, provider := schema.Lookup(q.Type), coverage.Lookup(q.Type)
 	d.Keys, d.Deferred = classify(facts, provider, q.Properties)
 	for i, key := range d.Keys {
-		d.Keys[i].Named = key.Kind != ReadOnly && slices.ContainsFunc(q.Prefer, func(entry string) bool {
-			path, ok := strings.CutPrefix(entry, q.Type+":")
-			return ok && value.Under(key.Path, path)
-		})
+		d.Keys[i].Named = key.Kind.settable() && slices.ContainsFunc(q.Prefer, func(entry string) bool { return Names(entry, q.Type, key.Path) })
 	}
 	if provider == nil {
-		d.Unsupported = facts != nil && !facts.Provisionable && !slices.Contains(q.AllowTypes, q.Type)
-		d.Deferred = false
-		return d.viaCloudControl()
+		d.NoProvider, d.Unsupported = true, facts != nil && !facts.Provisionable && !slices.Contains(q.AllowTypes, q.Type)
+		return d.viaCloudControl(false)
 	}
 	broken := provider.Exempt == coverage.CloudControlBroken
 	d.NoCloudControl = provider.NoCloudControl || broken || facts == nil || !facts.Provisionable
 	if q.ForceCloudControl {
-		return d.viaCloudControl()
+		return d.viaCloudControl(false)
 	}
 	if q.Recorded == events.CloudControl && !q.Replacing {
-		mayReturn := provider.Exempt == coverage.SDKCoverage && !q.Pinned && !q.Unchanged
-		d.Returning = broken || mayReturn && covered(d.Keys) && baselineCovered(facts, provider, q.Baseline)
-		if !d.Returning {
-			d.Sticky, d.Deferred = true, d.Deferred && mayReturn
-			return d.viaCloudControl()
+		mayReturn := provider.Exempt == coverage.SDKCoverage && !q.Pinned && q.Change != Unchanged &&
+			covered(d.Keys) && allCovered(facts, provider, q.Baseline, q.Attempted)
+		if d.Returning = broken || mayReturn && q.Change == Changed && !d.Deferred; !d.Returning {
+			return d.viaCloudControl(mayReturn)
 		}
 	}
 	routed := false
@@ -152,15 +165,23 @@ func Decide(q Query) Decision {
 				d.Keys[i].Fate = Carried
 			}
 		}
-		d.Route, d.Deferred = events.CloudControl, false
+		d.Route = events.CloudControl
 	}
+	d.Deferred = d.Deferred && !routed && !d.NoCloudControl
 	return d
+}
+
+// Names reports whether an entry of prefer-sdk-route names a path of a type, or a property that holds it.
+func Names(entry, typeName, path string) bool {
+	rest, ofType := strings.CutPrefix(entry, typeName)
+	named, whole := strings.CutPrefix(rest, ":")
+	return ofType && whole && schema.Covers([]string{named}, path)
 }
 
 // judge gives a key the fate that it has on its own, and reports whether it routes.
 func (d *Decision) judge(key *Key, q *Query) bool {
 	switch {
-	case key.Kind == ReadOnly:
+	case !key.Kind.settable():
 	case key.Named:
 		key.Fate = Preferred
 	case d.NoCloudControl && key.Kind == Drop:
@@ -190,10 +211,10 @@ func (d *Decision) unchanged(path string, q *Query) bool {
 	})
 }
 
-func (d Decision) viaCloudControl() Decision {
-	d.Route = events.CloudControl
+func (d Decision) viaCloudControl(deferred bool) Decision {
+	d.Route, d.Deferred = events.CloudControl, deferred
 	for i, key := range d.Keys {
-		if key.Kind != ReadOnly {
+		if key.Kind.settable() {
 			d.Keys[i].Fate = Carried
 		}
 	}
@@ -201,12 +222,14 @@ func (d Decision) viaCloudControl() Decision {
 }
 
 func covered(keys []Key) bool {
-	return !slices.ContainsFunc(keys, func(key Key) bool { return key.Kind != ReadOnly })
+	return !slices.ContainsFunc(keys, func(key Key) bool { return key.Kind.settable() })
 }
 
-func baselineCovered(facts *schema.Type, provider *coverage.Type, baseline map[string]any) bool {
-	keys, _ := classify(facts, provider, baseline)
-	return covered(keys)
+func allCovered(facts *schema.Type, provider *coverage.Type, bags ...map[string]any) bool {
+	return !slices.ContainsFunc(bags, func(properties map[string]any) bool {
+		keys, _ := classify(facts, provider, properties)
+		return !covered(keys)
+	})
 }
 
 // Paths lists the keys that have one of the fates.
@@ -224,20 +247,20 @@ func (d Decision) Paths(fates ...Fate) []string {
 func (d Decision) LeftOut() []string { return d.Paths(Preferred, Held, Stranded, Blocked) }
 
 // Sent returns the properties that the provider gets.
-func (d Decision) Sent(properties map[string]any) map[string]any {
-	return value.Without(properties, append(d.LeftOut(), d.Paths(Assigned)...)...)
+func (d Decision) Sent() map[string]any {
+	return value.Without(d.properties, append(d.LeftOut(), d.Paths(Ignored)...)...)
 }
 
 // Recorded returns the properties that state holds. A drop that is left out is not among them, so that a
 // deploy without the option applies it. An unrecognized key is, so that it stays held.
-func (d Decision) Recorded(properties map[string]any) map[string]any {
+func (d Decision) Recorded() map[string]any {
 	var paths []string
 	for _, key := range d.Keys {
-		if key.Kind == ReadOnly || key.Kind == Drop && key.Fate > Carried {
+		if key.Fate == Ignored || key.Kind == Drop && key.Fate > Carried {
 			paths = append(paths, key.Path)
 		}
 	}
-	return value.Without(properties, paths...)
+	return value.Without(d.properties, paths...)
 }
 
 // Existing is the route on which a recorded resource is read or deleted.
@@ -245,7 +268,12 @@ func Existing(typeName string, recorded events.Route) events.Route {
 	if recorded != events.CloudControl {
 		return events.SDK
 	}
-	return Decide(Query{Type: typeName, Recorded: recorded, Unchanged: true}).Route
+	return Decide(Query{Type: typeName, Recorded: recorded, Change: Unchanged}).Route
+}
+
+// HasDrop reports whether the properties hold something that AWS takes and the type's SDK provider cannot undo.
+func HasDrop(typeName string, properties map[string]any) bool {
+	return slices.ContainsFunc(Decide(Query{Type: typeName, Properties: properties}).Keys, func(key Key) bool { return key.Kind == Drop && key.Fate == Routes })
 }
 
 // Handled returns the part of the properties that the type's SDK provider handles.

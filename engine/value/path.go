@@ -6,6 +6,40 @@ import (
 	"strings"
 )
 
+// Escape returns a key as a segment of a path: a dot or a backslash in it gets a backslash.
+func Escape(key string) string {
+	return strings.ReplaceAll(strings.ReplaceAll(key, `\`, `\\`), ".", `\.`)
+}
+
+// Split returns the keys of a path.
+func Split(path string) []string {
+	var keys []string
+	for more := true; more; {
+		var key string
+		key, path, more = cut(path)
+		keys = append(keys, key)
+	}
+	return keys
+}
+
+// cut takes the first key off a path.
+func cut(path string) (key, rest string, more bool) {
+	if key, rest, more = strings.Cut(path, "."); !strings.Contains(key, `\`) {
+		return key, rest, more
+	}
+	var plain []byte
+	for i := 0; i < len(path); i++ {
+		if path[i] == '.' {
+			return string(plain), path[i+1:], true
+		}
+		if path[i] == '\\' && i+1 < len(path) {
+			i++
+		}
+		plain = append(plain, path[i])
+	}
+	return string(plain), "", false
+}
+
 // At returns the values at a dotted path that skips list indexes, so that one path can match many values.
 // An Unknown on the way stands for whatever is below it.
 func At(v any, path string) []any { return at(nil, v, path) }
@@ -19,7 +53,7 @@ func at(found []any, v any, path string) []any {
 	}
 	switch v := v.(type) {
 	case map[string]any:
-		key, rest, _ := strings.Cut(path, ".")
+		key, rest, _ := cut(path)
 		return at(found, v[key], rest)
 	case []any:
 		for _, item := range v {
@@ -49,7 +83,7 @@ func Without(v map[string]any, paths ...string) map[string]any {
 func without(v any, path string) any {
 	switch v := v.(type) {
 	case map[string]any:
-		key, rest, nested := strings.Cut(path, ".")
+		key, rest, nested := cut(path)
 		if v[key] == nil {
 			return v
 		}
