@@ -66,9 +66,30 @@ func (p *planner) adoptTemplate() {
 		goal.Protect = *p.Protect
 	}
 	for _, output := range t.Outputs {
-		goal.Outputs = set(goal.Outputs, output.Name, state.Output{Source: output.Value, Export: output.Export})
+		goal.Outputs = set(goal.Outputs, output.Name, state.Output{Source: p.outputSource(output), Export: output.Export})
 	}
 	p.header.Goal = goal
+}
+
+// outputSource resolves an output's ssm references now, since outputs are later computed from the journal alone.
+func (p *planner) outputSource(output template.Output) any {
+	if !HasReference(output.Value) {
+		return output.Value
+	}
+	source, err := p.World.plainReferences(output.Value)
+	if err == nil && value.Some(value.Reveal(source), func(leaf any) bool {
+		text, _ := leaf.(string)
+		return strings.Contains(text, "{{resolve:"+template.ServiceSSM+":")
+	}) {
+		err = errors.New("its ssm reference takes its name from a resource, and outputs read SSM before anything is deployed. Use Fn::GetAtt on the parameter's Value")
+	}
+	if err != nil {
+		refusal := problem("UNRESOLVED_VALUE", "", "the output %s: %v", output.Name, err)
+		refusal.Line = output.Line
+		p.Errors = append(p.Errors, refusal)
+		return output.Value
+	}
+	return source
 }
 
 // foresee predicts a resource's action, and reports whether it is a step. The reader of a step is one too,
@@ -97,6 +118,9 @@ func (p *planner) foresee(step *Step, f *forecast, base *state.Contents) bool {
 		row.PhysicalID = step.Prior.PhysicalID
 	}
 	row.Conditional = verdict.Action != events.ActionCreate && (f.guessed || reader && verdict.Action == events.ActionNone)
+	if paths := mayReplace(&verdict); len(paths) > 0 {
+		row.Conditional, row.Reason = true, "AWS may need to replace it to change "+strings.Join(paths, ", ")
+	}
 	p.header.Rows = append(p.header.Rows, row)
 	p.checkRecreate(step, properties)
 	p.report(verdict, f.guessed && !certain(verdict))
@@ -109,6 +133,17 @@ func (p *planner) foresee(step *Step, f *forecast, base *state.Contents) bool {
 	f.verdicts[resource.Address] = &verdict
 	f.doubtful = set(f.doubtful, resource.Address, f.guessed && !certain(verdict))
 	return true
+}
+
+// mayReplace lists the changes of an update of which only AWS can say whether they can be made in place.
+func mayReplace(v *Verdict) []string {
+	facts := schema.Lookup(v.Route.Type)
+	if v.Action != events.ActionUpdate || facts == nil {
+		return nil
+	}
+	return slices.DeleteFunc(slices.Clone(facts.ConditionalCreateOnly), func(path string) bool {
+		return !slices.ContainsFunc(v.Changes, func(c events.Change) bool { return value.Overlap(c.Path, path) })
+	})
 }
 
 // Rehide hides what a record's secret properties show through its ids and attributes. A value can become

@@ -152,8 +152,9 @@ func (p *planner) checkLeaving(base state.Contents) {
 	shared := slices.ContainsFunc(p.Template.Resources, func(r *template.Resource) bool {
 		return r.Type != route.MetadataType && base.Resources[r.Address] != nil
 	})
-	// Conditions that turn every resource off leave a template with none, which is no sign of the wrong file.
-	if !shared && len(unnamed) > 0 && len(p.Template.Resources) > 0 {
+	// A resource that a condition turns off is still in the template, and so no sign of the wrong file.
+	shared = shared || slices.ContainsFunc(p.Template.Skipped, func(address string) bool { return base.Resources[address] != nil })
+	if !shared && len(unnamed) > 0 {
 		p.demand(problem("UNRELATED_TEMPLATE", "",
 			"the template shares no logical id with the stack %s, so it may be the wrong file. If it is meant to replace everything, add --allow-delete %s", p.Stack, strings.Join(unnamed, ",")))
 	}

@@ -38,6 +38,7 @@ func Judge(c *Context, step *Step, prior *state.Record, properties map[string]an
 		j.create()
 	} else {
 		j.change(mustReplace)
+		j.spareForStackTags(mustReplace)
 	}
 	explanation := j.Route.Explain()
 	j.add(Findings(explanation))
@@ -153,6 +154,22 @@ func (j *judge) sentAtLast() []string {
 }
 
 func (j *judge) retainsOld() bool { return j.step.Resource.UpdateReplacePolicy == template.Retain }
+
+// spareForStackTags takes back a replacement whose only cause is a change in the stack's tags.
+func (j *judge) spareForStackTags(mustReplace string) {
+	if j.Action != events.ActionReplace {
+		return
+	}
+	spared := judge{Options: j.Options, step: j.step, prior: j.prior, facts: j.facts, properties: withRecordedTags(j.step, j.prior, j.properties)}
+	if spared.properties == nil {
+		return
+	}
+	if spared.change(mustReplace); spared.Action != events.ActionReplace {
+		*j = spared
+		j.Warnings = append(j.Warnings, problem("STACK_TAGS_NOT_APPLIED", "",
+			"it takes tags only when it is created, so it keeps the stack's earlier tags until it is next replaced"))
+	}
+}
 
 func (j *judge) checkUpdate(before map[string]any) {
 	if j.prior.Dirty && len(j.Changes) == 0 {

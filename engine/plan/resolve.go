@@ -108,7 +108,14 @@ func Resolve(step *Step, resolver template.Resolver, world World) (map[string]an
 	if !HasReference(properties) {
 		return properties, nil
 	}
-	resolved, err := template.ResolveReferences(properties, func(ref template.Reference) (any, error) {
+	resolved, err := world.plainReferences(properties)
+	properties, _ = resolved.(map[string]any)
+	return properties, err
+}
+
+// plainReferences resolves the ssm dynamic references in a value, and leaves the secret ones.
+func (world World) plainReferences(v any) (any, error) {
+	return template.ResolveReferences(v, func(ref template.Reference) (any, error) {
 		if ref.Service != template.ServiceSSM {
 			return nil, nil
 		}
@@ -118,8 +125,6 @@ func Resolve(step *Step, resolver template.Resolver, world World) (map[string]an
 		}
 		return text, err
 	})
-	properties, _ = resolved.(map[string]any)
-	return properties, err
 }
 
 type missingParameterError struct{ name string }
@@ -146,7 +151,7 @@ func Declare(step *Step) state.Declaration {
 	}
 	resource := &step.Resource
 	d := state.Declaration{
-		Reads: resource.Reads, Needs: resource.Needs, IgnoreDrift: resource.IgnoreDrift,
+		Reads: resource.Reads, Needs: resource.Needs, IgnoreDrift: resource.IgnoreDrift, StackTags: inheritedTags(step),
 		DeletionPolicy: resource.DeletionPolicy, UpdateReplacePolicy: resource.UpdateReplacePolicy,
 	}
 	if len(resource.Reads) > 0 {

@@ -54,6 +54,8 @@ type Declaration struct {
 	DeletionPolicy      template.Policy `json:"deletionPolicy,omitempty"`
 	UpdateReplacePolicy template.Policy `json:"updateReplacePolicy,omitempty"`
 	IgnoreDrift         []string        `json:"ignoreDrift,omitempty"`
+	// StackTags are the keys of the tags that came from the stack, if the type takes tags only at creation.
+	StackTags []string `json:"stackTags,omitempty"`
 }
 
 // Copy returns a shallow copy to change.

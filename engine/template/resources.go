@@ -62,6 +62,7 @@ func (s *stack) loadResources(entries []Entry) {
 		if d.state == live {
 			d.load()
 		} else {
+			s.result.Skipped = append(s.result.Skipped, d.Address)
 			d.site().checkUnused(d.node.Get("Properties"))
 		}
 	}

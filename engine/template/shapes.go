@@ -196,6 +196,15 @@ func (s *site) withStackTags(d *declaration, properties map[string]any, at *Node
 		return properties
 	}
 	s.charged(line, s.tags)
+	if schema.Covers(t.CreateOnly, t.TagProperty) || !t.Updatable {
+		d.StackTags = slices.DeleteFunc(sortedKeys(s.tags), func(key string) bool {
+			_, inMap := ownMap[key]
+			return inMap || slices.ContainsFunc(ownList, func(item any) bool {
+				tag, _ := item.(map[string]any)
+				return tag["Key"] == key || tag["TagKey"] == key || tag["key"] == key
+			})
+		})
+	}
 	properties = maps.Clone(properties)
 	properties[t.TagProperty] = merged
 	return properties

@@ -50,6 +50,8 @@ type Template struct {
 	Parameters value.Map
 	// Resources are those whose condition holds, each after all that it needs.
 	Resources []*Resource
+	// Skipped are the addresses of those whose condition does not.
+	Skipped []string
 	// Outputs are the root stack's, and the exported ones of nested stacks.
 	Outputs []Output
 	// Imports are the export names that it reads, sorted.
@@ -85,6 +87,8 @@ type Resource struct {
 	UpdateReplacePolicy Policy   `json:"updateReplacePolicy,omitempty"`
 	// IgnoreDrift holds the paths under ignore-drift in the resource's Metadata.
 	IgnoreDrift []string `json:"ignoreDrift,omitempty"`
+	// StackTags are the keys of the tags that it has from the stack, if its type takes tags only at creation.
+	StackTags []string `json:"stackTags,omitempty"`
 }
 
 // Output is one output whose condition holds.
