@@ -67,7 +67,8 @@ func (r Records) Attribute(address, name string) (any, error) {
 }
 
 func attributeOf(record *state.Record, name string) any {
-	if v := record.Attributes[name]; v != nil {
+	// A custom resource has only what its handler gave as Data.
+	if v := record.Attributes[name]; v != nil || route.Custom(record.Type) {
 		return v
 	}
 	// A name can be a path into an attribute, or an input: the template has checked that CloudFormation allows it.

@@ -4,6 +4,7 @@ import (
 	"maps"
 	"slices"
 
+	"updraft/engine/route"
 	"updraft/engine/state"
 	"updraft/engine/template"
 	"updraft/engine/value"
@@ -81,7 +82,8 @@ func Restore(kind PhaseKind, current, target state.Contents) *Phase {
 			}
 			resource.Properties, resource.Reads = value.Without(properties, want.LeftOut...), want.Reads
 		}
-		remade[address] = gone || follows
+		// A custom resource may answer any Update with another physical id or other Data.
+		remade[address] = gone || follows || route.Custom(want.Type)
 		steps = append(steps, Step{Kind: Apply, Resource: resource, Prior: have, Restore: want})
 	}
 	link(steps, order, func(address string) []string { return target.Resources[address].Needs }, base)

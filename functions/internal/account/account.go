@@ -18,11 +18,13 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/sts"
 
 	"updraft/engine/plan"
+	"updraft/engine/route"
 	"updraft/engine/template"
 	"updraft/events"
 	"updraft/functions/internal/install"
 	"updraft/providers"
 	"updraft/providers/cloudcontrol"
+	"updraft/providers/custom"
 	"updraft/providers/registry"
 )
 
@@ -60,6 +62,7 @@ func (p *Pool) For(c *plan.Context) *Account {
 	p.byRun[key] = &Account{
 		Config: cfg, own: p.own, registry: registry.New(cfg),
 		cloudControl: sync.OnceValue(func() providers.Provider { return cloudcontrol.New(cfg) }),
+		custom:       custom.New(cfg, mailbox{p.own.State}),
 		ssm:          sync.OnceValue(func() *ssm.Client { return ssm.NewFromConfig(cfg) }),
 	}
 	return p.byRun[key]
@@ -87,11 +90,15 @@ type Account struct {
 	own          *install.Installation
 	registry     *registry.Registry
 	cloudControl func() providers.Provider
+	custom       *custom.Provider
 	ssm          func() *ssm.Client
 }
 
 // Provider returns what manages a type on a route.
 func (a *Account) Provider(typeName string, via events.Route) providers.Provider {
+	if route.Custom(typeName) {
+		return a.custom
+	}
 	if via == events.SDK {
 		if provider := a.registry.Provider(typeName); provider != nil {
 			return provider

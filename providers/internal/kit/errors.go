@@ -133,6 +133,11 @@ func classOfCode(code string) providers.Class {
 	return ""
 }
 
+// Classify gives an error its class, for a provider that is not declared here. particular overrules by error code.
+func Classify(err error, particular map[string]providers.Class) providers.Error {
+	return classify(err, particular)
+}
+
 // classify goes by the error's type, its message if the table has it, its code and its status, in that order.
 func classify(err error, particular map[string]providers.Class) providers.Error {
 	if known, ok := errors.AsType[*providers.Error](err); ok {
