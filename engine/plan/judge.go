@@ -102,11 +102,13 @@ func (j *judge) change(mustReplace string) {
 	j.decide(false, route.Changed)
 	before := SentOf(j.prior)
 	unchanged := value.Equal(before, j.Sent) && !j.prior.Dirty
+	undecided := !j.prior.Dirty && value.HasUnknown(j.Sent) && !slices.ContainsFunc(value.Changes(before, j.Sent), isSure)
 	if unchanged {
 		j.decide(false, route.Unchanged)
-	} else if !j.prior.Dirty && value.HasUnknown(j.Sent) && !slices.ContainsFunc(value.Changes(before, j.Sent), isSure) {
+	} else if undecided {
 		j.decide(false, route.Undecided)
 	}
+	inPlace := j.Route
 	baseline := value.Without(j.prior.Properties, j.sentAtLast()...)
 	if j.step.Restore != nil {
 		baseline = before
@@ -125,6 +127,7 @@ func (j *judge) change(mustReplace string) {
 		j.replace("the resource that it belongs to is made again", true)
 	case len(fixed) > 0:
 		j.replaceFor(fixed, before, toCloudControl)
+		j.deferRoute(inPlace, !slices.ContainsFunc(fixed, func(path string) bool { return !value.HasUnknown(value.At(inPlace.Sent(), path)) }))
 	case mustReplace != "" && toCloudControl:
 		j.replaceToMove(mustReplace)
 	case mustReplace != "":
@@ -135,6 +138,7 @@ func (j *judge) change(mustReplace string) {
 		j.replaceToMove("the type cannot be updated")
 	case !unchanged && immutable:
 		j.replace("the type cannot be updated", false)
+		j.deferRoute(inPlace, undecided)
 	case unchanged && !moving && len(j.Changes) == 0:
 		j.Action = events.ActionNone
 	default:
@@ -146,10 +150,15 @@ func (j *judge) change(mustReplace string) {
 // isSure reports whether a change is one whatever the values that are not known yet turn out to be.
 func isSure(c events.Change) bool { return c.Before == nil || c.After != events.UnknownText }
 
+// deferRoute marks a route that hangs on a replacement which values that are not known yet may make needless.
+func (j *judge) deferRoute(inPlace route.Decision, doubtful bool) {
+	j.Route.Deferred = j.Route.Deferred || doubtful && (inPlace.Deferred || inPlace.Route != j.Route.Route)
+}
+
 // sentAtLast lists the recorded keys that AWS gets for the first time, although the template has not changed them.
 func (j *judge) sentAtLast() []string {
 	return slices.DeleteFunc(slices.Clone(j.prior.LeftOut), func(path string) bool {
-		return !value.Equal(value.At(j.prior.Properties, path), value.At(j.Sent, path))
+		return !value.Equal(value.At(map[string]any(j.prior.Properties), path), value.At(j.Sent, path))
 	})
 }
 
