@@ -81,7 +81,8 @@ func (w *wire) record(ctx context.Context, in middleware.InitializeInput, next m
 			w.diverged = true
 			return middleware.InitializeOutput{}, middleware.Metadata{}, errDiverged
 		}
-		call, w.script = w.script[index], slices.Delete(w.script, index, index+1)
+		call = w.script[index]
+		w.script = slices.Delete(w.script, index, index+1)
 		return call.output, middleware.Metadata{}, call.err
 	}
 	w.calls = append(w.calls, call)
