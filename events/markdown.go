@@ -21,7 +21,7 @@ func (r *Report) Markdown() string {
 	var lost []string
 	for _, resource := range r.Resources {
 		if resource.DataLoss {
-			lost = append(lost, code(resource.LogicalID))
+			lost = append(lost, code(r.Qualify(resource.Stack, resource.LogicalID)))
 		}
 	}
 	if len(lost) > 0 {
@@ -51,6 +51,7 @@ func (r *Report) markdownDiff(out *strings.Builder) {
 	size, omitted := 0, 0
 	for _, resource := range r.Resources {
 		var block lines
+		resource.LogicalID = r.Qualify(resource.Stack, resource.LogicalID)
 		if block.resource(resource); len(block) == 0 {
 			continue
 		}

@@ -65,6 +65,7 @@ func (o *Options) table() []option {
 		{name: "import-file", actions: []Action{Forget}, flag: &o.ImportFile},
 		{name: "all", actions: and(Destroy), flag: &o.All},
 		{name: "stack", actions: and(Destroy), list: &o.Stacks},
+		{name: "exclusively", actions: and(Destroy), flag: &o.Exclusively},
 	}
 }
 

@@ -131,10 +131,14 @@ type StackRun struct {
 	Run       string `json:"run,omitempty"`
 	Status    Status `json:"status"`
 	ReportKey string `json:"reportKey,omitempty"`
+	// Reason says why a stack will not be started.
+	Reason string `json:"reason,omitempty"`
 }
 
 // Resource is a report's entry for one resource.
 type Resource struct {
+	// Stack is set in the report of an assembly.
+	Stack string `json:"stack,omitempty"`
 	// LogicalID is Parent/Child for a resource of a nested stack.
 	LogicalID     string         `json:"logicalId"`
 	Type          string         `json:"type"`
@@ -186,4 +190,6 @@ type Problem struct {
 	Message   string `json:"message"`
 	LogicalID string `json:"logicalId,omitempty"`
 	Line      int    `json:"line,omitempty"`
+	// Stack is set in the report of an assembly.
+	Stack string `json:"stack,omitempty"`
 }

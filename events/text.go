@@ -74,6 +74,7 @@ func (r *Report) Text() string { return r.Changes() + r.Summary() }
 func (r *Report) Changes() string {
 	var out lines
 	for _, resource := range r.Resources {
+		resource.LogicalID = r.Qualify(resource.Stack, resource.LogicalID)
 		out.resource(resource)
 	}
 	if len(out) == 0 {
@@ -187,6 +188,9 @@ func (l *lines) problems(title string, problems []Problem) {
 // String returns the problem with its code and its place.
 func (p Problem) String() string {
 	var place []string
+	if p.Stack != "" {
+		place = append(place, p.Stack)
+	}
 	if p.LogicalID != "" {
 		place = append(place, p.LogicalID)
 	}

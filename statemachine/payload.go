@@ -66,6 +66,8 @@ type Control struct {
 	StartedAt time.Time `json:"startedAt,omitzero"`
 	// TemplateVersion pins the template that a deployment file refers to.
 	TemplateVersion string `json:"templateVersion,omitempty"`
+	// App is set once the run of a cloud assembly has only its stacks' runs to wait for.
+	App bool `json:"app,omitempty"`
 	// HandOver is set once the run has decided to go on in a new execution. The call that starts it does nothing
 	// else, so a retry cannot decide otherwise and leave two running.
 	HandOver bool `json:"handOver,omitempty"`

@@ -136,8 +136,8 @@ func (p *parser) checkTemplate() {
 	if p.Template == nil && p.TemplatePath == "" && !p.Archive && p.Options.FromStack == "" {
 		p.fail(codeNoTemplate, 0, "The upload has no template. Upload a template, or a deployment file with template or template-file-path.")
 	}
-	if p.Template != nil && (p.Options.All || len(p.Options.Stacks) > 0) {
-		p.fail(codeNotAnAssembly, 0, "The options all and stack choose among the stacks of a cloud assembly, but the upload is one template. "+
+	if p.Template != nil && (p.Options.All || p.Options.Exclusively || len(p.Options.Stacks) > 0) {
+		p.fail(codeNotAnAssembly, 0, "The options all, stack and exclusively choose among the stacks of a cloud assembly, but the upload is one template. "+
 			"Remove them: the key names the stack.")
 	}
 }

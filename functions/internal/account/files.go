@@ -29,22 +29,34 @@ func Readable(key string) error {
 	return nil
 }
 
-// File reads an included or nested template from S3. No other host is ever called.
-func (a *Account) File(ctx context.Context, address string) ([]byte, error) {
+// Location is an S3 address, taken apart. Region and Version may be "".
+type Location struct{ Bucket, Key, Region, Version string }
+
+// Locate reads an s3:// address or an S3 https one.
+func Locate(address string) (Location, error) {
 	u, err := url.Parse(address)
 	if err != nil {
-		return nil, fmt.Errorf("%s is not an S3 address", address)
+		return Location{}, fmt.Errorf("%s is not an S3 address", address)
 	}
-	bucket, key, region := u.Host, strings.TrimPrefix(u.Path, "/"), ""
+	at := Location{Bucket: u.Host, Key: strings.TrimPrefix(u.Path, "/"), Version: u.Query().Get("versionId")}
 	if match := s3Host.FindStringSubmatch(u.Host); u.Scheme != "s3" {
 		if match == nil {
-			return nil, fmt.Errorf("%s is not an S3 address. Use s3://bucket/key or an S3 https address, or deploy with the command, which uploads local files", address)
+			return Location{}, fmt.Errorf("%s is not an S3 address. Use s3://bucket/key or an S3 https address, or deploy with the command, which uploads local files", address)
 		}
-		if bucket, region = match[1], match[2]; bucket == "" {
-			bucket, key, _ = strings.Cut(key, "/")
+		if at.Bucket, at.Region = match[1], match[2]; at.Bucket == "" {
+			at.Bucket, at.Key, _ = strings.Cut(at.Key, "/")
 		}
 	}
-	version := u.Query().Get("versionId")
+	return at, nil
+}
+
+// File reads an included or nested template from S3. No other host is ever called.
+func (a *Account) File(ctx context.Context, address string) ([]byte, error) {
+	at, err := Locate(address)
+	if err != nil {
+		return nil, err
+	}
+	bucket, key, region, version := at.Bucket, at.Key, at.Region, at.Version
 	if bucket == a.own.Settings.StateBucket {
 		return nil, errors.New("the state bucket holds no templates")
 	}

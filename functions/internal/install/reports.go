@@ -11,7 +11,7 @@ import (
 
 // ReportKey is where a run's final report goes.
 func ReportKey(start statemachine.Start) string {
-	if start.VersionID == "" {
+	if start.VersionID == "" || events.SharesAppName(start.Run, start.Stack, start.Key) {
 		return events.RunReportKey(start.Stack, start.Run)
 	}
 	return events.RunReportKey(start.Stack, start.VersionID)

@@ -23,7 +23,7 @@ func (c *call) announce(ctx context.Context, report *events.Report, key string) 
 		func() error { return emit(ctx, c, events.RunFinishedType, events.NewRunFinished(report, key)) },
 		func() error {
 			switch {
-			case report.Action == events.Diff:
+			case report.Action == events.Diff, len(report.Stacks) > 0: // each stack of an app tells of itself
 			case report.Status == events.Failed || report.Status == events.RolledBack || report.Status == events.Refused:
 				return c.notify(ctx, fmt.Sprintf("%s %s: %s", report.Action, report.Status, report.Stack), c.failureMessage(report, key))
 			case report.Action == events.Drift:

@@ -1,10 +1,12 @@
 package run
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"time"
 
+	"updraft/engine/assembly"
 	"updraft/engine/journal"
 	"updraft/engine/state"
 	"updraft/engine/template"
@@ -14,9 +16,6 @@ import (
 	"updraft/functions/internal/install"
 	"updraft/statemachine"
 )
-
-// maxUploadBytes bounds what is read into memory.
-const maxUploadBytes = 256 << 20
 
 // opening is what a run reads before it decides anything.
 type opening struct {
@@ -29,6 +28,8 @@ type opening struct {
 	planned   bool
 	refusal   *events.Problem
 	upload    *upload.Upload
+	// brief is set for one stack of an assembly. Its object then has no body.
+	brief *brief
 }
 
 func (c *call) open(ctx context.Context) (*opening, error) {
@@ -44,9 +45,11 @@ func (c *call) open(ctx context.Context) (*opening, error) {
 			return err
 		},
 	}
-	if c.Key != "" {
+	if events.IsMemberRun(c.Run) {
+		reads = append(reads, func() error { return c.openBrief(ctx, o) })
+	} else if c.Key != "" {
 		reads = append(reads, func() (err error) {
-			if o.object, err = c.Uploads.GetVersion(ctx, c.Key, c.VersionID, maxUploadBytes); errors.As(err, &tooLarge) {
+			if o.object, err = c.Uploads.GetVersion(ctx, c.Key, c.VersionID, assembly.MaxZipBytes); errors.As(err, &tooLarge) {
 				return nil
 			}
 			return err
@@ -59,6 +62,9 @@ func (c *call) open(ctx context.Context) (*opening, error) {
 	}
 	if err := together(reads...); err != nil {
 		return nil, err
+	}
+	if o.brief != nil && o.current != nil && choiceOf(o.current) != o.brief.Choice {
+		o.current = nil
 	}
 	switch {
 	case o.refusal != nil:
@@ -88,6 +94,8 @@ func (c *call) begin(ctx context.Context) error {
 		return c.advance(ctx)
 	case o.published != nil:
 		return c.finish(ctx, o.published)
+	case c.mayBeApp(o):
+		return c.beginApp(ctx, o)
 	case o.refusal != nil:
 		return c.conclude(ctx, o, events.Refused, *o.refusal)
 	}
@@ -108,8 +116,6 @@ func (c *call) begin(ctx context.Context) error {
 	switch {
 	case c.action() == events.Cancel:
 		return c.cancel(ctx, o)
-	case o.upload.Archive:
-		return c.conclude(ctx, o, events.Refused, problem("ASSEMBLY_UNSUPPORTED", "a zipped cloud assembly cannot be deployed. Upload its templates one by one"))
 	case lock != nil && !held && c.action() != events.Diff && !o.upload.Options.DryRun:
 		// A drift run waits too: what it read in the middle of a deploy would be false.
 		return errors.Join(c.showRunning(ctx, c.report(events.Running)), c.awaitLock(ctx, o.stack))
@@ -123,11 +129,15 @@ func (c *call) read(ctx context.Context, o *opening) ([]events.Problem, error) {
 		o.upload = &upload.Upload{}
 		return nil, nil
 	}
+	var refusals []events.Problem
+	if o.brief != nil {
+		o.upload, refusals = o.brief.upload(c.action())
+		return refusals, nil
+	}
 	key, err := events.ParseKey(c.Key)
 	if err != nil {
 		return nil, err
 	}
-	var refusals []events.Problem
 	if o.upload, refusals = upload.Parse(key, o.object.Body, o.object.Metadata); len(refusals) > 0 || o.upload.TemplatePath == "" {
 		return refusals, nil
 	}
@@ -186,7 +196,11 @@ type cancellation struct {
 }
 
 func (c *call) cancellation(ctx context.Context) (*cancellation, error) {
-	return state.Read[cancellation](ctx, c.State, "cancel/"+c.Stack)
+	var own, app *cancellation
+	err := together(
+		func() (err error) { own, err = state.Read[cancellation](ctx, c.State, "cancel/"+c.Stack); return err },
+		func() (err error) { app, err = c.cancelledByApp(ctx); return err })
+	return cmp.Or(app, own), err
 }
 
 func (k *cancellation) covers(uploaded, started time.Time) bool {
@@ -208,8 +222,13 @@ func (c *call) cancel(ctx context.Context, o *opening) error {
 		return err
 	}
 	report, lock := c.report(events.Succeeded), stack.Lock
+	if report.Notes, err = c.cancelApps(ctx, &cancellation{o.object.Modified, c.StartedAt}); err != nil {
+		return err
+	}
 	if lock == nil {
-		report.Notes = []events.Problem{problem("NOTHING_TO_CANCEL", "no run holds the stack. Any upload that was waiting is cancelled")}
+		if len(report.Notes) == 0 {
+			report.Notes = []events.Problem{problem("NOTHING_TO_CANCEL", "no run holds the stack. Any upload that was waiting is cancelled")}
+		}
 		return c.concludeWith(ctx, o, report)
 	}
 	run, err := c.journal.Run(ctx, lock.Run, 1)
@@ -224,7 +243,7 @@ func (c *call) cancel(ctx context.Context, o *opening) error {
 		if err := c.journal.Signal(ctx, lock.Run, journal.Cancel); err != nil {
 			return err
 		}
-		report.Notes = []events.Problem{problem("CANCELLING", "%s was told to stop. Its own report says how it ended", lock.Run)}
+		report.Notes = append(report.Notes, problem("CANCELLING", "%s was told to stop. Its own report says how it ended", lock.Run))
 	}
 	return c.concludeWith(ctx, o, report)
 }

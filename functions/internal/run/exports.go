@@ -83,7 +83,7 @@ func (p *planning) checkExports(ctx context.Context, decided *plan.Plan) error {
 			return nil
 		}
 		importers, err := state.Importers(ctx, p.State, change.name)
-		if len(importers) > 0 {
+		if importers = p.staying(importers); len(importers) > 0 {
 			found[i] = []events.Problem{journal.ExportInUse(change.name, importers)}
 		}
 		return err

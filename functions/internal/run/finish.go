@@ -63,6 +63,11 @@ func (c *call) finish(ctx context.Context, report *events.Report) error {
 	if err != nil {
 		return err
 	}
+	c.end(report)
+	return nil
+}
+
+func (c *call) end(report *events.Report) {
 	c.Summary = summarize(report, install.ReportKey(c.Start))
 	switch report.Status {
 	case events.Succeeded, events.Superseded:
@@ -74,7 +79,6 @@ func (c *call) finish(ctx context.Context, report *events.Report) error {
 	default:
 		c.Next = statemachine.NextFailed
 	}
-	return nil
 }
 
 func summarize(report *events.Report, key string) *statemachine.Summary {
@@ -136,6 +140,7 @@ func (c *call) publish(ctx context.Context, start statemachine.Start, report *ev
 	if err != nil {
 		return nil, err
 	}
+	c.nudge(ctx, start)
 	c.announce(ctx, report, key)
 	return report, c.State.Delete(ctx, install.MarkerKey(start))
 }
@@ -158,6 +163,9 @@ func (c *call) showRunning(ctx context.Context, report *events.Report) error {
 // showLatest writes <action>.json and .txt, unless a later run has them. A run's final report stays, unless
 // correct is set.
 func (c *call) showLatest(ctx context.Context, report *events.Report, correct bool) error {
+	if events.SharesAppName(report.Run, report.Stack, report.Upload.Key) {
+		return nil
+	}
 	key := events.LatestReportKey(report.Stack, report.Action)
 	body, err := install.Encode(report)
 	for err == nil {

@@ -63,6 +63,9 @@ func (c *call) plan(ctx context.Context, o *opening) error {
 			return c.concludeWith(ctx, o, report)
 		}
 		report.Outputs = predictedOutputs(header.Goal.Outputs)
+		if err := p.recordForecast(ctx, header.Goal.Outputs); err != nil {
+			return err
+		}
 		return c.finish(ctx, report)
 	}
 	return p.start(ctx, decided)
@@ -137,11 +140,15 @@ func (p *planning) load(ctx context.Context) error {
 		p.Errors = append(p.Errors, problem("TEMPLATE_NOT_FOUND", "the upload has no template. Give one under template or template-file-path"))
 		return nil
 	}
+	seen, err := p.templateAccount(ctx)
+	if err != nil {
+		return err
+	}
 	var refusals []events.Problem
-	err := together(func() error { return p.checkNewName(ctx) }, func() error {
+	err = together(func() error { return p.checkNewName(ctx) }, func() error {
 		p.request.Template, refusals = template.Load(ctx, template.Input{
 			Document: p.upload.Template, Stack: p.Stack, StackID: p.request.StackID, Scope: p.Scope, Parameters: p.upload.Parameters,
-			Previous: p.stack.Parameters, Tags: p.request.Tags, SkipSignals: p.request.Options.SkipSignals, Account: p.lookups,
+			Previous: p.stack.Parameters, Tags: p.request.Tags, SkipSignals: p.request.Options.SkipSignals, Account: seen,
 		})
 		return nil
 	})

@@ -43,6 +43,8 @@ func (r *Runner) Plan(ctx context.Context, event statemachine.Call[statemachine.
 		switch {
 		case c.Phase > 0:
 			return c.advance(ctx) // the first call after a hand-over
+		case c.App:
+			return c.poll(ctx)
 		case c.Delay > 0:
 			c.Next, c.Wait, c.Delay, c.StartedAt = statemachine.NextPlan, c.Delay, 0, time.Time{}
 			return nil
@@ -98,7 +100,11 @@ func (c *call) genuine(execution string) bool {
 		return c.VersionID == "" && (c.Action == string(events.Drift) || c.Action == statemachine.Settle && c.Subject != nil && c.Subject.Stack == c.Stack)
 	}
 	key, err := events.ParseKey(c.Key)
-	return err == nil && key.Stack == c.Stack && string(key.Action) == c.Action && c.VersionID != "" && c.Run == events.RunID(c.Settings.Bucket, c.Key, c.VersionID)
+	if err != nil || string(key.Action) != c.Action || c.VersionID == "" {
+		return false
+	}
+	return key.Stack == c.Stack && c.Run == events.RunID(c.Settings.Bucket, c.Key, c.VersionID) ||
+		c.Run == events.MemberRunID(c.Settings.Bucket, c.Key, c.VersionID, c.Stack)
 }
 
 // abort ends the execution without touching the stack or its reports.

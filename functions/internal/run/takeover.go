@@ -114,6 +114,9 @@ func (c *call) settleSubject(ctx context.Context) error {
 		if quiet, err := c.awaitQuiet(ctx, life, subject.Run, time.Time{}); err != nil || !quiet {
 			return err
 		}
+		if isApp, err := c.settleApp(ctx, subject.Run); isApp || err != nil {
+			return err
+		}
 		// A last call may have taken the lock since the state was read, but none can now.
 		if again, err := state.Load(ctx, c.State, c.Stack); err == nil && again.Lock != nil && again.Lock.Run == subject.Run {
 			c.Next = statemachine.NextPlan

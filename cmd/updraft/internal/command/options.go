@@ -37,6 +37,7 @@ type optionFlags struct {
 	RecreateEmpty           []string `option:"" placeholder:"ID" help:"Bring back these deleted stateful resources, without their data."`
 	ImportFile              bool     `option:"" help:"Write CloudFormation's resources-to-import file beside the report."`
 	All                     bool     `option:"" help:"Take every stack of a cloud assembly."`
+	Exclusively             bool     `option:"" help:"Take the named stacks of a cloud assembly alone, whatever their dependencies."`
 }
 
 func hideForeignOptions(k *kong.Kong) error {

@@ -1,0 +1,248 @@
+package assembly
+
+import (
+	"bytes"
+	"encoding/json"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"updraft/engine/template"
+	"updraft/events"
+)
+
+// InputsFile, beside the manifest, holds Inputs. CDK does not write it.
+const InputsFile = "updraft.json"
+
+// validationFile is where CDK leaves its validation plugins' findings for the CLI to act on.
+const validationFile = "validation-report.json"
+
+// Inputs are what a deploy adds to an app.
+type Inputs struct {
+	// Parameters are by Name, for each chosen stack that declares it, or by Stack:Name.
+	Parameters map[string]string `json:"parameters,omitempty"`
+	Tags       map[string]string `json:"tags,omitempty"`
+}
+
+// metadata holds annotations, by construct path.
+type metadata map[string][]struct {
+	Type string
+	Data json.RawMessage
+}
+
+// Load checks that the chosen stacks can be taken to a place, and reads what the action needs of them.
+func (a *Assembly) Load(action events.Action, stacks []*Stack, place Place) []events.Problem {
+	if problems := checkPlace(stacks, place); len(problems) > 0 || action == events.Destroy {
+		return problems
+	}
+	if len(a.missing) > 0 {
+		slices.Sort(a.missing)
+		return []events.Problem{problem("MISSING_CONTEXT", "", "the app was synthesized with dummy values in place of lookups. "+
+			"Run cdk synth with credentials for the account, and commit cdk.context.json. Missing context keys: '%s'", strings.Join(slices.Compact(a.missing), ", "))}
+	}
+	var problems []events.Problem
+	for _, s := range stacks {
+		found, err := a.annotations(s)
+		if problems = append(problems, found...); err == nil {
+			found, err = a.loadTemplate(s)
+			problems = append(problems, found...)
+		}
+		if err == nil {
+			err = a.loadAssets(s, place)
+		}
+		if err != nil {
+			return invalid(err)
+		}
+	}
+	violations, err := a.violations(stacks)
+	if err != nil {
+		return invalid(err)
+	}
+	return append(problems, violations...)
+}
+
+func (a *Assembly) loadTemplate(s *Stack) ([]events.Problem, error) {
+	p := s.artifact.Properties
+	file, err := within(s.folder, p.TemplateFile)
+	if err == nil {
+		s.Template, err = a.Document(file)
+	}
+	if err != nil {
+		return nil, err
+	}
+	root, problems := template.Read(s.Template)
+	for i := range problems {
+		problems[i].Stack = s.Name
+	}
+	s.parameterNames, s.logicalIDs = keysOf(root.Get("Parameters")), keysOf(root.Get("Resources"))
+	if len(p.NotificationArns) > 0 {
+		s.warn("SETTING_IGNORED", "no stack events are sent to notificationArns. Follow the run's events on EventBridge")
+	}
+	if role := p.CloudFormationExecutionRoleArn; role != "" && !strings.Contains(role, "-cfn-exec-role-") {
+		s.warn("SETTING_IGNORED", "the execution role %s is not used. Resources are made by the installation's provisioning role", role)
+	}
+	return problems, nil
+}
+
+func keysOf(section *template.Node) []string {
+	if section == nil {
+		return nil
+	}
+	keys := make([]string, len(section.Entries))
+	for i, entry := range section.Entries {
+		keys[i] = entry.Key
+	}
+	return keys
+}
+
+// Declares reports whether the template has the resource, or the nested stack that an address begins with.
+func (s *Stack) Declares(address string) bool {
+	id, _, _ := strings.Cut(address, "/")
+	return slices.Contains(s.logicalIDs, id)
+}
+
+func (s *Stack) warn(code, format string, args ...any) {
+	s.Warnings = append(s.Warnings, problem(code, s.Name, format, args...))
+}
+
+// annotations returns a stack's errors, and keeps its warnings, in the form in which CDK prints them.
+func (a *Assembly) annotations(s *Stack) ([]events.Problem, error) {
+	sources := []metadata{s.artifact.Metadata}
+	if name := s.artifact.AdditionalMetadataFile; name != "" {
+		more, _, err := decode[metadata](a, s.folder, name)
+		if err != nil {
+			return nil, err
+		}
+		sources = append(sources, more)
+	}
+	var problems []events.Problem
+	for _, source := range sources {
+		for _, construct := range slices.Sorted(maps.Keys(source)) {
+			for _, entry := range source[construct] {
+				text := string(entry.Data)
+				_ = json.Unmarshal(entry.Data, &text) // what is not a string is shown as its JSON
+				switch entry.Type {
+				case "aws:cdk:error":
+					problems = append(problems, problem("CDK_ERROR", s.Name, "[Error at %s] %s", construct, text))
+				case "aws:cdk:warning":
+					s.warn("CDK_WARNING", "[Warning at %s] %s", construct, text)
+				case "aws:cdk:asset":
+					problems = append(problems, problem("LEGACY_ASSET", s.Name,
+						"%s has an asset of the legacy synthesizer, which passes its place in parameters. Use the default synthesizer", construct))
+				}
+			}
+		}
+	}
+	return problems, nil
+}
+
+type validationReport struct {
+	PluginReports []struct {
+		PluginName, Conclusion string
+		Violations             []violation
+	}
+}
+
+type violation struct {
+	RuleName, Description, Severity string
+	ViolatingConstructs             []struct{ ConstructPath string }
+}
+
+func (v violation) severe() bool { return v.Severity != "warning" && v.Severity != "info" }
+
+// violations returns the findings of the plugins that failed the app, less those in stacks that are not chosen.
+func (a *Assembly) violations(chosen []*Stack) ([]events.Problem, error) {
+	if !a.Has(validationFile) {
+		return nil, nil
+	}
+	report, _, err := decode[validationReport](a, ".", validationFile)
+	var problems []events.Problem
+	for _, plugin := range report.PluginReports {
+		if plugin.Conclusion != "failure" {
+			continue
+		}
+		graded := slices.ContainsFunc(plugin.Violations, violation.severe)
+		for _, v := range plugin.Violations {
+			if graded && !v.severe() {
+				continue
+			}
+			text := fmt.Sprintf("%s (%s, %s)", v.Description, plugin.PluginName, v.RuleName)
+			if len(v.ViolatingConstructs) == 0 {
+				problems = append(problems, problem("CDK_ERROR", "", "%s", text))
+			}
+			for _, construct := range v.ViolatingConstructs {
+				switch s := a.holder(construct.ConstructPath); {
+				case s == nil:
+					problems = append(problems, problem("CDK_ERROR", "", "[Error at %s] %s", construct.ConstructPath, text))
+				case slices.Contains(chosen, s):
+					problems = append(problems, problem("CDK_ERROR", s.Name, "[Error at %s] %s", construct.ConstructPath, text))
+				}
+			}
+		}
+	}
+	return problems, err
+}
+
+// holder returns the innermost stack around a construct, or nil.
+func (a *Assembly) holder(construct string) *Stack {
+	for _, s := range slices.Backward(a.Stacks) {
+		if strings.HasPrefix(strings.TrimPrefix(construct, "/")+"/", s.Path+"/") {
+			return s
+		}
+	}
+	return nil
+}
+
+// Inputs reads the InputsFile, if there is one.
+func (a *Assembly) Inputs() (Inputs, []events.Problem) {
+	var inputs Inputs
+	if !a.Has(InputsFile) {
+		return inputs, nil
+	}
+	data, err := a.Document(InputsFile)
+	if err != nil {
+		return inputs, invalid(err)
+	}
+	decoder := json.NewDecoder(bytes.NewReader(data))
+	decoder.DisallowUnknownFields()
+	if decoder.Decode(&inputs) != nil {
+		// The decoder's error could quote a secret.
+		return inputs, []events.Problem{problem(codeInvalid, "", "%s must be a JSON object with only parameters and tags, each a map of names to strings", InputsFile)}
+	}
+	return inputs, nil
+}
+
+// Apply gives the inputs to loaded stacks. It refuses a parameter that none of them declares.
+func (in Inputs) Apply(stacks []*Stack) []events.Problem {
+	var problems []events.Problem
+	// A parameter for one stack wins over the same for all.
+	keys := slices.Sorted(maps.Keys(in.Parameters))
+	slices.SortStableFunc(keys, func(x, y string) int { return strings.Count(x, ":") - strings.Count(y, ":") })
+	for _, key := range keys {
+		pattern, name, qualified := strings.Cut(key, ":")
+		if !qualified {
+			name = key
+		}
+		used := false
+		for _, s := range stacks {
+			if (!qualified || s.matches(pattern)) && slices.Contains(s.parameterNames, name) {
+				s.Parameters, used = with(s.Parameters, map[string]string{name: in.Parameters[key]}), true
+			}
+		}
+		if !used {
+			problems = append(problems, problem("UNKNOWN_PARAMETER", "", "a value is given for the parameter %s, which no chosen stack declares. Remove or rename it", key))
+		}
+	}
+	for _, s := range stacks {
+		s.Tags = with(s.Tags, in.Tags)
+	}
+	return problems
+}
+
+func with(base, more map[string]string) map[string]string {
+	both := map[string]string{}
+	maps.Copy(both, base)
+	maps.Copy(both, more)
+	return both
+}
