@@ -13,8 +13,18 @@ func cached(slot *atomic.Pointer[Type], build func() *Type) *Type {
 }
 
 var rowDynamoDBTable atomic.Pointer[Type]
+var rowEventsEventBus atomic.Pointer[Type]
+var rowEventsRule atomic.Pointer[Type]
+var rowIAMAccessKey atomic.Pointer[Type]
+var rowIAMGroup atomic.Pointer[Type]
+var rowIAMInstanceProfile atomic.Pointer[Type]
+var rowIAMManagedPolicy atomic.Pointer[Type]
 var rowIAMRole atomic.Pointer[Type]
+var rowIAMUser atomic.Pointer[Type]
+var rowIAMUserToGroupAddition atomic.Pointer[Type]
+var rowKinesisStream atomic.Pointer[Type]
 var rowSQSQueue atomic.Pointer[Type]
+var rowSQSQueuePolicy atomic.Pointer[Type]
 
 func lookup(name string) *Type {
 	switch name {
@@ -44,6 +54,93 @@ func lookup(name string) *Type {
 				NameProperty: "TableName",
 			}
 		})
+	case "AWS::Events::EventBus":
+		return cached(&rowEventsEventBus, func() *Type {
+			return &Type{
+				Name: "AWS::Events::EventBus",
+				Handled: Tree{
+					"DeadLetterConfig": {"Arn": nil},
+					"Description":      nil,
+					"KmsKeyIdentifier": nil,
+					"LogConfig":        {"IncludeDetail": nil, "Level": nil},
+					"Name":             nil,
+					"Policy":           nil,
+					"Tags":             {"Key": nil, "Value": nil},
+				},
+				ByDesign:     map[string]string{"EventSourceName": "Only a partner can make the source that a test of it would need."},
+				NameProperty: "Name",
+			}
+		})
+	case "AWS::Events::Rule":
+		return cached(&rowEventsRule, func() *Type {
+			return &Type{
+				Name: "AWS::Events::Rule",
+				Handled: Tree{
+					"Description":        nil,
+					"EventBusName":       nil,
+					"EventPattern":       nil,
+					"Name":               nil,
+					"RoleArn":            nil,
+					"ScheduleExpression": nil,
+					"State":              nil,
+					"Tags":               {"Key": nil, "Value": nil},
+					"Targets":            {"AppSyncParameters": {"GraphQLOperation": nil}, "Arn": nil, "BatchParameters": {"ArrayProperties": {"Size": nil}, "JobDefinition": nil, "JobName": nil, "RetryStrategy": {"Attempts": nil}}, "DeadLetterConfig": {"Arn": nil}, "EcsParameters": {"CapacityProviderStrategy": {"Base": nil, "CapacityProvider": nil, "Weight": nil}, "EnableECSManagedTags": nil, "EnableExecuteCommand": nil, "Group": nil, "LaunchType": nil, "NetworkConfiguration": {"AwsVpcConfiguration": {"AssignPublicIp": nil, "SecurityGroups": nil, "Subnets": nil}}, "PlacementConstraints": {"Expression": nil, "Type": nil}, "PlacementStrategies": {"Field": nil, "Type": nil}, "PlatformVersion": nil, "PropagateTags": nil, "ReferenceId": nil, "TagList": {"Key": nil, "Value": nil}, "TaskCount": nil, "TaskDefinitionArn": nil}, "HttpParameters": {"HeaderParameters": nil, "PathParameterValues": nil, "QueryStringParameters": nil}, "Id": nil, "Input": nil, "InputPath": nil, "InputTransformer": {"InputPathsMap": nil, "InputTemplate": nil}, "KinesisParameters": {"PartitionKeyPath": nil}, "RedshiftDataParameters": {"Database": nil, "DbUser": nil, "SecretManagerArn": nil, "Sql": nil, "Sqls": nil, "StatementName": nil, "WithEvent": nil}, "RetryPolicy": {"MaximumEventAgeInSeconds": nil, "MaximumRetryAttempts": nil}, "RoleArn": nil, "RunCommandParameters": {"RunCommandTargets": {"Key": nil, "Values": nil}}, "SageMakerPipelineParameters": {"PipelineParameterList": {"Name": nil, "Value": nil}}, "SqsParameters": {"MessageGroupId": nil}},
+				},
+				NameProperty: "Name",
+			}
+		})
+	case "AWS::IAM::AccessKey":
+		return cached(&rowIAMAccessKey, func() *Type {
+			return &Type{
+				Name: "AWS::IAM::AccessKey",
+				Handled: Tree{
+					"Serial":   nil,
+					"Status":   nil,
+					"UserName": nil,
+				},
+			}
+		})
+	case "AWS::IAM::Group":
+		return cached(&rowIAMGroup, func() *Type {
+			return &Type{
+				Name: "AWS::IAM::Group",
+				Handled: Tree{
+					"GroupName":         nil,
+					"ManagedPolicyArns": nil,
+					"Path":              nil,
+					"Policies":          {"PolicyDocument": nil, "PolicyName": nil},
+				},
+				NameProperty: "GroupName",
+			}
+		})
+	case "AWS::IAM::InstanceProfile":
+		return cached(&rowIAMInstanceProfile, func() *Type {
+			return &Type{
+				Name: "AWS::IAM::InstanceProfile",
+				Handled: Tree{
+					"InstanceProfileName": nil,
+					"Path":                nil,
+					"Roles":               nil,
+				},
+				NameProperty: "InstanceProfileName",
+			}
+		})
+	case "AWS::IAM::ManagedPolicy":
+		return cached(&rowIAMManagedPolicy, func() *Type {
+			return &Type{
+				Name: "AWS::IAM::ManagedPolicy",
+				Handled: Tree{
+					"Description":       nil,
+					"Groups":            nil,
+					"ManagedPolicyName": nil,
+					"Path":              nil,
+					"PolicyDocument":    nil,
+					"Roles":             nil,
+					"Users":             nil,
+				},
+				NameProperty: "ManagedPolicyName",
+			}
+		})
 	case "AWS::IAM::Role":
 		return cached(&rowIAMRole, func() *Type {
 			return &Type{
@@ -60,6 +157,51 @@ func lookup(name string) *Type {
 					"Tags":                     {"Key": nil, "Value": nil},
 				},
 				NameProperty: "RoleName",
+			}
+		})
+	case "AWS::IAM::User":
+		return cached(&rowIAMUser, func() *Type {
+			return &Type{
+				Name: "AWS::IAM::User",
+				Handled: Tree{
+					"Groups":              nil,
+					"LoginProfile":        {"Password": nil, "PasswordResetRequired": nil},
+					"ManagedPolicyArns":   nil,
+					"Path":                nil,
+					"PermissionsBoundary": nil,
+					"Policies":            {"PolicyDocument": nil, "PolicyName": nil},
+					"Tags":                {"Key": nil, "Value": nil},
+					"UserName":            nil,
+				},
+				NameProperty: "UserName",
+			}
+		})
+	case "AWS::IAM::UserToGroupAddition":
+		return cached(&rowIAMUserToGroupAddition, func() *Type {
+			return &Type{
+				Name: "AWS::IAM::UserToGroupAddition",
+				Handled: Tree{
+					"GroupName": nil,
+					"Users":     nil,
+				},
+			}
+		})
+	case "AWS::Kinesis::Stream":
+		return cached(&rowKinesisStream, func() *Type {
+			return &Type{
+				Name: "AWS::Kinesis::Stream",
+				Handled: Tree{
+					"DesiredShardLevelMetrics": nil,
+					"MaxRecordSizeInKiB":       nil,
+					"Name":                     nil,
+					"RetentionPeriodHours":     nil,
+					"ShardCount":               nil,
+					"StreamEncryption":         {"EncryptionType": nil, "KeyId": nil},
+					"StreamModeDetails":        {"StreamMode": nil},
+					"Tags":                     {"Key": nil, "Value": nil},
+				},
+				ByDesign:     map[string]string{"WarmThroughputMiBps": "It needs an account-wide billing commitment, and has no documented reset."},
+				NameProperty: "Name",
 			}
 		})
 	case "AWS::SQS::Queue":
@@ -85,6 +227,16 @@ func lookup(name string) *Type {
 					"VisibilityTimeout":             nil,
 				},
 				NameProperty: "QueueName",
+			}
+		})
+	case "AWS::SQS::QueuePolicy":
+		return cached(&rowSQSQueuePolicy, func() *Type {
+			return &Type{
+				Name: "AWS::SQS::QueuePolicy",
+				Handled: Tree{
+					"PolicyDocument": nil,
+					"Queues":         nil,
+				},
 			}
 		})
 	}

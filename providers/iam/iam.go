@@ -11,7 +11,13 @@ import (
 // Types lists the package's types.
 func Types() []kit.Entry {
 	return []kit.Entry{
+		kit.Declare("AWS::IAM::AccessKey", client, accessKey),
+		kit.Declare("AWS::IAM::Group", client, group),
+		kit.Declare("AWS::IAM::InstanceProfile", client, instanceProfile),
+		kit.Declare("AWS::IAM::ManagedPolicy", client, managedPolicy),
 		kit.Declare("AWS::IAM::Role", client, role),
+		kit.Declare("AWS::IAM::User", client, user),
+		kit.Declare("AWS::IAM::UserToGroupAddition", client, membership),
 	}
 }
 

@@ -4,8 +4,10 @@ import (
 	"slices"
 
 	"updraft/providers/dynamodb"
+	"updraft/providers/eventbridge"
 	"updraft/providers/iam"
 	"updraft/providers/internal/kit"
+	"updraft/providers/kinesis"
 	"updraft/providers/sqs"
 )
 
@@ -13,7 +15,9 @@ import (
 func entries() []kit.Entry {
 	return slices.Concat(
 		dynamodb.Types(),
+		eventbridge.Types(),
 		iam.Types(),
+		kinesis.Types(),
 		sqs.Types(),
 	)
 }

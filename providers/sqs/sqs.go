@@ -12,6 +12,7 @@ import (
 func Types() []kit.Entry {
 	return []kit.Entry{
 		kit.Declare("AWS::SQS::Queue", client, queue),
+		kit.Declare("AWS::SQS::QueuePolicy", client, queuePolicy),
 	}
 }
 
