@@ -57,6 +57,10 @@ func (o *Operation) Created(id string) {
 // Creating tells whether the operation is a create.
 func (o *Operation) Creating() bool { return o.Request.Op == providers.Create && !o.memo.TakeOver }
 
+// TakingOver tells whether a create takes its resource from another record of the stack. A read then has no
+// siblings to go by, and what it returns is removed unless the template declares it.
+func (o *Operation) TakingOver() bool { return o.memo.TakeOver }
+
 // Dirty tells whether the account may hold any mix of Priors.
 func (o *Operation) Dirty() bool { return o.dirty }
 
@@ -194,6 +198,14 @@ func Siblings[S any](o *Operation, typeName string) []S {
 	return found
 }
 
+// MayBeEmptied tells whether a custom resource may empty this one before it is deleted, so that its contents are no
+// obstacle yet: it has the tag by which CDK asks for that, or a custom resource among its siblings.
+func (o *Operation) MayBeEmptied(cdkTag string) bool {
+	return o.Tags()[cdkTag] == "true" || slices.ContainsFunc(o.Request.Siblings, func(sibling providers.Record) bool {
+		return strings.HasPrefix(sibling.Type, "Custom::") || sibling.Type == "AWS::CloudFormation::CustomResource"
+	})
+}
+
 // Err drops the reply of an SDK call.
 func Err[T any](_ T, err error) error { return err }
 
@@ -212,4 +224,14 @@ func Optional[T comparable](value T) *T {
 		return nil
 	}
 	return &value
+}
+
+// UnlessDefault is for a Read, where the default depends on other values. It returns actual, or the zero value
+// if nothing is declared and actual is the default.
+func UnlessDefault[T comparable](actual, declared, fallback T) T {
+	var zero T
+	if declared == zero && actual == fallback {
+		return zero
+	}
+	return actual
 }

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"updraft/providers"
 )
@@ -174,8 +175,27 @@ func (d *decoder) scalar(s *shape, value any, path string) any {
 		}
 		return json.Number(strconv.FormatFloat(number, 'f', -1, s.bits))
 	default:
+		if s.isTime {
+			return d.timestamp(trimmed, path)
+		}
 		return text
 	}
+}
+
+// Timestamp is a moment, which a template gives in RFC 3339 form. It is held in UTC, as Mirror writes a time.
+type Timestamp string
+
+func (d *decoder) timestamp(text, path string) any {
+	if text == "" {
+		return nil
+	}
+	// Without a zone, it is UTC.
+	for _, layout := range []string{time.RFC3339Nano, "2006-01-02T15:04:05", time.DateOnly} {
+		if moment, err := time.Parse(layout, text); err == nil {
+			return moment.UTC().Format(time.RFC3339Nano)
+		}
+	}
+	return d.refuse(path, "must be a time such as 2030-01-31T00:00:00Z")
 }
 
 // load stores a normalized value.

@@ -28,6 +28,7 @@ const (
 type shape struct {
 	kind   kind
 	bits   int
+	isTime bool
 	item   *shape
 	fields []*field
 }
@@ -50,6 +51,8 @@ func shapeOf(t reflect.Type) *shape {
 	switch k := t.Kind(); {
 	case t == reflect.TypeFor[Document]():
 		return &shape{kind: documentKind}
+	case t == reflect.TypeFor[Timestamp]():
+		return &shape{kind: stringKind, isTime: true}
 	case k == reflect.Pointer:
 		return shapeOf(t.Elem())
 	case k == reflect.String:

@@ -19,6 +19,11 @@ type Tag struct {
 // TagMap is a tags property in map form.
 type TagMap map[string]string
 
+// TagsIn returns the tags in the Tags field of an SDK reply, which may be nil.
+func TagsIn[Reply any](reply *Reply) map[string]string {
+	return To[struct{ Tags map[string]string }](reply).Tags
+}
+
 // tagsOf returns the tags of normalized properties. It is never nil.
 func (d *definition) tagsOf(properties providers.Properties) map[string]string {
 	tags := map[string]string{}

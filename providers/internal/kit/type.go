@@ -11,7 +11,7 @@ import (
 )
 
 // Type declares a resource type. C is its client, and P its properties: a struct whose fields have the
-// template's names. A field is a pointer to a scalar, a string type ("" is absent), a Document, a slice, a
+// template's names. A field is a pointer to a scalar, a string type ("" is absent), a Document, a Timestamp, a slice, a
 // map, a struct or a pointer to one, or Tags or TagMap. These struct tags apply at any depth:
 //
 //	cfn:"Name,flag"  the template's name, if it is not the field's, and any of these flags:
@@ -73,6 +73,9 @@ type Facts struct {
 	Poll Poll
 	// Grace is how long a new resource may stay invisible. The default is 30 seconds.
 	Grace time.Duration
+	// Eventual is set if the service may deny that a resource exists for some time after its create. An update or
+	// delete within Grace of that then asks again before it believes "not found".
+	Eventual bool
 	// ReadBack runs Read at the end of a create or update, for attributes that no reply holds.
 	ReadBack bool
 	// Global is set if the resource is the same from every region.

@@ -1,0 +1,138 @@
+package logs
+
+import (
+	"cmp"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/service/cloudwatchlogs"
+	"github.com/aws/aws-sdk-go-v2/service/cloudwatchlogs/types"
+
+	"updraft/providers/internal/kit"
+)
+
+type groupProperties struct {
+	LogGroupName              string
+	LogGroupClass             string `default:"STANDARD"`
+	KmsKeyID                  string `cfn:"KmsKeyId"`
+	RetentionInDays           *int32 `oneof:"1 3 5 7 14 30 60 90 120 150 180 365 400 545 731 1096 1827 2192 2557 2922 3288 3653"`
+	DeletionProtectionEnabled *bool  `default:"false"`
+	DataProtectionPolicy      kit.Document
+	Tags                      kit.Tags
+}
+
+type groupCall = kit.Call[*cloudwatchlogs.Client, groupProperties]
+
+func logGroup() kit.Type[*cloudwatchlogs.Client, groupProperties] {
+	return kit.Type[*cloudwatchlogs.Client, groupProperties]{
+		Facts: kit.Facts{Creation: kit.Refuses, Name: &kit.Name{Property: "LogGroupName", Max: 512}},
+		Prepare: func(c *groupCall) error {
+			if !c.Creating() && c.Old.class() != c.Props.class() {
+				return kit.Failf("LogGroupClass cannot be changed: give the group a new name too, to make another")
+			}
+			return nil
+		},
+		Describe: func(c *groupCall) { c.Attr("Arn", *groupARN(c)+":*") },
+		Create: func(c *groupCall) error {
+			return kit.Err(c.Client.CreateLogGroup(c.Ctx, kit.To[*cloudwatchlogs.CreateLogGroupInput](c.Props)))
+		},
+		Read: readGroup,
+		Delete: func(c *groupCall) error {
+			return kit.Err(c.Client.DeleteLogGroup(c.Ctx, &cloudwatchlogs.DeleteLogGroupInput{LogGroupName: &c.ID}))
+		},
+		Settings: []kit.Setting[*cloudwatchlogs.Client, groupProperties]{
+			{On: []string{"LogGroupClass"}, InCreate: true}, // Prepare lets only its spelling change.
+			{On: []string{"KmsKeyId"}, InCreate: true, Put: putGroupKey},
+			{On: []string{"RetentionInDays"}, Put: putRetention},
+			{On: []string{"DataProtectionPolicy"}, Put: putDataProtection},
+			{On: []string{"DeletionProtectionEnabled"}, InCreate: true, Put: func(c *groupCall) error {
+				return kit.Err(c.Client.PutLogGroupDeletionProtection(c.Ctx, &cloudwatchlogs.PutLogGroupDeletionProtectionInput{
+					LogGroupIdentifier: &c.ID, DeletionProtectionEnabled: c.Props.DeletionProtectionEnabled,
+				}))
+			}},
+		},
+		Tagging: kit.Tagging[*cloudwatchlogs.Client, groupProperties]{
+			List: func(c *groupCall) (map[string]string, error) {
+				out, err := c.Client.ListTagsForResource(c.Ctx, &cloudwatchlogs.ListTagsForResourceInput{ResourceArn: groupARN(c)})
+				return kit.TagsIn(out), err
+			},
+			Add: func(c *groupCall, tags map[string]string) error {
+				return kit.Err(c.Client.TagResource(c.Ctx, &cloudwatchlogs.TagResourceInput{ResourceArn: groupARN(c), Tags: tags}))
+			},
+			Remove: func(c *groupCall, keys []string) error {
+				return kit.Err(c.Client.UntagResource(c.Ctx, &cloudwatchlogs.UntagResourceInput{ResourceArn: groupARN(c), TagKeys: keys}))
+			},
+		},
+		Obstacles: func(c *groupCall) ([]string, error) {
+			live, err := describeGroup(c)
+			if err != nil || !aws.ToBool(live.DeletionProtectionEnabled) {
+				return nil, err
+			}
+			return []string{"deletion protection is on: deploy it with DeletionProtectionEnabled: false first"}, nil
+		},
+	}
+}
+
+func (p *groupProperties) class() string {
+	return cmp.Or(p.LogGroupClass, string(types.LogGroupClassStandard))
+}
+
+// groupARN is the form that the tag API takes. The Arn attribute ends in ":*".
+func groupARN(c *groupCall) *string { return new(c.ARN("logs", "log-group:"+c.ID)) }
+
+func describeGroup(c *groupCall) (*types.LogGroup, error) {
+	pages := cloudwatchlogs.NewDescribeLogGroupsPaginator(c.Client, &cloudwatchlogs.DescribeLogGroupsInput{LogGroupNamePrefix: &c.ID})
+	for pages.HasMorePages() {
+		page, err := pages.NextPage(c.Ctx)
+		if err != nil {
+			return nil, err
+		}
+		for _, group := range page.LogGroups {
+			if aws.ToString(group.LogGroupName) == c.ID {
+				return &group, nil
+			}
+		}
+	}
+	return nil, kit.NotFound()
+}
+
+func readGroup(c *groupCall) (*groupProperties, error) {
+	live, err := describeGroup(c)
+	if err != nil {
+		return nil, err
+	}
+	p := kit.To[*groupProperties](live)
+	if live.LogGroupClass == types.LogGroupClassDelivery && c.Props.RetentionInDays == nil {
+		p.RetentionInDays = nil // The class fixes it.
+	}
+	if live.DataProtectionStatus == types.DataProtectionStatusActivated {
+		out, err := c.Client.GetDataProtectionPolicy(c.Ctx, &cloudwatchlogs.GetDataProtectionPolicyInput{LogGroupIdentifier: &c.ID})
+		if err != nil {
+			return nil, err
+		}
+		p.DataProtectionPolicy = kit.Document(aws.ToString(out.PolicyDocument))
+	}
+	return p, nil
+}
+
+func putGroupKey(c *groupCall) error {
+	if c.Props.KmsKeyID == "" {
+		return kit.Err(c.Client.DisassociateKmsKey(c.Ctx, &cloudwatchlogs.DisassociateKmsKeyInput{LogGroupName: &c.ID}))
+	}
+	return kit.Err(c.Client.AssociateKmsKey(c.Ctx, kit.To[*cloudwatchlogs.AssociateKmsKeyInput](c.Props)))
+}
+
+func putRetention(c *groupCall) error {
+	if c.Props.RetentionInDays == nil {
+		return kit.Err(c.Client.DeleteRetentionPolicy(c.Ctx, &cloudwatchlogs.DeleteRetentionPolicyInput{LogGroupName: &c.ID}))
+	}
+	return kit.Err(c.Client.PutRetentionPolicy(c.Ctx, kit.To[*cloudwatchlogs.PutRetentionPolicyInput](c.Props)))
+}
+
+func putDataProtection(c *groupCall) error {
+	if c.Props.DataProtectionPolicy == "" {
+		return kit.IgnoreMissing(c.Client.DeleteDataProtectionPolicy(c.Ctx, &cloudwatchlogs.DeleteDataProtectionPolicyInput{LogGroupIdentifier: &c.ID}))
+	}
+	return kit.Err(c.Client.PutDataProtectionPolicy(c.Ctx, &cloudwatchlogs.PutDataProtectionPolicyInput{
+		LogGroupIdentifier: &c.ID, PolicyDocument: c.Props.DataProtectionPolicy.Text(),
+	}))
+}
