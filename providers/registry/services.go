@@ -8,7 +8,12 @@ import (
 	"updraft/providers/iam"
 	"updraft/providers/internal/kit"
 	"updraft/providers/kinesis"
+	"updraft/providers/lambda"
+	"updraft/providers/logs"
+	"updraft/providers/s3"
+	"updraft/providers/sns"
 	"updraft/providers/sqs"
+	"updraft/providers/ssm"
 )
 
 // entries has a line for each service, in alphabetical order.
@@ -18,6 +23,11 @@ func entries() []kit.Entry {
 		eventbridge.Types(),
 		iam.Types(),
 		kinesis.Types(),
+		lambda.Types(),
+		logs.Types(),
+		s3.Types(),
+		sns.Types(),
 		sqs.Types(),
+		ssm.Types(),
 	)
 }
