@@ -19,12 +19,18 @@ var rowIAMAccessKey atomic.Pointer[Type]
 var rowIAMGroup atomic.Pointer[Type]
 var rowIAMInstanceProfile atomic.Pointer[Type]
 var rowIAMManagedPolicy atomic.Pointer[Type]
+var rowIAMPolicy atomic.Pointer[Type]
 var rowIAMRole atomic.Pointer[Type]
 var rowIAMUser atomic.Pointer[Type]
 var rowIAMUserToGroupAddition atomic.Pointer[Type]
 var rowKinesisStream atomic.Pointer[Type]
+var rowLambdaFunction atomic.Pointer[Type]
+var rowLogsLogGroup atomic.Pointer[Type]
+var rowS3Bucket atomic.Pointer[Type]
+var rowSNSTopic atomic.Pointer[Type]
 var rowSQSQueue atomic.Pointer[Type]
 var rowSQSQueuePolicy atomic.Pointer[Type]
+var rowSSMParameter atomic.Pointer[Type]
 
 func lookup(name string) *Type {
 	switch name {
@@ -141,6 +147,19 @@ func lookup(name string) *Type {
 				NameProperty: "ManagedPolicyName",
 			}
 		})
+	case "AWS::IAM::Policy":
+		return cached(&rowIAMPolicy, func() *Type {
+			return &Type{
+				Name: "AWS::IAM::Policy",
+				Handled: Tree{
+					"Groups":         nil,
+					"PolicyDocument": nil,
+					"PolicyName":     nil,
+					"Roles":          nil,
+					"Users":          nil,
+				},
+			}
+		})
 	case "AWS::IAM::Role":
 		return cached(&rowIAMRole, func() *Type {
 			return &Type{
@@ -204,6 +223,107 @@ func lookup(name string) *Type {
 				NameProperty: "Name",
 			}
 		})
+	case "AWS::Lambda::Function":
+		return cached(&rowLambdaFunction, func() *Type {
+			return &Type{
+				Name: "AWS::Lambda::Function",
+				Handled: Tree{
+					"Architectures":                nil,
+					"Code":                         {"ImageUri": nil, "S3Bucket": nil, "S3Key": nil, "S3ObjectVersion": nil, "SourceKMSKeyArn": nil, "ZipFile": nil},
+					"CodeSigningConfigArn":         nil,
+					"DeadLetterConfig":             {"TargetArn": nil},
+					"Description":                  nil,
+					"Environment":                  {"Variables": nil},
+					"EphemeralStorage":             {"Size": nil},
+					"FileSystemConfigs":            {"Arn": nil, "LocalMountPath": nil},
+					"FunctionName":                 nil,
+					"Handler":                      nil,
+					"ImageConfig":                  {"Command": nil, "EntryPoint": nil, "WorkingDirectory": nil},
+					"KmsKeyArn":                    nil,
+					"Layers":                       nil,
+					"LoggingConfig":                {"ApplicationLogLevel": nil, "LogFormat": nil, "LogGroup": nil, "SystemLogLevel": nil},
+					"MemorySize":                   nil,
+					"PackageType":                  nil,
+					"RecursiveLoop":                nil,
+					"ReservedConcurrentExecutions": nil,
+					"Role":                         nil,
+					"Runtime":                      nil,
+					"RuntimeManagementConfig":      {"RuntimeVersionArn": nil, "UpdateRuntimeOn": nil},
+					"SnapStart":                    {"ApplyOn": nil},
+					"Tags":                         {"Key": nil, "Value": nil},
+					"Timeout":                      nil,
+					"TracingConfig":                {"Mode": nil},
+					"VpcConfig":                    {"Ipv6AllowedForDualStack": nil, "SecurityGroupIds": nil, "SubnetIds": nil},
+				},
+				ByDesign:     map[string]string{"CapacityProviderConfig": "Functions on managed instances have a life cycle of their own, with a published latest version.", "FunctionScalingConfig": "Functions on managed instances have a life cycle of their own, with a published latest version.", "PublishToLatestPublished": "Functions on managed instances have a life cycle of their own, with a published latest version.", "TenancyConfig": "Tenant isolation is fixed at creation, and rules out other settings in ways that Cloud Control checks."},
+				NameProperty: "FunctionName",
+			}
+		})
+	case "AWS::Logs::LogGroup":
+		return cached(&rowLogsLogGroup, func() *Type {
+			return &Type{
+				Name: "AWS::Logs::LogGroup",
+				Handled: Tree{
+					"DataProtectionPolicy":      nil,
+					"DeletionProtectionEnabled": nil,
+					"KmsKeyId":                  nil,
+					"LogGroupClass":             nil,
+					"LogGroupName":              nil,
+					"RetentionInDays":           nil,
+					"Tags":                      {"Key": nil, "Value": nil},
+				},
+				NameProperty: "LogGroupName",
+			}
+		})
+	case "AWS::S3::Bucket":
+		return cached(&rowS3Bucket, func() *Type {
+			return &Type{
+				Name: "AWS::S3::Bucket",
+				Handled: Tree{
+					"AccelerateConfiguration":        {"AccelerationStatus": nil},
+					"AccessControl":                  nil,
+					"BucketEncryption":               {"ServerSideEncryptionConfiguration": {"BlockedEncryptionTypes": {"EncryptionType": nil}, "BucketKeyEnabled": nil, "ServerSideEncryptionByDefault": {"KMSMasterKeyID": nil, "SSEAlgorithm": nil}}},
+					"BucketName":                     nil,
+					"CorsConfiguration":              {"CorsRules": {"AllowedHeaders": nil, "AllowedMethods": nil, "AllowedOrigins": nil, "ExposedHeaders": nil, "Id": nil, "MaxAge": nil}},
+					"LifecycleConfiguration":         {"Rules": {"AbortIncompleteMultipartUpload": {"DaysAfterInitiation": nil}, "ExpirationDate": nil, "ExpirationInDays": nil, "ExpiredObjectDeleteMarker": nil, "Id": nil, "NoncurrentVersionExpiration": {"NewerNoncurrentVersions": nil, "NoncurrentDays": nil}, "NoncurrentVersionExpirationInDays": nil, "NoncurrentVersionTransitions": {"NewerNoncurrentVersions": nil, "StorageClass": nil, "TransitionInDays": nil}, "ObjectSizeGreaterThan": nil, "ObjectSizeLessThan": nil, "Prefix": nil, "Status": nil, "TagFilters": {"Key": nil, "Value": nil}, "Transitions": {"StorageClass": nil, "TransitionDate": nil, "TransitionInDays": nil}}, "TransitionDefaultMinimumObjectSize": nil},
+					"LoggingConfiguration":           {"DestinationBucketName": nil, "LogFilePrefix": nil, "TargetObjectKeyFormat": {"PartitionedPrefix": {"PartitionDateSource": nil}, "SimplePrefix": nil}},
+					"NotificationConfiguration":      {"EventBridgeConfiguration": {"EventBridgeEnabled": nil}, "LambdaConfigurations": {"Event": nil, "Filter": {"S3Key": {"Rules": {"Name": nil, "Value": nil}}}, "Function": nil}, "QueueConfigurations": {"Event": nil, "Filter": {"S3Key": {"Rules": {"Name": nil, "Value": nil}}}, "Queue": nil}, "TopicConfigurations": {"Event": nil, "Filter": {"S3Key": {"Rules": {"Name": nil, "Value": nil}}}, "Topic": nil}},
+					"ObjectLockConfiguration":        {"ObjectLockEnabled": nil, "Rule": {"DefaultRetention": {"Days": nil, "Mode": nil, "Years": nil}}},
+					"ObjectLockEnabled":              nil,
+					"OwnershipControls":              {"Rules": {"ObjectOwnership": nil}},
+					"PublicAccessBlockConfiguration": {"BlockPublicAcls": nil, "BlockPublicPolicy": nil, "IgnorePublicAcls": nil, "RestrictPublicBuckets": nil},
+					"ReplicationConfiguration":       {"Role": nil, "Rules": {"DeleteMarkerReplication": {"Status": nil}, "Destination": {"AccessControlTranslation": {"Owner": nil}, "Account": nil, "Bucket": nil, "EncryptionConfiguration": {"ReplicaKmsKeyID": nil}, "Metrics": {"EventThreshold": {"Minutes": nil}, "Status": nil}, "ReplicationTime": {"Status": nil, "Time": {"Minutes": nil}}, "StorageClass": nil}, "Filter": {"And": {"Prefix": nil, "TagFilters": {"Key": nil, "Value": nil}}, "Prefix": nil, "TagFilter": {"Key": nil, "Value": nil}}, "Id": nil, "Prefix": nil, "Priority": nil, "SourceSelectionCriteria": {"ReplicaModifications": {"Status": nil}, "SseKmsEncryptedObjects": {"Status": nil}}, "Status": nil}},
+					"Tags":                           {"Key": nil, "Value": nil},
+					"VersioningConfiguration":        {"Status": nil},
+					"WebsiteConfiguration":           {"ErrorDocument": nil, "IndexDocument": nil, "RedirectAllRequestsTo": {"HostName": nil, "Protocol": nil}, "RoutingRules": {"RedirectRule": {"HostName": nil, "HttpRedirectCode": nil, "Protocol": nil, "ReplaceKeyPrefixWith": nil, "ReplaceKeyWith": nil}, "RoutingRuleCondition": {"HttpErrorCodeReturnedEquals": nil, "KeyPrefixEquals": nil}}},
+				},
+				ByDesign:     map[string]string{"AbacStatus": "With it, tags go through another API.", "LifecycleConfiguration.Rules.NoncurrentVersionTransition": "It is an old spelling of a property that is handled.", "LifecycleConfiguration.Rules.Transition": "It is an old spelling of a property that is handled."},
+				NameProperty: "BucketName",
+			}
+		})
+	case "AWS::SNS::Topic":
+		return cached(&rowSNSTopic, func() *Type {
+			return &Type{
+				Name: "AWS::SNS::Topic",
+				Handled: Tree{
+					"ArchivePolicy":             nil,
+					"ContentBasedDeduplication": nil,
+					"DataProtectionPolicy":      nil,
+					"DeliveryStatusLogging":     {"FailureFeedbackRoleArn": nil, "Protocol": nil, "SuccessFeedbackRoleArn": nil, "SuccessFeedbackSampleRate": nil},
+					"DisplayName":               nil,
+					"FifoThroughputScope":       nil,
+					"FifoTopic":                 nil,
+					"KmsMasterKeyId":            nil,
+					"SignatureVersion":          nil,
+					"Subscription":              {"Endpoint": nil, "Protocol": nil},
+					"Tags":                      {"Key": nil, "Value": nil},
+					"TopicName":                 nil,
+					"TracingConfig":             nil,
+				},
+				Exempt:       "sdk-coverage",
+				NameProperty: "TopicName",
+			}
+		})
 	case "AWS::SQS::Queue":
 		return cached(&rowSQSQueue, func() *Type {
 			return &Type{
@@ -237,6 +357,24 @@ func lookup(name string) *Type {
 					"PolicyDocument": nil,
 					"Queues":         nil,
 				},
+			}
+		})
+	case "AWS::SSM::Parameter":
+		return cached(&rowSSMParameter, func() *Type {
+			return &Type{
+				Name: "AWS::SSM::Parameter",
+				Handled: Tree{
+					"AllowedPattern": nil,
+					"DataType":       nil,
+					"Description":    nil,
+					"Name":           nil,
+					"Policies":       nil,
+					"Tags":           nil,
+					"Tier":           nil,
+					"Type":           nil,
+					"Value":          nil,
+				},
+				NameProperty: "Name",
 			}
 		})
 	}
