@@ -13,6 +13,19 @@ func cached(slot *atomic.Pointer[Type], build func() *Type) *Type {
 }
 
 var rowDynamoDBTable atomic.Pointer[Type]
+var rowEC2EIP atomic.Pointer[Type]
+var rowEC2InternetGateway atomic.Pointer[Type]
+var rowEC2NatGateway atomic.Pointer[Type]
+var rowEC2NetworkAclEntry atomic.Pointer[Type]
+var rowEC2Route atomic.Pointer[Type]
+var rowEC2RouteTable atomic.Pointer[Type]
+var rowEC2SecurityGroup atomic.Pointer[Type]
+var rowEC2SecurityGroupEgress atomic.Pointer[Type]
+var rowEC2SecurityGroupIngress atomic.Pointer[Type]
+var rowEC2Subnet atomic.Pointer[Type]
+var rowEC2SubnetRouteTableAssociation atomic.Pointer[Type]
+var rowEC2VPC atomic.Pointer[Type]
+var rowEC2VPCGatewayAttachment atomic.Pointer[Type]
 var rowEventsEventBus atomic.Pointer[Type]
 var rowEventsRule atomic.Pointer[Type]
 var rowIAMAccessKey atomic.Pointer[Type]
@@ -58,6 +71,187 @@ func lookup(name string) *Type {
 				ByDesign:     map[string]string{"ImportSourceSpecification": "An import is another API, with a life cycle of its own."},
 				Replace:      []string{"KeySchema", "LocalSecondaryIndexes"},
 				NameProperty: "TableName",
+			}
+		})
+	case "AWS::EC2::EIP":
+		return cached(&rowEC2EIP, func() *Type {
+			return &Type{
+				Name: "AWS::EC2::EIP",
+				Handled: Tree{
+					"Domain":             nil,
+					"InstanceId":         nil,
+					"NetworkBorderGroup": nil,
+					"Tags":               {"Key": nil, "Value": nil},
+				},
+			}
+		})
+	case "AWS::EC2::InternetGateway":
+		return cached(&rowEC2InternetGateway, func() *Type {
+			return &Type{
+				Name: "AWS::EC2::InternetGateway",
+				Handled: Tree{
+					"Tags": {"Key": nil, "Value": nil},
+				},
+			}
+		})
+	case "AWS::EC2::NatGateway":
+		return cached(&rowEC2NatGateway, func() *Type {
+			return &Type{
+				Name: "AWS::EC2::NatGateway",
+				Handled: Tree{
+					"AllocationId":     nil,
+					"ConnectivityType": nil,
+					"PrivateIpAddress": nil,
+					"SubnetId":         nil,
+					"Tags":             {"Key": nil, "Value": nil},
+				},
+			}
+		})
+	case "AWS::EC2::NetworkAclEntry":
+		return cached(&rowEC2NetworkAclEntry, func() *Type {
+			return &Type{
+				Name: "AWS::EC2::NetworkAclEntry",
+				Handled: Tree{
+					"CidrBlock":     nil,
+					"Egress":        nil,
+					"Icmp":          {"Code": nil, "Type": nil},
+					"Ipv6CidrBlock": nil,
+					"NetworkAclId":  nil,
+					"PortRange":     {"From": nil, "To": nil},
+					"Protocol":      nil,
+					"RuleAction":    nil,
+					"RuleNumber":    nil,
+				},
+			}
+		})
+	case "AWS::EC2::Route":
+		return cached(&rowEC2Route, func() *Type {
+			return &Type{
+				Name: "AWS::EC2::Route",
+				Handled: Tree{
+					"DestinationCidrBlock":        nil,
+					"DestinationIpv6CidrBlock":    nil,
+					"DestinationPrefixListId":     nil,
+					"EgressOnlyInternetGatewayId": nil,
+					"GatewayId":                   nil,
+					"NatGatewayId":                nil,
+					"NetworkInterfaceId":          nil,
+					"RouteTableId":                nil,
+					"TransitGatewayId":            nil,
+					"VpcPeeringConnectionId":      nil,
+				},
+			}
+		})
+	case "AWS::EC2::RouteTable":
+		return cached(&rowEC2RouteTable, func() *Type {
+			return &Type{
+				Name: "AWS::EC2::RouteTable",
+				Handled: Tree{
+					"Tags":  {"Key": nil, "Value": nil},
+					"VpcId": nil,
+				},
+			}
+		})
+	case "AWS::EC2::SecurityGroup":
+		return cached(&rowEC2SecurityGroup, func() *Type {
+			return &Type{
+				Name: "AWS::EC2::SecurityGroup",
+				Handled: Tree{
+					"GroupDescription":     nil,
+					"GroupName":            nil,
+					"SecurityGroupEgress":  {"CidrIp": nil, "CidrIpv6": nil, "Description": nil, "DestinationPrefixListId": nil, "DestinationSecurityGroupId": nil, "FromPort": nil, "IpProtocol": nil, "ToPort": nil},
+					"SecurityGroupIngress": {"CidrIp": nil, "CidrIpv6": nil, "Description": nil, "FromPort": nil, "IpProtocol": nil, "SourcePrefixListId": nil, "SourceSecurityGroupId": nil, "SourceSecurityGroupOwnerId": nil, "ToPort": nil},
+					"Tags":                 {"Key": nil, "Value": nil},
+					"VpcId":                nil,
+				},
+				ByDesign:     map[string]string{"SecurityGroupIngress.SourceSecurityGroupName": "Only a default VPC has groups that go by name, and EC2 does not give the name back."},
+				NameProperty: "GroupName",
+			}
+		})
+	case "AWS::EC2::SecurityGroupEgress":
+		return cached(&rowEC2SecurityGroupEgress, func() *Type {
+			return &Type{
+				Name: "AWS::EC2::SecurityGroupEgress",
+				Handled: Tree{
+					"CidrIp":                     nil,
+					"CidrIpv6":                   nil,
+					"Description":                nil,
+					"DestinationPrefixListId":    nil,
+					"DestinationSecurityGroupId": nil,
+					"FromPort":                   nil,
+					"GroupId":                    nil,
+					"IpProtocol":                 nil,
+					"ToPort":                     nil,
+				},
+			}
+		})
+	case "AWS::EC2::SecurityGroupIngress":
+		return cached(&rowEC2SecurityGroupIngress, func() *Type {
+			return &Type{
+				Name: "AWS::EC2::SecurityGroupIngress",
+				Handled: Tree{
+					"CidrIp":                     nil,
+					"CidrIpv6":                   nil,
+					"Description":                nil,
+					"FromPort":                   nil,
+					"GroupId":                    nil,
+					"IpProtocol":                 nil,
+					"SourcePrefixListId":         nil,
+					"SourceSecurityGroupId":      nil,
+					"SourceSecurityGroupOwnerId": nil,
+					"ToPort":                     nil,
+				},
+				ByDesign: map[string]string{"GroupName": "Only a default VPC has groups that go by name, and EC2 does not give the name back.", "SourceSecurityGroupName": "Only a default VPC has groups that go by name, and EC2 does not give the name back."},
+			}
+		})
+	case "AWS::EC2::Subnet":
+		return cached(&rowEC2Subnet, func() *Type {
+			return &Type{
+				Name: "AWS::EC2::Subnet",
+				Handled: Tree{
+					"AvailabilityZone":    nil,
+					"AvailabilityZoneId":  nil,
+					"CidrBlock":           nil,
+					"MapPublicIpOnLaunch": nil,
+					"Tags":                {"Key": nil, "Value": nil},
+					"VpcId":               nil,
+				},
+				ByDesign: map[string]string{"Ipv4IpamPoolId": "A block from an IPAM pool is given back long after the delete, which Cloud Control waits for.", "Ipv4NetmaskLength": "A block from an IPAM pool is given back long after the delete, which Cloud Control waits for.", "Ipv6IpamPoolId": "A block from an IPAM pool is given back long after the delete, which Cloud Control waits for.", "Ipv6NetmaskLength": "A block from an IPAM pool is given back long after the delete, which Cloud Control waits for."},
+			}
+		})
+	case "AWS::EC2::SubnetRouteTableAssociation":
+		return cached(&rowEC2SubnetRouteTableAssociation, func() *Type {
+			return &Type{
+				Name: "AWS::EC2::SubnetRouteTableAssociation",
+				Handled: Tree{
+					"RouteTableId": nil,
+					"SubnetId":     nil,
+				},
+			}
+		})
+	case "AWS::EC2::VPC":
+		return cached(&rowEC2VPC, func() *Type {
+			return &Type{
+				Name: "AWS::EC2::VPC",
+				Handled: Tree{
+					"CidrBlock":          nil,
+					"EnableDnsHostnames": nil,
+					"EnableDnsSupport":   nil,
+					"InstanceTenancy":    nil,
+					"Tags":               {"Key": nil, "Value": nil},
+				},
+				ByDesign: map[string]string{"Ipv4IpamPoolId": "A block from an IPAM pool is given back long after the delete, which Cloud Control waits for.", "Ipv4NetmaskLength": "A block from an IPAM pool is given back long after the delete, which Cloud Control waits for.", "VpcEncryptionControl": "It is a resource with a life cycle of its own."},
+			}
+		})
+	case "AWS::EC2::VPCGatewayAttachment":
+		return cached(&rowEC2VPCGatewayAttachment, func() *Type {
+			return &Type{
+				Name: "AWS::EC2::VPCGatewayAttachment",
+				Handled: Tree{
+					"InternetGatewayId": nil,
+					"VpcId":             nil,
+				},
+				ByDesign: map[string]string{"VpnGatewayId": "Attaching a VPN gateway takes minutes on either route."},
 			}
 		})
 	case "AWS::Events::EventBus":

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"updraft/providers/dynamodb"
+	"updraft/providers/ec2"
 	"updraft/providers/eventbridge"
 	"updraft/providers/iam"
 	"updraft/providers/internal/kit"
@@ -20,6 +21,7 @@ import (
 func entries() []kit.Entry {
 	return slices.Concat(
 		dynamodb.Types(),
+		ec2.Types(),
 		eventbridge.Types(),
 		iam.Types(),
 		kinesis.Types(),

@@ -102,7 +102,13 @@ func messageRules() []messageRule {
 		{text: "has dependencies and cannot be deleted", class: transient, patient: true},
 		{text: "has a dependent object", class: transient, patient: true},
 		{text: "has some mapped public address", class: transient, patient: true},
+		{text: "service that is still draining", class: transient, patient: true},
+		// An internet gateway's attachment is not seen everywhere yet.
+		{text: "belong to different networks", class: transient},
+		{text: "has no internet gateway", class: transient},
 		// Codes that several conditions share.
+		{text: "unable to describe task definition", class: providers.NotFound},
+		{text: "creation of service was not idempotent", class: providers.AlreadyExists},
 		{text: "rate exceeded", class: providers.Throttled},
 		{text: "table already exists", class: providers.AlreadyExists},
 		{text: "function already exist", class: providers.AlreadyExists},

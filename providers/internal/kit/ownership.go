@@ -4,8 +4,11 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"slices"
+	"strings"
 
 	"updraft/providers"
+	"updraft/schema"
 )
 
 // holder is who has the resource that a create is after.
@@ -92,10 +95,25 @@ func (o *Operation) checkVacant() error {
 		return nil
 	case d.Creation == Adopts && o.Held(o.ID):
 		o.memo.TakeOver = true
-		o.memo.Taken, err = o.observe()
-		return err
+		if o.memo.Taken, err = o.observe(); err != nil {
+			return err
+		}
+		return o.checkTakeOver()
 	}
 	return o.taken()
+}
+
+// checkTakeOver refuses to take a resource that differs from the template in what no update can change.
+func (o *Operation) checkTakeOver() error {
+	facts := schema.Lookup(o.def.typeName)
+	for _, difference := range o.differences(o.memo.Taken) {
+		path, _, _ := strings.Cut(difference.Path, ".")
+		if (slices.Contains(o.def.Replace, path) || facts != nil && slices.Contains(facts.CreateOnly, path)) && !slices.Contains(o.def.InPlace, path) {
+			return Errorf(providers.AlreadyExists, "another resource of the stack holds %s, whose %s differs and cannot be changed: choose another name",
+				cmp.Or(o.Name, o.ID), path)
+		}
+	}
+	return nil
 }
 
 // establish makes the resource exist as ours, exactly once.

@@ -2,6 +2,7 @@ package kit
 
 import (
 	"context"
+	"encoding/json"
 	"maps"
 	"slices"
 
@@ -93,7 +94,26 @@ func (o *Operation) tidy(actual providers.Properties) providers.Properties {
 func (o *Operation) differences(actual providers.Properties) []providers.Difference {
 	// Aligned with itself, the declaration loses its empty values as the account's side has.
 	declared := o.def.shape.alignObject(o.declared, o.declared)
+	o.def.shape.expectDefaults(declared, actual)
 	return compare.Full(schema.Lookup(o.def.typeName), declared, actual)
+}
+
+// expectDefaults declares the default of what was turned off, since compare takes an undeclared false or 0 for absent.
+func (s *shape) expectDefaults(declared, actual map[string]any) {
+	for _, f := range s.fields {
+		got := actual[f.name]
+		if inner, ok := got.(map[string]any); ok && f.kind == objectKind {
+			want := map[string]any{}
+			if given, ok := declared[f.name].(map[string]any); ok {
+				want = given
+			}
+			if f.expectDefaults(want, inner); len(want) > 0 {
+				declared[f.name] = want
+			}
+		} else if declared[f.name] == nil && f.fallback != nil && (got == false || got == json.Number("0")) {
+			declared[f.name] = f.fallback
+		}
+	}
 }
 
 func (s *shape) alignObject(declared, actual map[string]any) map[string]any {

@@ -1,0 +1,13 @@
+type: AWS::EC2::EIP
+needs:
+  - {name: Instance, fixture: instance}
+id: '[\d.]+\|eipalloc-\w+'
+ref: '[\d.]+'
+attributes: {PublicIp: '[\d.]+', AllocationId: eipalloc-\w+}
+samples:
+  - create: {Domain: vpc, NetworkBorderGroup: <Region>}
+    updates:
+      - {InstanceId: <Instance>, Tags: [{Key: team, Value: a}, {Key: app, Value: b}]}
+kept: {Domain: Both domains give the same kind of address.}
+gaps:
+  - {properties: [NetworkBorderGroup], reason: moto accepts it and does not keep it.}
