@@ -76,6 +76,9 @@ func (x *execution) mayRetry(e providers.Error) bool {
 	if made := x.entry.Record; now.After(w.Deadline) || e.Spent && w.Op == providers.Create && made != nil && slices.Contains(x.step.Held, made.ID()) {
 		return false
 	}
+	if e.Attempts > 0 {
+		return w.Attempt < e.Attempts
+	}
 	switch e.Class {
 	case providers.Throttled:
 		return w.Attempt < 40

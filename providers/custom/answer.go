@@ -27,6 +27,12 @@ type answer struct {
 	data                       map[string]any
 }
 
+// denied reports whether the handler failed for want of a permission, which only its message tells.
+func (a answer) denied() bool {
+	reason := strings.ToLower(strings.ReplaceAll(a.reason, " ", ""))
+	return a.status == "FAILED" && (strings.Contains(reason, "accessdenied") || strings.Contains(reason, "notauthorizedtoperform"))
+}
+
 func (x *exchange) answerName() string { return x.req.Token + "/answer" }
 
 func (x *exchange) look(ctx context.Context) (body []byte, found bool, err error) {

@@ -52,6 +52,8 @@ const (
 	deliveries = 3
 	// settleGrace is how long an answer is still waited for once the run has given up on it.
 	settleGrace = time.Minute
+	// propagation is the time between attempts whose handler was denied.
+	propagation = 6 * time.Second
 	pollEvery   = 250 * time.Millisecond
 )
 
@@ -174,7 +176,7 @@ func (p *Provider) operate(ctx context.Context, req *providers.Request) (provide
 	body, found, err := x.look(ctx)
 	switch {
 	case found:
-		return x.take(body)
+		return x.conclude(body)
 	case crash == "":
 		x.memo.Sent = true
 		return x.pending(pollEvery), nil
@@ -191,7 +193,7 @@ func (p *Provider) operate(ctx context.Context, req *providers.Request) (provide
 func (x *exchange) resume(ctx context.Context) (result providers.Result, settled bool, err error) {
 	body, found, err := x.look(ctx)
 	if found {
-		result, err = x.take(body)
+		result, err = x.conclude(body)
 		return result, true, err
 	}
 	if err == nil && !x.memo.Sent {
@@ -212,6 +214,24 @@ func (x *exchange) resume(ctx context.Context) (result providers.Result, settled
 		return x.pending(x.memo.Again.Sub(x.req.Now)), true, nil
 	}
 	return result, false, nil
+}
+
+// conclude takes an answer. A handler that was denied is asked again, twice: its role may have got its policy a
+// moment ago, which CloudFormation is too slow to notice.
+func (x *exchange) conclude(body []byte) (providers.Result, error) {
+	result, err := x.take(body)
+	if a, _ := x.parse(body); !a.denied() {
+		return result, err
+	}
+	if wait := x.req.Started.Add(propagation).Sub(x.req.Now); wait > 0 {
+		x.memo.Sent = true
+		return x.pending(wait), nil
+	}
+	attempts := 3
+	if x.req.Op == providers.Create {
+		attempts += 2 // the Delete after each failed Create is an attempt too
+	}
+	return result, &providers.Error{Class: providers.Terminal, Spent: true, Attempts: attempts, Err: err}
 }
 
 func (x *exchange) overdue() bool { return x.req.Now.After(x.req.Started.Add(x.timeout)) }
