@@ -13,6 +13,7 @@ import (
 	smithyhttp "github.com/aws/smithy-go/transport/http"
 
 	"updraft/providers"
+	"updraft/providers/internal/propagation"
 )
 
 func fail(class providers.Class, format string, args ...any) error {
@@ -81,7 +82,7 @@ func handlerFailure(op providers.Op, event *types.ProgressEvent) *providers.Erro
 		failure.Class = providers.Throttled
 	case op == providers.Delete && mentions(message, inUse()):
 		failure.Class, failure.Patient = providers.Transient, mentions(message, []string{"dependen", "network interface"})
-	case op != providers.Delete && mentions(message, propagation()):
+	case op != providers.Delete && propagation.Suspected(message):
 		failure.Class = providers.Transient
 	case code == types.HandlerErrorCodeAccessDenied, code == types.HandlerErrorCodeInvalidCredentials,
 		code == types.HandlerErrorCodeUnauthorizedTaggingOperation:
@@ -98,19 +99,6 @@ func handlerFailure(op providers.Op, event *types.ProgressEvent) *providers.Erro
 
 func throttling() []string {
 	return []string{"rate exceeded", "too many requests", "request limit exceeded"}
-}
-
-// propagation is how services say that a role or a policy has not reached them yet.
-func propagation() []string {
-	return []string{
-		"cannot be assumed", "unable to assume", "could not assume", "could not be assumed", "failed to assume", "cannot assume",
-		"not authorized to assume", "not authorized to perform: sts:assumerole", "to assume the role",
-		"please ensure the role can perform", "kms key is invalid for creategrant", "is not a valid role to allow sns",
-		"invalid principal", "principalnotfound", "invalid iam instance profile", "invalid iaminstanceprofile",
-		"execution role does not have permissions", "role does not have permission", "role is not authorized",
-		"role arn does not have required permissions", "role arn value is invalid", "trust relationship", "trust policy",
-		"cannot access stream", "could not deliver test message", "unable to validate the following destination",
-	}
 }
 
 // inUse is how services say that something which was just deleted still holds on to a resource.

@@ -24,7 +24,7 @@ type roleCall = kit.Call[*iam.Client, roleProperties]
 func role() kit.Type[*iam.Client, roleProperties] {
 	policies := permissionsOf[roleProperties]{roleIdentity, func(p *roleProperties) *permissions { return &p.permissions }}
 	return kit.Type[*iam.Client, roleProperties]{
-		Facts:  kit.Facts{Creation: kit.Refuses, Global: true, Name: &kit.Name{Property: "RoleName", Max: 64}},
+		Facts:  kit.Facts{Creation: kit.Refuses, Global: true, Eventual: true, Name: &kit.Name{Property: "RoleName", Max: 64}},
 		Create: createRole,
 		Read:   readRole,
 		Update: func(c *roleCall) error {

@@ -8,5 +8,5 @@ import (
 )
 
 func TestConformance(t *testing.T) {
-	conformance.Suite{Types: s3.Types()}.Run(t)
+	conformance.Suite{Types: s3.Types(), Mend: keepCreateTags}.Run(t)
 }

@@ -37,6 +37,7 @@ func queue() kit.Type[*sqs.Client, queueProperties] {
 	return kit.Type[*sqs.Client, queueProperties]{
 		Facts: kit.Facts{
 			Creation: kit.Adopts,
+			Eventual: true,
 			Name:     &kit.Name{Property: "QueueName", Max: 80, Suffix: kit.FIFOSuffix("FifoQueue"), FromID: kit.After("/")},
 		},
 		Validate: func(p *queueProperties) error {

@@ -3,6 +3,7 @@
 package conformance
 
 import (
+	"context"
 	"fmt"
 	"maps"
 	"slices"
@@ -26,6 +27,9 @@ type Suite struct {
 	// Fixtures make prerequisites by SDK calls, and remove them in t.Cleanup. The value under "" is the Ref,
 	// and the others are attributes.
 	Fixtures map[string]func(t *testing.T, cfg aws.Config) map[string]string
+	// Mend, if set, gets the input of each call that an emulator accepted, to do what AWS would have and the
+	// emulator did not. The samples say so under gaps.
+	Mend func(ctx context.Context, cfg aws.Config, input any) error
 	// Kumo starts kumo and returns its URL, for the samples that ask for it.
 	Kumo func(t *testing.T) string
 }

@@ -81,6 +81,9 @@ func (k *subject) setUp(t *testing.T) (*Driver, names) {
 	drive := func(typeName string) *Driver {
 		d := k.account.Drive(t, slices.Concat(k.suite.Types, k.suite.Using), typeName)
 		d.wire.lacking = k.gaps(func(gap sample.Gap) []string { return gap.Calls })
+		if k.suite.Mend != nil && !k.account.real {
+			d.wire.mend = func(input any) error { return k.suite.Mend(d.context(), k.account.Config, input) }
+		}
 		return d
 	}
 	for _, need := range k.file.Needs {

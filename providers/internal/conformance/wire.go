@@ -7,7 +7,6 @@ import (
 	"io"
 	"net/http"
 	"reflect"
-	"regexp"
 	"slices"
 	"strings"
 	"sync"
@@ -15,6 +14,8 @@ import (
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/smithy-go/middleware"
 	smithyhttp "github.com/aws/smithy-go/transport/http"
+
+	"updraft/providers/internal/kit"
 )
 
 // exchange is one SDK call, with all its attempts.
@@ -25,9 +26,7 @@ type exchange struct {
 	attempts         int
 }
 
-var readingOperation = regexp.MustCompile(`^(Get|List|Describe|Head|BatchGet|Search)`)
-
-func (e *exchange) changes() bool { return !readingOperation.MatchString(e.operation) }
+func (e *exchange) changes() bool { return !kit.OnlyReads(e.operation) }
 
 // wire sits between a provider and the account. It records calls, loses replies, stands in for calls that the
 // emulator lacks, and plays a recording back.
@@ -35,6 +34,8 @@ type wire struct {
 	mutex   sync.Mutex
 	calls   []*exchange
 	lacking []string
+	// mend, if set, follows each call that the emulator accepted.
+	mend func(input any) error
 	// lose, if positive, counts down the calls that change something to the one whose reply is lost.
 	lose int
 	// With replaying set, calls are answered from script until one differs from it.
@@ -93,13 +94,14 @@ func (w *wire) record(ctx context.Context, in middleware.InitializeInput, next m
 	}
 	w.mutex.Unlock()
 	var metadata middleware.Metadata
-	call.output, metadata, call.err = next.HandleInitialize(context.WithValue(ctx, exchangeKey{}, passage{call, lost}), in)
+	call.output, metadata, call.err = next.HandleInitialize(context.WithValue(ctx, exchangeKey{}, passage{call, in.Parameters, lost}), in)
 	return call.output, metadata, call.err
 }
 
 type passage struct {
-	call *exchange
-	lost bool
+	call  *exchange
+	input any
+	lost  bool
 }
 
 func (w *wire) tamper(ctx context.Context, in middleware.DeserializeInput, next middleware.DeserializeHandler) (
@@ -113,6 +115,9 @@ func (w *wire) tamper(ctx context.Context, in middleware.DeserializeInput, next 
 		out.RawResponse = &smithyhttp.Response{Response: &http.Response{StatusCode: http.StatusOK, Header: http.Header{}, Body: http.NoBody}}
 	default:
 		out, metadata, err = next.HandleDeserialize(ctx, in)
+		if response, ok := out.RawResponse.(*smithyhttp.Response); ok && err == nil && response.StatusCode < http.StatusMultipleChoices && w.mend != nil {
+			err = w.mend(current.input)
+		}
 	}
 	if !current.lost {
 		return out, metadata, err

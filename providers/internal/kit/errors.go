@@ -17,6 +17,7 @@ import (
 	smithyhttp "github.com/aws/smithy-go/transport/http"
 
 	"updraft/providers"
+	"updraft/providers/internal/propagation"
 )
 
 // ErrPending asks for the same function to be called again after a pause, with Call.State kept.
@@ -71,26 +72,10 @@ type messageRule struct {
 	patient bool
 }
 
-// messageRules is the one table of messages. The texts are lower-case.
+// messageRules is the table of messages, but for those of IAM propagation. The texts are lower-case.
 func messageRules() []messageRule {
 	const transient = providers.Transient
 	return []messageRule{
-		// A new role, or its new policy, takes some seconds to reach other services.
-		{text: "cannot be assumed", class: transient},
-		{text: "unable to assume", class: transient},
-		{text: "could not assume", class: transient},
-		{text: "not authorized to assume", class: transient},
-		{text: "to assume the role", class: transient},
-		{text: "is not authorized to perform: sts:assumerole", class: transient},
-		{text: "execution role does not have permissions", class: transient},
-		{text: "please ensure the role can perform", class: transient},
-		{text: "kms key is invalid for creategrant", class: transient},
-		{text: "is not a valid role to allow sns", class: transient},
-		{text: "state machine iam role is not authorized", class: transient},
-		{text: "invalid principal", class: transient},
-		{text: "principalnotfound", class: transient},
-		{text: "unable to validate the following destination", class: transient},
-		{text: "role arn does not have required permissions", class: transient},
 		// Another change to the same resource is under way.
 		{text: "update is in progress", class: transient},
 		{text: "operation cannot be performed at this time", class: transient},
@@ -163,6 +148,8 @@ func classify(err error, particular map[string]providers.Class) providers.Error 
 	switch index := slices.IndexFunc(rules, func(r messageRule) bool { return strings.Contains(message, r.text) }); {
 	case index >= 0:
 		found.Class, found.Patient = rules[index].class, rules[index].patient
+	case propagation.Suspected(message):
+		found.Class = providers.Transient
 	case found.Class != "":
 	case status == http.StatusTooManyRequests:
 		found.Class = providers.Throttled
@@ -221,13 +208,15 @@ type finalError struct{ error }
 func (finalError) RetryableError() bool { return false }
 func (e finalError) Unwrap() error      { return e.error }
 
-// withSingleAttempts makes the clients of cfg honour once.
+// withSingleAttempts makes the clients of cfg honour once, and report to Operation.watch.
 func withSingleAttempts(cfg aws.Config) aws.Config {
 	guard := middleware.DeserializeMiddlewareFunc("UpdraftSingleAttempt", func(
 		ctx context.Context, in middleware.DeserializeInput, next middleware.DeserializeHandler,
 	) (middleware.DeserializeOutput, middleware.Metadata, error) {
 		out, metadata, err := next.HandleDeserialize(ctx, in)
-		if err != nil && ctx.Value(singleAttempt{}) != nil {
+		if err == nil {
+			witness(ctx)
+		} else if ctx.Value(singleAttempt{}) != nil {
 			err = finalError{err}
 		}
 		return out, metadata, err

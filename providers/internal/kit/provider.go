@@ -28,6 +28,8 @@ type memo struct {
 	Ref  string `json:"ref,omitempty"`
 	// Created is set once the resource of a create is known to exist and to be ours.
 	Created bool `json:"created,omitempty"`
+	// Seen is set once an update or delete has had proof that the resource exists.
+	Seen bool `json:"seen,omitempty"`
 	// Searching is set while a create that may have taken effect is being looked for.
 	Searching bool `json:"searching,omitempty"`
 	// TakeOver is set if a create takes a resource from another record of the stack, which held Taken.
@@ -274,7 +276,8 @@ func (p *provider) Create(ctx context.Context, req *providers.Request) (provider
 func (p *provider) Update(ctx context.Context, req *providers.Request) (providers.Result, error) {
 	o, err := p.beginHere(ctx, req, providers.Update)
 	if err == nil {
-		err = o.advance(o.steps())
+		o.watch()
+		err = o.doubt(o.advance(o.steps()))
 	}
 	return o.result(err)
 }
@@ -290,7 +293,8 @@ func (p *provider) Delete(ctx context.Context, req *providers.Request) (provider
 	case o.Held(o.ID):
 		return providers.Result{}, nil
 	}
-	if err = o.advance([]step{{run: p.def.remove, wait: true}}); p.def.missing(err) {
+	o.watch()
+	if err = o.doubt(o.advance([]step{{run: p.def.remove, wait: true}})); p.def.missing(err) {
 		err = nil
 	}
 	return o.result(err)

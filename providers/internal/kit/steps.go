@@ -77,6 +77,7 @@ func (o *Operation) await(last bool) error {
 		return ErrPending
 	}
 	status, err := o.def.status(o)
+	o.memo.Seen = o.memo.Seen || err == nil
 	switch {
 	case o.def.missing(err) && o.Creating() && o.inGrace():
 		return ErrPending
