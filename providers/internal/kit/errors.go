@@ -80,6 +80,8 @@ func messageRules() []messageRule {
 		{text: "update is in progress", class: transient},
 		{text: "operation cannot be performed at this time", class: transient},
 		{text: "concurrent update operation", class: transient},
+		{text: "due to concurrent modification", class: transient},
+		{text: "logs role arn must be set in account settings", class: transient},
 		{text: "backups are being enabled", class: transient},
 		{text: "versioning must be 'enabled'", class: transient},
 		{text: "simultaneously", class: transient, patient: true},

@@ -39,7 +39,9 @@ func (o *Operation) locate() (holder, error) {
 		if id == "" || err != nil {
 			return nobody, o.unlessMissing(err)
 		}
-		o.ID = id
+		if o.ID = id; d.FindProves {
+			return us, nil
+		}
 	} else {
 		o.ID = d.id(o)
 	}

@@ -78,6 +78,8 @@ type Facts struct {
 	Eventual bool
 	// ReadBack runs Read at the end of a create or update, for attributes that no reply holds.
 	ReadBack bool
+	// FindProves is set if Find matches Call.Token, so that what it finds is ours even before it is tagged.
+	FindProves bool
 	// Global is set if the resource is the same from every region.
 	Global bool
 	// Errors classifies the error codes that mean something particular for this type.

@@ -1,0 +1,31 @@
+package kit
+
+import "reflect"
+
+// WithDefaults returns a copy of p in which each absent field has its default, for APIs that want every value.
+// An absent object stays absent unless it has a default itself.
+func WithDefaults[P any](p *P) *P {
+	s, filled := shapeOf(reflect.TypeFor[P]()), new(P)
+	s.load(s.fill(s.encode(reflect.ValueOf(p))), reflect.ValueOf(filled).Elem())
+	return filled
+}
+
+// fill works in place, on a value that encode has just made.
+func (s *shape) fill(value any) any {
+	switch value := value.(type) {
+	case []any:
+		if s.kind == listKind {
+			for _, item := range value {
+				s.item.fill(item)
+			}
+		}
+	case map[string]any:
+		for _, f := range s.fields {
+			if value[f.name] == nil {
+				value[f.name] = f.fallback
+			}
+			f.fill(value[f.name])
+		}
+	}
+	return value
+}
