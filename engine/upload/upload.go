@@ -130,14 +130,11 @@ func (p *parser) unexpected(what string) {
 
 func (p *parser) checkTemplate() {
 	action := p.key.Action
-	if !action.TakesTemplate() {
-		return
-	}
-	if p.Template == nil && p.TemplatePath == "" && !p.Archive && p.Options.FromStack == "" {
+	if action.TakesTemplate() && p.Template == nil && p.TemplatePath == "" && !p.Archive && p.Options.FromStack == "" {
 		p.fail(codeNoTemplate, 0, "The upload has no template. Upload a template, or a deployment file with template or template-file-path.")
 	}
-	if p.Template != nil && (p.Options.All || p.Options.Exclusively || len(p.Options.Stacks) > 0) {
-		p.fail(codeNotAnAssembly, 0, "The options all, stack and exclusively choose among the stacks of a cloud assembly, but the upload is one template. "+
+	if !p.Archive && (p.Options.All || p.Options.Exclusively || len(p.Options.Stacks) > 0) {
+		p.fail(codeNotAnAssembly, 0, "The options all, stack and exclusively choose among the stacks of a cloud assembly, but the upload is not one. "+
 			"Remove them: the key names the stack.")
 	}
 }

@@ -30,8 +30,9 @@ var ErrNotFound = errors.New("not found")
 type Client struct {
 	Account, Region, Bucket string
 
-	s3  *s3.Client
-	sfn *sfn.Client
+	config aws.Config
+	s3     *s3.Client
+	sfn    *sfn.Client
 	// caller waits for the one call to STS.
 	caller func() (*sts.GetCallerIdentityOutput, error)
 }
@@ -50,7 +51,7 @@ func New(ctx context.Context, cfg aws.Config, bucket string) (*Client, error) {
 		return nil, fmt.Errorf("no AWS credentials were found. Sign in or give --profile; --sandbox needs no account: %w", err)
 	}
 	c := &Client{
-		Account: credentials.AccountID, Region: cfg.Region, Bucket: bucket,
+		Account: credentials.AccountID, Region: cfg.Region, Bucket: bucket, config: cfg,
 		s3: s3.NewFromConfig(cfg, func(o *s3.Options) {
 			// A local endpoint has no host name for each bucket.
 			o.UsePathStyle = o.BaseEndpoint != nil

@@ -41,6 +41,9 @@ func (c *Client) Follow(ctx context.Context, run Run, observer Observer) (*Resul
 	}
 	answers, updates := make(chan answer, readsAtOnce), make(chan update)
 	go (&watcher{client: c, run: run, lines: observer.Line != nil, updates: updates}).watch(ctx)
+	if run.App && observer.Line != nil {
+		go c.watchMembers(ctx, run, updates)
+	}
 
 	shown := &progress{observer: observer, seen: map[string][]statemachine.Line{}}
 	began, answered, reading := time.Now(), time.Now(), 0
@@ -92,6 +95,9 @@ func (p *progress) update(u update) {
 	for _, line := range u.lines {
 		p.line(line)
 	}
+	if u.ended != nil {
+		p.finish(u.ended)
+	}
 	if u.notice != "" && p.observer.Notice != nil {
 		p.observer.Notice(u.notice)
 	}
@@ -113,6 +119,7 @@ func (p *progress) finish(report *events.Report) {
 	resources := slices.Clone(report.Resources)
 	slices.SortStableFunc(resources, func(a, b events.Resource) int { return a.FinishedAt.Compare(b.FinishedAt) })
 	for _, r := range resources {
+		r.LogicalID = report.Qualify(r.Stack, r.LogicalID)
 		line := statemachine.Line{LogicalID: r.LogicalID, Type: r.Type, Action: string(r.Action), Route: string(r.ProvisionedBy), Outcome: string(r.Status)}
 		switch {
 		case report.Action == events.Drift && r.Drift != "":

@@ -66,7 +66,7 @@ func (r Request) encode() (body []byte, metadata map[string]string, err error) {
 	bare, options := string(extras) == "{}", r.Options.Values()
 	switch {
 	case upload.IsArchive(r.Template) && !bare:
-		return nil, nil, fmt.Errorf("a zip for %s can go with options only, not with parameters or tags. Set those in the app", r.Stack)
+		return nil, nil, fmt.Errorf("a zip for %s can go with options only. Parameters and tags go inside it, in updraft.json", r.Stack)
 	case upload.IsArchive(r.Template):
 		metadata = map[string]string{}
 		for name, values := range options {
@@ -89,6 +89,8 @@ type Run struct {
 	ID        string
 	Key       events.Key
 	VersionID string
+	// App is set for the run of a cloud assembly.
+	App bool
 }
 
 // ReportKey returns where the run's final report will be.
@@ -115,7 +117,7 @@ func (c *Client) Upload(ctx context.Context, r Request) (Run, error) {
 		return Run{}, fmt.Errorf("%s was uploaded, but the bucket %s keeps no versions, so its run cannot be followed. "+
 			"Check that it is Updraft's bucket, and run `updraft doctor`", key, c.Bucket)
 	}
-	return Run{ID: events.RunID(c.Bucket, key, version), Key: r.Key(), VersionID: version}, nil
+	return Run{ID: events.RunID(c.Bucket, key, version), Key: r.Key(), VersionID: version, App: upload.IsArchive(body)}, nil
 }
 
 // Start starts an upload's execution ahead of its event, and under the same name, so only one of the two runs.

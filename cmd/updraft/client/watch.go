@@ -38,7 +38,9 @@ const (
 type update struct {
 	lines  []statemachine.Line
 	notice string
-	err    error
+	// ended is the report of an app, with the resources of the stacks that have ended so far.
+	ended *events.Report
+	err   error
 }
 
 // watcher reads the history of a run's executions, one after another.

@@ -11,7 +11,7 @@ import (
 
 // templateFlags go with a template.
 type templateFlags struct {
-	Stack     []string `placeholder:"NAME" help:"The stack. A deployment file's own stack is the default."`
+	Stack     []string `placeholder:"NAME" help:"The stack. A deployment file's own stack is the default. For a cloud assembly: a stack, a stage or a pattern."`
 	Parameter []string `short:"p" sep:"none" placeholder:"KEY=VALUE" help:"A parameter. One that an update leaves out keeps its value."`
 	Tag       []string `sep:"none" placeholder:"KEY=VALUE" help:"A tag for the stack and its resources."`
 }
@@ -22,7 +22,7 @@ type reportFlags struct {
 }
 
 type deployCommand struct {
-	File     string        `arg:"" help:"A template, a deployment file, or a zipped cloud assembly."`
+	File     string        `arg:"" help:"A template, a deployment file, or a cloud assembly: cdk.out, or a zip of it."`
 	Template templateFlags `embed:""`
 	Report   reportFlags   `embed:""`
 	Options  optionFlags   `embed:"" group:"Options"`
@@ -30,7 +30,7 @@ type deployCommand struct {
 
 func (deployCommand) Help() string {
 	return "Local files that the template names, such as a function's code, are packaged and uploaded first. Ctrl-C cancels the run and rolls it back." +
-		examples("updraft deploy shop.yaml --stack Shop -p Stage=prod --tag team=web", "updraft deploy shop.yaml --stack Shop --sandbox")
+		examples("updraft deploy shop.yaml --stack Shop -p Stage=prod --tag team=web", "updraft deploy shop.yaml --stack Shop --sandbox", "updraft deploy cdk.out --all")
 }
 
 func (c *deployCommand) Run(a *app) error {
@@ -64,7 +64,7 @@ func (a *app) confirmRecreate(request *client.Request) error {
 }
 
 type diffCommand struct {
-	File     string        `arg:"" help:"A template, a deployment file, or a zipped cloud assembly."`
+	File     string        `arg:"" help:"A template, a deployment file, or a cloud assembly: cdk.out, or a zip of it."`
 	Template templateFlags `embed:""`
 	Fail     bool          `help:"Exit 2 if there are changes."`
 	Report   reportFlags   `embed:""`

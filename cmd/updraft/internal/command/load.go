@@ -12,7 +12,9 @@ import (
 	"unicode/utf8"
 
 	"updraft/cmd/updraft/client"
+	"updraft/cmd/updraft/internal/cdk"
 	"updraft/cmd/updraft/internal/pack"
+	"updraft/engine/assembly"
 	"updraft/engine/template"
 	"updraft/engine/upload"
 	"updraft/events"
@@ -22,7 +24,7 @@ import (
 type source struct {
 	path string
 	text []byte
-	// root is nil for a zip, and where there is no file.
+	// root is nil where there is no file.
 	root *template.Node
 }
 
@@ -34,15 +36,18 @@ func (a *app) load(action events.Action, path string, flags templateFlags) (clie
 	if err := cmp.Or(errParameters, errTags); err != nil {
 		return request, err
 	}
+	if path != "" && cdk.IsAssembly(path) {
+		return a.loadAssembly(action, path, flags.Stack, assembly.Inputs{Parameters: parameters, Tags: tags})
+	}
 	if info, err := os.Stat(path); err == nil && info.IsDir() {
-		return a.loadFolder(request, path)
+		return request, fmt.Errorf("%s is a folder with no manifest.json. Give a template, a deployment file, or the folder that cdk synth writes", path)
 	}
 	file, err := readSource(request, path)
 	if err != nil {
 		return request, err
 	}
 	given := a.givenOptions()
-	if request.Stack, err = stackOf(file, flags.Stack, given); err != nil {
+	if request.Stack, err = stackOf(file, flags.Stack); err != nil {
 		return request, err
 	}
 	if _, problems := events.ParseOptions(action, given); len(problems) > 0 {
@@ -66,21 +71,13 @@ func (a *app) load(action events.Action, path string, flags templateFlags) (clie
 	return request, a.attach(&request, file, read)
 }
 
-// loadFolder is for a folder in place of a file.
-func (a *app) loadFolder(request client.Request, path string) (client.Request, error) {
-	if _, err := os.Stat(filepath.Join(path, "manifest.json")); err == nil {
-		return request, fmt.Errorf("%s is a cloud assembly, which the command takes only as a zip. Zip the folder, and give that", path)
-	}
-	return request, fmt.Errorf("%s is a folder. Give a template or a deployment file", path)
-}
-
 func readSource(request client.Request, path string) (source, error) {
 	file := source{path: path}
 	if path == "" {
 		return file, nil
 	}
 	var err error
-	if file.text, err = os.ReadFile(path); err != nil || upload.IsArchive(file.text) {
+	if file.text, err = os.ReadFile(path); err != nil {
 		return file, err
 	}
 	var problems []events.Problem
@@ -90,18 +87,10 @@ func readSource(request client.Request, path string) (source, error) {
 	return file, nil
 }
 
-// stackOf returns the name for the key. A zip's is that of its app, and --stack then becomes an option.
-func stackOf(file source, names []string, given map[string][]string) (string, error) {
+// stackOf returns the name for the key.
+func stackOf(file source, names []string) (string, error) {
 	var name string
 	switch own := file.root.Get("stack"); {
-	case upload.IsArchive(file.text):
-		name = strings.ReplaceAll(strings.TrimSuffix(filepath.Base(file.path), filepath.Ext(file.path)), ".", "-")
-		if len(names) > 0 {
-			given["stack"] = names
-		}
-		if err := events.CheckStackName(name); err != nil {
-			return "", fmt.Errorf("a zip's name is that of its app, and %w. Rename the file", err)
-		}
 	case len(names) > 1:
 		return "", errors.New("a template makes one stack. Give --stack once")
 	case len(names) == 1:
@@ -118,9 +107,6 @@ func stackOf(file source, names []string, given map[string][]string) (string, er
 func (a *app) attach(request *client.Request, file source, read *upload.Upload) error {
 	var err error
 	switch inline := file.root.Get("template"); {
-	case read.Archive:
-		request.Template = file.text
-		return nil
 	case read.TemplatePath != "":
 		local := findLocal(read.TemplatePath, file.path)
 		if local == "" {
@@ -131,7 +117,7 @@ func (a *app) attach(request *client.Request, file source, read *upload.Upload) 
 		if file, err = readSource(*request, local); err != nil {
 			return err
 		}
-		if file.root == nil || upload.IsDeploymentFile(file.root) {
+		if upload.IsDeploymentFile(file.root) {
 			return fmt.Errorf("template-file-path names %s, which is not a template", local)
 		}
 	case read.Template == nil:

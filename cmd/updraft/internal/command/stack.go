@@ -2,6 +2,8 @@ package command
 
 import (
 	"updraft/cmd/updraft/client"
+	"updraft/cmd/updraft/internal/cdk"
+	"updraft/engine/assembly"
 	"updraft/events"
 )
 
@@ -21,16 +23,21 @@ func (c *stackCommand) Run(a *app) error {
 	if request.Options, problems = events.ParseOptions(request.Action, a.givenOptions()); len(problems) > 0 {
 		return refuse(request, problems...)
 	}
+	return a.confirmAndPerform(request, c.Name)
+}
+
+// confirmAndPerform asks first, where the action needs it. what names the subject in the question.
+func (a *app) confirmAndPerform(request client.Request, what string) error {
 	options := &request.Options
 	if (request.Action == events.Destroy || request.Action == events.Forget) && options.Confirm == "" && !options.DryRun {
 		if !options.Yes {
 			preview := request
 			preview.Options.DryRun = true
-			if _, err := a.confirm(request, preview, string(request.Action)+" "+c.Name); err != nil {
+			if _, err := a.confirm(request, preview, string(request.Action)+" "+what); err != nil {
 				return err
 			}
 		}
-		options.Confirm = c.Name
+		options.Confirm = request.Stack
 	}
 	return a.perform(request)
 }
@@ -40,9 +47,21 @@ type destroyCommand struct {
 	Stacks []string `option:"" name:"stack" group:"Options" placeholder:"NAME" help:"Take these stacks of a cloud assembly."`
 }
 
+// Run takes a word that could name a stack for one, whatever folders there are, unless stacks are chosen in it.
+func (c *destroyCommand) Run(a *app) error {
+	if !cdk.IsAssembly(c.Name) || events.CheckStackName(c.Name) == nil && !c.Options.All && len(c.Stacks) == 0 {
+		return c.stackCommand.Run(a)
+	}
+	request, err := a.loadAssembly(events.Destroy, c.Name, c.Stacks, assembly.Inputs{})
+	if err != nil {
+		return err
+	}
+	return a.confirmAndPerform(request, "these stacks of "+c.Name)
+}
+
 func (destroyCommand) Help() string {
 	return "It shows what would be deleted, and asks. Without a terminal it needs --yes." +
-		examples("updraft destroy Shop", "updraft destroy Shop --retain Orders --yes")
+		examples("updraft destroy Shop", "updraft destroy Shop --retain Orders --yes", "updraft destroy cdk.out --all")
 }
 
 type forgetCommand struct{ stackCommand }

@@ -1,0 +1,79 @@
+package client
+
+import (
+	"context"
+	"time"
+
+	"updraft/engine/assembly"
+	"updraft/engine/asset"
+	"updraft/events"
+)
+
+// watchedMembers keeps the follower of an app within GetExecutionHistory's quota. The lines of any further
+// stack come from its report.
+const watchedMembers = 4
+
+// Place returns where the installation deploys.
+func (c *Client) Place() assembly.Place {
+	partition, _ := partitionOf(c.Region)
+	return assembly.Place{Partition: partition, Account: c.Account, Region: c.Region}
+}
+
+// Assets reaches the account's CDK assets with the caller's own rights.
+func (c *Client) Assets() asset.Store {
+	return asset.Store{S3: c.s3, Config: c.config, Account: c.Account}
+}
+
+// watchMembers follows the runs that an assembly's run starts, as its latest report lists them.
+func (c *Client) watchMembers(ctx context.Context, run Run, updates chan<- update) {
+	watching, ended := map[string]context.CancelFunc{}, map[string]bool{}
+	for began := time.Now(); ; {
+		select {
+		case <-ctx.Done():
+			return
+		case <-time.After(min(max(time.Since(began)/20, shortestHistoryPause), longestHistoryPause)):
+		}
+		app, err := c.Report(ctx, events.LatestReportKey(run.Key.Stack, run.Key.Action))
+		if err != nil || app.Run != run.ID {
+			continue // the final report has every line
+		}
+		for _, member := range app.Stacks {
+			switch stop := watching[member.Stack]; {
+			case member.Run == "" || ended[member.Stack]:
+			case member.Status != events.Running:
+				if ended[member.Stack] = true; stop != nil {
+					stop()
+					delete(watching, member.Stack)
+				}
+				select {
+				case <-ctx.Done():
+				case updates <- update{ended: &app.Report}:
+				}
+			case stop == nil && len(watching) < watchedMembers:
+				var watched context.Context
+				watched, watching[member.Stack] = context.WithCancel(ctx) //nolint:gosec // the map holds the cancel
+				go c.watchMember(watched, &app.Report, member, updates)
+			}
+		}
+	}
+}
+
+// watchMember passes on a member's lines, named as the app's report names its resources.
+func (c *Client) watchMember(ctx context.Context, app *events.Report, member events.StackRun, updates chan<- update) {
+	own := make(chan update)
+	go (&watcher{client: c, run: Run{ID: member.Run, Key: events.Key{Action: app.Action, Stack: member.Stack}}, lines: true, updates: own}).watch(ctx)
+	for {
+		select {
+		case <-ctx.Done():
+			return
+		case u := <-own:
+			for i := range u.lines {
+				u.lines[i].LogicalID = app.Qualify(member.Stack, u.lines[i].LogicalID)
+			}
+			select {
+			case <-ctx.Done():
+			case updates <- update{lines: u.lines}:
+			}
+		}
+	}
+}

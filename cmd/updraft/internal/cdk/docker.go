@@ -1,0 +1,147 @@
+package cdk
+
+import (
+	"cmp"
+	"context"
+	"encoding/base64"
+	"errors"
+	"fmt"
+	"io"
+	"maps"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/credentials/stscreds"
+	"github.com/aws/aws-sdk-go-v2/service/ecr"
+	"github.com/aws/aws-sdk-go-v2/service/sts"
+
+	"updraft/cmd/updraft/client"
+	"updraft/engine/assembly"
+	"updraft/engine/asset"
+)
+
+// PublishImage builds and pushes an image unless its repository has it, and reports whether it did. Docker's own
+// output goes to log.
+func (a *App) PublishImage(ctx context.Context, store asset.Store, image assembly.Image, log io.Writer) (bool, error) {
+	store = asPublisher(ctx, store, image.Role)
+	there, err := store.HasImage(ctx, image)
+	switch {
+	case client.Denied(err):
+		fmt.Fprintf(log, "You may not read %s, so the image %s is not built. The deploy is refused unless it is there.\n", image.Repository, image.Name)
+		return false, nil
+	case there || err != nil:
+		return false, err
+	case a.Folder == "":
+		return false, fmt.Errorf("the image %s is not in ECR, and Docker cannot build from a zip. Give the folder", image.Name)
+	case image.Source.Directory == "":
+		return false, fmt.Errorf("the image %s is not in ECR, and its source is not a folder of the assembly. Publish it first with cdk-assets", image.Name)
+	}
+	// CDK_DOCKER is how CDK is told to use Finch or Podman.
+	program, err := exec.LookPath(cmp.Or(os.Getenv("CDK_DOCKER"), "docker"))
+	if err != nil {
+		return false, fmt.Errorf("the image %s must be built. Install Docker, or name its like in CDK_DOCKER: %w", image.Name, err)
+	}
+	docker := func(input string, args ...string) error {
+		command := exec.CommandContext(ctx, program, args...)
+		command.Dir = filepath.Join(a.Folder, filepath.FromSlash(image.Source.Directory))
+		command.Stdin, command.Stdout, command.Stderr = strings.NewReader(input), log, log
+		// Lambda refuses the manifest list that an attestation makes of an image.
+		command.Env = append(command.Environ(), "BUILDX_NO_DEFAULT_ATTESTATIONS=1")
+		if err := command.Run(); err != nil {
+			return fmt.Errorf("%s %s for the image %s: %w", filepath.Base(program), args[0], image.Name, err)
+		}
+		return nil
+	}
+	registry, user, password, err := login(ctx, store.ECR(image))
+	if err != nil {
+		return false, fmt.Errorf("sign in to ECR for the image %s: %w", image.Name, err)
+	}
+	target := registry + "/" + image.Repository + ":" + image.Tag
+	// A base image or a cache may be in the same registry, so the sign-in comes first.
+	if err := docker(password, "login", "--username", user, "--password-stdin", registry); err != nil {
+		return false, err
+	}
+	if err := docker("", buildArguments(image.Source, target)...); err != nil {
+		return false, err
+	}
+	if err := docker("", "push", target); err != nil {
+		// The bootstrap repository's tags are immutable, so the second of two who push at once fails.
+		if there, _ := store.HasImage(ctx, image); !there {
+			return false, err
+		}
+	}
+	return true, nil
+}
+
+// asPublisher uses the bootstrap stack's publishing role where the caller may assume it, as CDK does.
+func asPublisher(ctx context.Context, store asset.Store, role string) asset.Store {
+	if role == "" {
+		return store
+	}
+	assumed := aws.NewCredentialsCache(stscreds.NewAssumeRoleProvider(sts.NewFromConfig(store.Config), role))
+	if _, err := assumed.Retrieve(ctx); err == nil {
+		store.Config.Credentials = assumed
+	}
+	return store
+}
+
+func login(ctx context.Context, registries *ecr.Client) (registry, user, password string, err error) {
+	out, err := registries.GetAuthorizationToken(ctx, &ecr.GetAuthorizationTokenInput{})
+	if err != nil {
+		return "", "", "", err
+	}
+	if len(out.AuthorizationData) == 0 {
+		return "", "", "", errors.New("it gave no token")
+	}
+	data := out.AuthorizationData[0]
+	token, err := base64.StdEncoding.DecodeString(aws.ToString(data.AuthorizationToken))
+	user, password, _ = strings.Cut(string(token), ":")
+	_, registry, _ = strings.Cut(aws.ToString(data.ProxyEndpoint), "://")
+	return registry, user, password, err
+}
+
+func buildArguments(source assembly.ImageSource, tag string) []string {
+	args := []string{"build", "--tag", tag}
+	add := func(flag string, values ...string) {
+		for _, text := range values {
+			if text != "" {
+				args = append(args, flag, text)
+			}
+		}
+	}
+	add("--file", source.DockerFile)
+	add("--target", source.DockerBuildTarget)
+	add("--platform", source.Platform)
+	add("--network", source.NetworkMode)
+	add("--ssh", source.DockerBuildSSH)
+	add("--build-arg", joined("%s=%s", source.DockerBuildArgs)...)
+	add("--build-context", joined("%s=%s", source.DockerBuildContexts)...)
+	add("--secret", joined("id=%s,%s", source.DockerBuildSecrets)...)
+	add("--output", source.DockerOutputs...)
+	for _, cache := range source.CacheFrom {
+		add("--cache-from", cacheArgument(cache))
+	}
+	if source.CacheTo != nil {
+		add("--cache-to", cacheArgument(*source.CacheTo))
+	}
+	if source.CacheDisabled {
+		args = append(args, "--no-cache")
+	}
+	return append(args, ".")
+}
+
+func cacheArgument(cache assembly.Cache) string {
+	return strings.Join(append([]string{"type=" + cache.Type}, joined("%s=%s", cache.Params)...), ",")
+}
+
+func joined(format string, pairs map[string]string) []string {
+	var texts []string
+	for _, key := range slices.Sorted(maps.Keys(pairs)) {
+		texts = append(texts, fmt.Sprintf(format, key, pairs[key]))
+	}
+	return texts
+}
