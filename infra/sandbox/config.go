@@ -1,8 +1,11 @@
 package sandbox
 
 import (
+	"context"
 	"io"
 	"time"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
 
 	"updraft/providers"
 	"updraft/schema"
@@ -47,7 +50,24 @@ type Config struct {
 	Periods map[string]time.Duration
 	// Deliver, if set, stands between a rule and its function. It may call deliver late, twice or never.
 	Deliver func(rule string, event []byte, deliver func())
+	// Virtual, if set, leaves out the port and the emulator, so that the sandbox can run under testing/synctest.
+	Virtual *Virtual
 }
+
+// Virtual is what a simulation brings, so that all of a run follows from its seed. Every field is needed.
+type Virtual struct {
+	// Account answers the calls to the account, whose id is AccountID.
+	Account   Handler
+	AccountID string
+	// Invoke stands before every call of the installation's functions. It is given the function's name.
+	Invoke func(ctx context.Context, function string, payload []byte, next Invoker) ([]byte, error)
+	// Retryer is the SDK clients', whose default draws its waits at random, and Jitter the workflow's.
+	Retryer func() aws.Retryer
+	Jitter  func() float64
+}
+
+// Invoker calls one function.
+type Invoker func(ctx context.Context, payload []byte) ([]byte, error)
 
 // Latency is a model of the time that AWS takes. Its figures are assumptions, not measurements.
 type Latency struct {

@@ -94,10 +94,14 @@ func write(w http.ResponseWriter, r *http.Request, response *Response) {
 }
 
 func (s *Sandbox) awsConfig(caller string, handler Handler) aws.Config {
-	return aws.Config{
+	cfg := aws.Config{
 		Region: Region, BaseEndpoint: aws.String(s.URL()), HTTPClient: &client{s, handler},
 		Credentials: credentials.NewStaticCredentialsProvider(accessKey(caller, ""), secretKey, ""),
 	}
+	if v := s.cfg.Virtual; v != nil {
+		cfg.Retryer = v.Retryer
+	}
+	return cfg
 }
 
 // client takes an SDK's requests to a handler with no socket, so it can reach nothing else.

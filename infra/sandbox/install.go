@@ -1,12 +1,12 @@
 package sandbox
 
 import (
-	"crypto/rand"
-	"encoding/hex"
+	"context"
 	"fmt"
 	"log/slog"
 	"os/exec"
 	"path/filepath"
+	"strings"
 	"time"
 
 	"github.com/aws/aws-lambda-go/lambda"
@@ -57,10 +57,14 @@ func (s *Sandbox) install(code installation) error {
 	s.lambda = lambdamem.New(lambdamem.Config{
 		Functions: all, Concurrency: s.cfg.LambdaConcurrency, Fresh: s.cfg.FreshHandlers, Overhead: latency.Invoke, ColdStart: latency.ColdStart,
 	})
-	s.workflow, err = states.New(states.Config{
-		ARN: s.wiring.Settings.StateMachineARN, Definition: definition, Invoke: s.lambda.Invoke, OnStatus: s.statusChanged,
+	workflow := states.Config{
+		ARN: s.wiring.Settings.StateMachineARN, Definition: definition, Invoke: s.invoke, OnStatus: s.statusChanged,
 		Transition: func() time.Duration { return latency.Transition },
-	})
+	}
+	if v := s.cfg.Virtual; v != nil {
+		workflow.Random = v.Jitter
+	}
+	s.workflow, err = states.New(workflow)
 	if err == nil {
 		s.onClose(s.workflow.Close)
 	}
@@ -70,18 +74,20 @@ func (s *Sandbox) install(code installation) error {
 	return err
 }
 
+func (s *Sandbox) invoke(ctx context.Context, arn string, payload []byte) ([]byte, error) {
+	next := func(ctx context.Context, payload []byte) ([]byte, error) { return s.lambda.Invoke(ctx, arn, payload) }
+	if v := s.cfg.Virtual; v != nil {
+		return v.Invoke(ctx, strings.TrimPrefix(lambdamem.Name(arn), functionName("")), payload, next)
+	}
+	return next(ctx, payload)
+}
+
 func (s *Sandbox) env(function string) functions.Env {
 	cfg := s.awsConfig(function, s.handle)
 	return functions.Env{
-		Settings: s.wiring.Settings, Own: cfg, Account: cfg, Now: time.Now, Random: randomHex,
+		Settings: s.wiring.Settings, Own: cfg, Account: cfg, Now: time.Now, Random: functions.Random,
 		Log: slog.New(slog.NewJSONHandler(s.cfg.FunctionLog, nil)).With("function", function),
 	}
-}
-
-func randomHex() string {
-	var b [16]byte
-	_, _ = rand.Read(b[:]) // it never fails
-	return hex.EncodeToString(b[:])
 }
 
 // lambdaEnv is what Lambda gives a program. Nothing comes from the sandbox's own environment, which may hold

@@ -108,5 +108,5 @@ func (s *Sandbox) Fire(ctx context.Context, schedule string) error {
 
 // Invoke calls one of the installation's functions once, and waits for it.
 func (s *Sandbox) Invoke(ctx context.Context, function string, payload []byte) ([]byte, error) {
-	return s.lambda.Invoke(ctx, functionARN(s.AccountID(), function), payload)
+	return s.invoke(ctx, functionARN(s.AccountID(), function), payload)
 }

@@ -69,6 +69,10 @@ func start(ctx context.Context, cfg Config, code installation) (*Sandbox, error)
 }
 
 func (s *Sandbox) assemble(ctx context.Context, code installation) error {
+	if v := s.cfg.Virtual; v != nil {
+		s.host, s.account = "127.0.0.1:4566", v.Account // only a name: clients reach handlers with no socket
+		return s.open(v.AccountID, code)
+	}
 	listener, err := (&net.ListenConfig{}).Listen(ctx, "tcp", net.JoinHostPort("127.0.0.1", strconv.Itoa(s.cfg.Port)))
 	if err != nil {
 		return fmt.Errorf("%w: choose another port with --port", err)
@@ -79,17 +83,7 @@ func (s *Sandbox) assemble(ctx context.Context, code installation) error {
 	if err != nil {
 		return err
 	}
-	s.wiring = NewWiring(id, s.cfg.Concurrency)
-	s.buckets = s3mem.New(s3mem.Config{Account: id, Buckets: []string{Bucket, StateBucket}, OnCreate: s.objectCreated})
-	s.deployed = deployed.New(deployed.Config{
-		Account: s.account, Sandbox: s.route, URL: s.URL(), OwnBucket: s.buckets.Has, Logf: s.logf, FunctionLog: s.cfg.FunctionLog,
-		Env: func(function string) []string { return s.lambdaEnv(function, Outside) },
-	})
-	s.openCloudControl()
-	if err = s.install(code); err != nil {
-		return err
-	}
-	if err = s.startSchedules(); err != nil {
+	if err = s.open(id, code); err != nil {
 		return err
 	}
 	server := &http.Server{
@@ -99,6 +93,21 @@ func (s *Sandbox) assemble(ctx context.Context, code installation) error {
 	s.closers = append(s.closers, server.Close)
 	s.spawn(func() { _ = server.Serve(listener) }) // it ends with Close
 	return nil
+}
+
+// open sets up the installation in an account.
+func (s *Sandbox) open(id string, code installation) error {
+	s.wiring = NewWiring(id, s.cfg.Concurrency)
+	s.buckets = s3mem.New(s3mem.Config{Account: id, Buckets: []string{Bucket, StateBucket}, OnCreate: s.objectCreated})
+	s.deployed = deployed.New(deployed.Config{
+		Account: s.account, Sandbox: s.route, URL: s.URL(), OwnBucket: s.buckets.Has, Logf: s.logf, FunctionLog: s.cfg.FunctionLog,
+		Env: func(function string) []string { return s.lambdaEnv(function, Outside) },
+	})
+	s.openCloudControl()
+	if err := s.install(code); err != nil {
+		return err
+	}
+	return s.startSchedules()
 }
 
 // URL is the endpoint for every service.

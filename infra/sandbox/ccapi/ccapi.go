@@ -12,6 +12,7 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -81,6 +82,20 @@ func (s *Server) Written(typeName, identifier string) providers.Properties {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	return clone(s.documents[resourceKey{typeName, identifier}])
+}
+
+// Identifiers lists the resources of a type that the Server has written, in order.
+func (s *Server) Identifiers(typeName string) []string {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	var identifiers []string
+	for key := range s.documents {
+		if key.typeName == typeName {
+			identifiers = append(identifiers, key.identifier)
+		}
+	}
+	slices.Sort(identifiers)
+	return identifiers
 }
 
 // input has the fields of every operation.
