@@ -1,6 +1,7 @@
 package conformance
 
 import (
+	"bytes"
 	"context"
 	"encoding/json"
 	"errors"
@@ -24,6 +25,7 @@ type exchange struct {
 	output           middleware.InitializeOutput
 	err              error
 	attempts         int
+	body             []byte
 }
 
 func (e *exchange) changes() bool { return !kit.OnlyReads(e.operation) }
@@ -84,6 +86,7 @@ func (w *wire) record(ctx context.Context, in middleware.InitializeInput, next m
 		}
 		call = w.script[index]
 		w.script = slices.Delete(w.script, index, index+1)
+		call.rewind()
 		return call.output, middleware.Metadata{}, call.err
 	}
 	w.calls = append(w.calls, call)
@@ -95,7 +98,24 @@ func (w *wire) record(ctx context.Context, in middleware.InitializeInput, next m
 	w.mutex.Unlock()
 	var metadata middleware.Metadata
 	call.output, metadata, call.err = next.HandleInitialize(context.WithValue(ctx, exchangeKey{}, passage{call, in.Parameters, lost}), in)
+	call.rewind()
 	return call.output, metadata, call.err
+}
+
+// rewind makes a streamed reply, such as an S3 object, readable from its start, for each playback.
+func (e *exchange) rewind() {
+	if e.err != nil {
+		return
+	}
+	field := reflect.ValueOf(e.output.Result).Elem().FieldByName("Body")
+	if !field.IsValid() || field.Type() != reflect.TypeFor[io.ReadCloser]() || field.IsNil() {
+		return
+	}
+	if stream, _ := reflect.TypeAssert[io.ReadCloser](field); e.body == nil {
+		e.body, e.err = io.ReadAll(stream)
+		_ = stream.Close()
+	}
+	field.Set(reflect.ValueOf(io.NopCloser(bytes.NewReader(e.body))))
 }
 
 type passage struct {
