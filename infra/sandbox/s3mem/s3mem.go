@@ -137,10 +137,11 @@ func (b *bucket) version(key, id string) *Object {
 	return nil
 }
 
-// nextID returns an id that looks like AWS's and says nothing of order, yet is the same in a replay.
+// nextID returns an id that looks like AWS's and says nothing of order, yet is the same in a replay on a
+// virtual clock. The time keeps apart the run ids, and so the generated names, of sandboxes that share an account.
 func (s *Store) nextID() string {
 	s.sequence++
-	sum := sha256.Sum256(fmt.Append(nil, s.sequence))
+	sum := sha256.Sum256(fmt.Append(nil, s.sequence, time.Now().UnixNano()))
 	return strings.ReplaceAll(base64.RawURLEncoding.EncodeToString(sum[:24]), "-", ".")
 }
 
