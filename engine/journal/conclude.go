@@ -107,7 +107,7 @@ func (c *conclusion) partial() {
 	h := c.Header
 	c.contents.Imports = slices.Compact(slices.Sorted(slices.Values(slices.Concat(c.contents.Imports, h.Goal.Imports))))
 	if h.Action == events.Deploy && c.Last().Phase.Kind == plan.Applying {
-		c.contents.Parameters, c.contents.Tags = h.Goal.Parameters, h.Goal.Tags
+		c.contents.Parameters, c.contents.Defaulted, c.contents.Tags = h.Goal.Parameters, h.Goal.Defaulted, h.Goal.Tags
 	}
 	c.note("PARTIAL_DEPLOY", "the stack is partly deployed. Upload a template to go forward, or run rollback to go back")
 }

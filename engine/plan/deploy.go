@@ -61,7 +61,8 @@ func Deploy(req Request) *Plan {
 func (p *planner) adoptTemplate() {
 	t := p.Template
 	p.add(Findings{Warnings: t.Warnings, Notes: t.Notes})
-	goal := state.Contents{Exists: true, StackID: p.StackID, Protect: p.Contents.Protect, Parameters: t.Parameters, Tags: p.Tags, Imports: t.Imports}
+	goal := state.Contents{Exists: true, StackID: p.StackID, Protect: p.Contents.Protect, Tags: p.Tags, Imports: t.Imports}
+	goal.Parameters, goal.Defaulted = t.Parameters, t.Defaulted
 	if p.Protect != nil {
 		goal.Protect = *p.Protect
 	}
@@ -98,6 +99,7 @@ func (p *planner) foresee(step *Step, f *forecast, base *state.Contents) bool {
 	resource := &step.Resource
 	row := events.Resource{LogicalID: resource.Address, Type: resource.Type, Status: events.ResourcePlanned}
 	reader := slices.ContainsFunc(resource.Reads, func(read string) bool { return f.verdicts[read] != nil })
+	reader = reader || HasReference(map[string]any(resource.Properties)) && slices.ContainsFunc(resource.Needs, f.writesParameter)
 	f.guessed = false
 	properties, err := Resolve(step, f, p.World)
 	if _, missing := errors.AsType[*missingParameterError](err); missing && len(resource.Needs) > 0 {
@@ -194,29 +196,6 @@ func unresolved(resource *template.Resource) map[string]any {
 	return properties
 }
 
-// revive brings back a replaced resource that still exists, where the template has gone back to it. Otherwise
-// the deploy would make a third, perhaps under the name that the first still holds.
-func (p *planner) revive(step *Step, properties map[string]any, base *state.Contents) {
-	keeps := func(record *state.Record) bool {
-		action := Judge(&p.Context, step, record, properties, "").Action
-		return action == events.ActionNone || action == events.ActionUpdate
-	}
-	for i, old := range base.Retiring {
-		if old.Address != step.Resource.Address || old.Record.Dirty || !keeps(old.Record) || keeps(step.Prior) {
-			continue
-		}
-		if step.Prior != nil && Stateful(step.Prior.Type) && !step.Prior.Unfinished && base.Undo.Resources[old.Address] == step.Prior {
-			return // the current one has been in service, so giving it up goes through the guards of a replacement
-		}
-		base.Retiring = slices.Delete(base.Retiring, i, i+1)
-		if step.Prior != nil {
-			base.Retiring = append(base.Retiring, discarded(old.Address, step.Prior))
-		}
-		step.Prior, base.Resources[old.Address] = old.Record, old.Record
-		return
-	}
-}
-
 func heldBy(records []state.Retiring, typeName string) []string {
 	var held []string
 	for _, each := range records {
@@ -239,6 +218,12 @@ type forecast struct {
 	routes   []route.Decision
 	// guessed is set when an Unknown was given for a value that may well stay as it is.
 	guessed bool
+}
+
+// writesParameter reports whether a step may change what an ssm dynamic reference gives.
+func (f *forecast) writesParameter(address string) bool {
+	v := f.verdicts[address]
+	return v != nil && (v.Route.Type == "AWS::SSM::Parameter" || route.Custom(v.Route.Type))
 }
 
 // remade gives the type of a resource whose old self is gone before its readers run, and "" for any other.

@@ -310,9 +310,14 @@ func (j *judge) replace(reason string, deleteFirst bool) {
 
 // keepsName reports whether a replacement would ask for the name that the old resource holds.
 func (j *judge) keepsName() bool {
-	names := nameProperties(j.step.Resource.Type)
-	return j.prior.Type == j.step.Resource.Type && len(names) > 0 && !slices.ContainsFunc(names, func(name string) bool {
-		return j.Sent[name] == nil || !value.Equal(j.Sent[name], j.prior.Properties[name])
+	return holdsName(j.prior, j.step.Resource.Type, j.Sent)
+}
+
+// holdsName reports whether a record has the fixed name that properties ask for.
+func holdsName(record *state.Record, typeName string, properties map[string]any) bool {
+	names := nameProperties(typeName)
+	return record.Type == typeName && len(names) > 0 && !slices.ContainsFunc(names, func(name string) bool {
+		return properties[name] == nil || !value.Equal(properties[name], record.Properties[name])
 	})
 }
 

@@ -117,7 +117,11 @@ func reinstate(base, target state.Contents) state.Contents {
 	})
 	for _, address := range slices.Sorted(maps.Keys(found)) {
 		if displaced := base.Resources[address]; displaced != nil {
-			base.Retiring = append(base.Retiring, discarded(address, displaced))
+			old := discarded(address, displaced)
+			if i := slices.IndexFunc(target.Retiring, func(r state.Retiring) bool { return r.Record.Instance == displaced.Instance }); i >= 0 {
+				old.Record.UpdateReplacePolicy = target.Retiring[i].Record.UpdateReplacePolicy // it goes back to retiring, as it was
+			}
+			base.Retiring = append(base.Retiring, old)
 		}
 		base.Resources[address] = found[address]
 	}

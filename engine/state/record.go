@@ -22,6 +22,9 @@ type Record struct {
 	// Properties are resolved, except that secret dynamic references stay as they were written.
 	Properties value.Map `json:"properties"`
 	Attributes value.Map `json:"attributes"`
+	// Referenced holds, as Secrets, what those references gave when they were last sent, by a digest of each. After a
+	// rotation, that tells an update what has changed, and what to hide in what AWS says.
+	Referenced value.Map `json:"referenced,omitempty"`
 	// Instance tells this resource from its replacements. It is also the ownership tag's value, unless Imported.
 	Instance string `json:"instance"`
 	Imported bool   `json:"imported,omitempty"`

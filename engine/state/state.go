@@ -54,11 +54,13 @@ type Contents struct {
 	Exists  bool   `json:"exists"`
 	StackID string `json:"stackId,omitempty"`
 	// Generation counts destroys, so that a stack made again has a new id.
-	Generation int                `json:"generation,omitempty"`
-	Protect    bool               `json:"protect,omitempty"`
-	Parameters value.Map          `json:"parameters,omitempty"`
-	Tags       map[string]string  `json:"tags,omitempty"`
-	Resources  map[string]*Record `json:"resources"`
+	Generation int       `json:"generation,omitempty"`
+	Protect    bool      `json:"protect,omitempty"`
+	Parameters value.Map `json:"parameters,omitempty"`
+	// Defaulted names the parameters that were never given a value, and so follow their Default.
+	Defaulted []string           `json:"defaulted,omitempty"`
+	Tags      map[string]string  `json:"tags,omitempty"`
+	Resources map[string]*Record `json:"resources"`
 	// Retiring holds replaced resources until they are deleted.
 	Retiring []Retiring `json:"retiring,omitempty"`
 	// Retained remembers what the stack left in the account, to explain a name that is taken.

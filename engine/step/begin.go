@@ -106,7 +106,11 @@ func (x *execution) decide(ctx context.Context, prior *state.Record, mustReplace
 		x.entry.Record = x.inert(draft)
 		return 0, x.finish(ctx, events.ResourceDone)
 	}
-	if x.work.Resolved, err = x.withSecrets(ctx, draft.Type, verdict.Sent); err != nil {
+	var kept *state.Record
+	if verdict.Action == events.ActionUpdate {
+		kept = prior
+	}
+	if x.work.Resolved, err = x.resolveDraft(ctx, draft, verdict.Sent, kept); err != nil {
 		return x.unresolved(ctx, prior, err)
 	}
 	switch {
@@ -167,22 +171,4 @@ func (x *execution) inert(draft *state.Record) *state.Record {
 	}
 	draft.Attributes = value.Map{}
 	return draft
-}
-
-// withSecrets resolves the secret dynamic references of properties. It returns nil if there are none. As on
-// CloudFormation, a custom resource gets them as they are written.
-func (x *execution) withSecrets(ctx context.Context, typeName string, properties map[string]any) (value.Map, error) {
-	if route.Custom(typeName) || !plan.HasReference(properties) {
-		return nil, nil
-	}
-	resolved, err := template.ResolveReferences(properties, func(ref template.Reference) (any, error) {
-		if ref.Service == template.ServiceSSM {
-			return nil, nil
-		}
-		text, err := x.account.Secret(ctx, ref)
-		x.secrets = append(x.secrets, value.Secret{Value: text})
-		return value.Secret{Value: text}, err
-	})
-	out, _ := resolved.(map[string]any)
-	return out, err
 }

@@ -32,12 +32,8 @@ func (x *execution) request(ctx context.Context, attempt *journal.Attempt) *prov
 		req.Memo = json.RawMessage(memo)
 	}
 	if req.Prior != nil {
-		// A secret that is gone by now must not stop an update or a delete; its reference then stands in.
-		for _, properties := range []*providers.Properties{&req.Prior.Properties, &req.Prior.Attempted} {
-			if resolved, err := x.withSecrets(ctx, req.Type, *properties); err == nil && resolved != nil {
-				*properties = plain(resolved)
-			}
-		}
+		req.Prior.Properties = x.resolvePrior(ctx, x.work.Subject, req.Prior.Properties)
+		req.Prior.Attempted = x.resolvePrior(ctx, x.work.Subject, req.Prior.Attempted)
 	}
 	if draft := x.work.Draft; x.work.Op != providers.Delete {
 		req.Type, req.Owner, req.Desired = draft.Type, draft.Instance, plain(plan.SentOf(draft))
@@ -106,7 +102,7 @@ func secretsOf(record *state.Record) []any {
 	if record == nil {
 		return nil
 	}
-	return []any{map[string]any(record.Properties), map[string]any(record.Attempted), map[string]any(record.Attributes)}
+	return []any{map[string]any(record.Properties), map[string]any(record.Attempted), map[string]any(record.Attributes), map[string]any(record.Referenced)}
 }
 
 // Redactor knows the secrets of a run and of one record.

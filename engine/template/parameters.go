@@ -108,11 +108,12 @@ func unwrapType(name, wrapper string) (string, bool) {
 	return name, false
 }
 
-// chooseValue takes the given value, or else the previous one, or else the default.
+// chooseValue takes the given value, or else the one that was given before, or else the default.
 func (s *site) chooseValue(p *parameter, given map[string]any) (any, bool) {
 	written := p.Value.Get("Default")
 	v, has := given[p.Key]
-	if previous, kept := s.in.Previous[p.Key]; !has && kept && s.parent == nil {
+	followsDefault := written != nil && slices.Contains(s.in.Defaulted, p.Key)
+	if previous, kept := s.in.Previous[p.Key]; !has && kept && s.parent == nil && !followsDefault {
 		v, has = previous, true
 		if text, plain := previous.(string); !plain || written == nil || text != written.Text {
 			s.note(codeKept, p.Line, "it was left out, so it keeps its previous value")
@@ -126,6 +127,9 @@ func (s *site) chooseValue(p *parameter, given map[string]any) (any, bool) {
 	default:
 		if v, has = scalarText(s.scalar(written)); !has {
 			return nil, false
+		}
+		if s.parent == nil {
+			s.result.Defaulted = append(s.result.Defaulted, p.Key)
 		}
 	}
 	if p.noEcho {

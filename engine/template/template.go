@@ -19,6 +19,8 @@ type Input struct {
 	// Parameters are the given values, and Previous those of the last deploy: strings, or Secrets of strings.
 	Parameters map[string]string
 	Previous   value.Map
+	// Defaulted names those of Previous that were never given, and so follow their Default.
+	Defaulted []string
 	// Tags are the stack's. Load merges them into every taggable resource; a resource's own tag wins.
 	Tags        map[string]string
 	SkipSignals bool
@@ -48,6 +50,8 @@ type OutputRef struct{ Stack, Output, Region, RoleARN string }
 type Template struct {
 	// Parameters are the root stack's values as they were given, kept or defaulted, to pass as Previous next time.
 	Parameters value.Map
+	// Defaulted names those that took their Default.
+	Defaulted []string
 	// Resources are those whose condition holds, each after all that it needs.
 	Resources []*Resource
 	// Skipped are the addresses of those whose condition does not.

@@ -148,7 +148,7 @@ func (p *planning) load(ctx context.Context) error {
 	err = together(func() error { return p.checkNewName(ctx) }, func() error {
 		p.request.Template, refusals = template.Load(ctx, template.Input{
 			Document: p.upload.Template, Stack: p.Stack, StackID: p.request.StackID, Scope: p.Scope, Parameters: p.upload.Parameters,
-			Previous: p.stack.Parameters, Tags: p.request.Tags, SkipSignals: p.request.Options.SkipSignals, Account: seen,
+			Previous: p.stack.Parameters, Defaulted: p.stack.Defaulted, Tags: p.request.Tags, SkipSignals: p.request.Options.SkipSignals, Account: seen,
 		})
 		return nil
 	})

@@ -1,0 +1,45 @@
+package plan
+
+import (
+	"slices"
+
+	"updraft/engine/state"
+	"updraft/engine/template"
+	"updraft/events"
+)
+
+// revive brings back a replaced resource that still exists, where the template has gone back to it. Otherwise
+// the deploy would make a third, perhaps under the name that the first still holds.
+func (p *planner) revive(step *Step, properties map[string]any, base *state.Contents) {
+	keeps := func(record *state.Record) bool {
+		action := Judge(&p.Context, step, record, properties, "").Action
+		return action == events.ActionNone || action == events.ActionUpdate
+	}
+	for i, old := range base.Retiring {
+		// One whose delete was tried may be half gone, so it is taken up only if its name leaves no choice.
+		if old.Address != step.Resource.Address || old.Record.Dirty && !holdsName(old.Record, step.Resource.Type, properties) || !keeps(old.Record) || keeps(step.Prior) {
+			continue
+		}
+		base.Retiring = slices.Delete(base.Retiring, i, i+1)
+		if step.Prior != nil {
+			base.Retiring = append(base.Retiring, p.displaced(step, properties, base.Undo.Resources[old.Address]))
+		}
+		step.Prior, base.Resources[old.Address] = old.Record, old.Record
+		p.Notes = append(p.Notes, problem("REVIVED", old.Address, "the template has gone back to %s, which was replaced but still exists, so it is used again", old.Record.PhysicalID))
+		return
+	}
+}
+
+// displaced retires the current resource of a step in favour of a revived one. If the last complete deploy had
+// it, it has been in service, and goes under the policy and the guards of a replacement.
+func (p *planner) displaced(step *Step, properties map[string]any, served *state.Record) state.Retiring {
+	if served == nil || served.Instance != step.Prior.Instance || step.Prior.Unfinished {
+		return discarded(step.Resource.Address, step.Prior)
+	}
+	if step.Resource.UpdateReplacePolicy != template.Retain {
+		p.demand(Judge(&p.Context, step, step.Prior, properties, "").Unconsented...)
+	}
+	record := step.Prior.Copy()
+	record.UpdateReplacePolicy = step.Resource.UpdateReplacePolicy
+	return state.Retiring{Address: step.Resource.Address, Record: record}
+}
