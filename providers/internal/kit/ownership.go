@@ -76,6 +76,9 @@ func (o *Operation) unlessMissing(err error) error {
 }
 
 func (o *Operation) taken() error {
+	if o.def.Taken != "" {
+		return Errorf(providers.AlreadyExists, "%s, which this resource does not hold: delete it, or import it", o.def.Taken)
+	}
 	return Errorf(providers.AlreadyExists, "%s already exists, and this stack does not hold it: choose another name, or import it",
 		cmp.Or(o.Name, o.ID))
 }

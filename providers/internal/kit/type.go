@@ -70,7 +70,9 @@ type Facts struct {
 	Creation Creation
 	// Name is set if the type has a name that is generated when the template gives none.
 	Name *Name
-	Poll Poll
+	// Taken says what is in the way of a create, for a type that has no name: "the bucket already has a policy".
+	Taken string
+	Poll  Poll
 	// Grace is how long a new resource may stay invisible. The default is 30 seconds.
 	Grace time.Duration
 	// Eventual is set if the service may deny that a resource exists for some time after its create. An update or
