@@ -18,7 +18,7 @@ const throttled = "Lambda.TooManyRequestsException"
 // carry out the `next` of a function's output.
 func Definition(f Functions) string {
 	control := func(arn string, timeout time.Duration) state {
-		task := f.task(arn, "Next")
+		task := f.task(arn, "Then")
 		task.Retry = []retrier{
 			{ErrorEquals: []string{throttled}, IntervalSeconds: 1, BackoffRate: 2, MaxDelaySeconds: 30, MaxAttempts: 60, JitterStrategy: "FULL"},
 			{ErrorEquals: []string{"States.ALL"}, IntervalSeconds: Seconds(timeout + margin), BackoffRate: 1, MaxAttempts: 3},
@@ -33,7 +33,7 @@ func Definition(f Functions) string {
 		States: map[string]state{
 			"Plan":    control(f.Plan, PlanTimeout),
 			"Advance": control(f.Advance, AdvanceTimeout),
-			"Next": {Type: "Choice", Default: "Failed", Choices: []choice{
+			"Then": {Type: "Choice", Default: "Failed", Choices: []choice{
 				when(NextFork, "Fan out"), when(NextSucceeded, "Succeeded"), when(NextPlan, "Queued"),
 				when(NextAdvance, "Pause"), when(NextRefused, "Refused"), when(NextRolledBack, "RolledBack"),
 			}},
