@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"encoding/json"
 	"net/http"
+	"net/url"
 	"strings"
 
 	"github.com/aws/smithy-go/encoding/cbor"
@@ -40,6 +41,10 @@ func (a *Account) mendFor(c *wire.Call) wire.Handler {
 	case "events":
 		if c.Operation == "PutEvents" {
 			return putEvents
+		}
+	case "sns":
+		if c.Operation == "ListTagsForResource" {
+			return a.topicTags
 		}
 	case "ssm":
 		if c.Operation == "PutParameter" {
@@ -96,6 +101,15 @@ func (a *Account) putParameter(c *wire.Call) *wire.Response {
 		}
 	}
 	return r
+}
+
+// topicTags refuses a topic that does not exist, as AWS does. kumo gives it no tags.
+func (a *Account) topicTags(c *wire.Call) *wire.Response {
+	query := url.Values{"Action": {"GetTopicAttributes"}, "Version": {"2010-03-31"}, "TopicArn": c.Form()["ResourceArn"]}
+	if !a.forward(wire.NewQuery(c.Request.Context(), "sns", query)).OK() {
+		return c.Fail(http.StatusNotFound, "ResourceNotFound", "Resource does not exist")
+	}
+	return a.forward(c)
 }
 
 // putEvents delivers nothing. kumo would try to over HTTP, and report each failure on standard output.
