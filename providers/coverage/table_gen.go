@@ -12,6 +12,18 @@ func cached(slot *atomic.Pointer[Type], build func() *Type) *Type {
 	return slot.Load()
 }
 
+var rowApiGatewayAccount atomic.Pointer[Type]
+var rowApiGatewayAuthorizer atomic.Pointer[Type]
+var rowApiGatewayDeployment atomic.Pointer[Type]
+var rowApiGatewayMethod atomic.Pointer[Type]
+var rowApiGatewayResource atomic.Pointer[Type]
+var rowApiGatewayRestApi atomic.Pointer[Type]
+var rowApiGatewayStage atomic.Pointer[Type]
+var rowApiGatewayV2Api atomic.Pointer[Type]
+var rowApiGatewayV2Authorizer atomic.Pointer[Type]
+var rowApiGatewayV2Integration atomic.Pointer[Type]
+var rowApiGatewayV2Route atomic.Pointer[Type]
+var rowApiGatewayV2Stage atomic.Pointer[Type]
 var rowDynamoDBTable atomic.Pointer[Type]
 var rowEC2EIP atomic.Pointer[Type]
 var rowEC2InternetGateway atomic.Pointer[Type]
@@ -47,6 +59,234 @@ var rowSSMParameter atomic.Pointer[Type]
 
 func lookup(name string) *Type {
 	switch name {
+	case "AWS::ApiGateway::Account":
+		return cached(&rowApiGatewayAccount, func() *Type {
+			return &Type{
+				Name: "AWS::ApiGateway::Account",
+				Handled: Tree{
+					"CloudWatchRoleArn": nil,
+				},
+			}
+		})
+	case "AWS::ApiGateway::Authorizer":
+		return cached(&rowApiGatewayAuthorizer, func() *Type {
+			return &Type{
+				Name: "AWS::ApiGateway::Authorizer",
+				Handled: Tree{
+					"AuthType":                     nil,
+					"AuthorizerCredentials":        nil,
+					"AuthorizerResultTtlInSeconds": nil,
+					"AuthorizerUri":                nil,
+					"IdentitySource":               nil,
+					"IdentityValidationExpression": nil,
+					"Name":                         nil,
+					"ProviderARNs":                 nil,
+					"RestApiId":                    nil,
+					"Type":                         nil,
+				},
+			}
+		})
+	case "AWS::ApiGateway::Deployment":
+		return cached(&rowApiGatewayDeployment, func() *Type {
+			return &Type{
+				Name: "AWS::ApiGateway::Deployment",
+				Handled: Tree{
+					"Description": nil,
+					"RestApiId":   nil,
+					"StageName":   nil,
+				},
+				ByDesign: map[string]string{"DeploymentCanarySettings": "a stage that is configured through its deployment is left to Cloud Control; AWS::ApiGateway::Stage is the fast way", "StageDescription": "a stage that is configured through its deployment is left to Cloud Control; AWS::ApiGateway::Stage is the fast way"},
+			}
+		})
+	case "AWS::ApiGateway::Method":
+		return cached(&rowApiGatewayMethod, func() *Type {
+			return &Type{
+				Name: "AWS::ApiGateway::Method",
+				Handled: Tree{
+					"ApiKeyRequired":      nil,
+					"AuthorizationScopes": nil,
+					"AuthorizationType":   nil,
+					"AuthorizerId":        nil,
+					"HttpMethod":          nil,
+					"Integration":         {"CacheKeyParameters": nil, "CacheNamespace": nil, "ConnectionId": nil, "ConnectionType": nil, "ContentHandling": nil, "Credentials": nil, "IntegrationHttpMethod": nil, "IntegrationResponses": {"ContentHandling": nil, "ResponseParameters": nil, "ResponseTemplates": nil, "SelectionPattern": nil, "StatusCode": nil}, "IntegrationTarget": nil, "PassthroughBehavior": nil, "RequestParameters": nil, "RequestTemplates": nil, "ResponseTransferMode": nil, "TimeoutInMillis": nil, "Type": nil, "Uri": nil},
+					"MethodResponses":     {"ResponseModels": nil, "ResponseParameters": nil, "StatusCode": nil},
+					"OperationName":       nil,
+					"RequestModels":       nil,
+					"RequestParameters":   nil,
+					"RequestValidatorId":  nil,
+					"ResourceId":          nil,
+					"RestApiId":           nil,
+				},
+			}
+		})
+	case "AWS::ApiGateway::Resource":
+		return cached(&rowApiGatewayResource, func() *Type {
+			return &Type{
+				Name: "AWS::ApiGateway::Resource",
+				Handled: Tree{
+					"ParentId":  nil,
+					"PathPart":  nil,
+					"RestApiId": nil,
+				},
+			}
+		})
+	case "AWS::ApiGateway::RestApi":
+		return cached(&rowApiGatewayRestApi, func() *Type {
+			return &Type{
+				Name: "AWS::ApiGateway::RestApi",
+				Handled: Tree{
+					"ApiKeySourceType":          nil,
+					"BinaryMediaTypes":          nil,
+					"Body":                      nil,
+					"BodyS3Location":            {"Bucket": nil, "ETag": nil, "Key": nil, "Version": nil},
+					"CloneFrom":                 nil,
+					"Description":               nil,
+					"DisableExecuteApiEndpoint": nil,
+					"EndpointAccessMode":        nil,
+					"EndpointConfiguration":     {"IpAddressType": nil, "Types": nil, "VpcEndpointIds": nil},
+					"FailOnWarnings":            nil,
+					"MinimumCompressionSize":    nil,
+					"Mode":                      nil,
+					"Name":                      nil,
+					"Parameters":                nil,
+					"Policy":                    nil,
+					"SecurityPolicy":            nil,
+					"Tags":                      {"Key": nil, "Value": nil},
+				},
+			}
+		})
+	case "AWS::ApiGateway::Stage":
+		return cached(&rowApiGatewayStage, func() *Type {
+			return &Type{
+				Name: "AWS::ApiGateway::Stage",
+				Handled: Tree{
+					"AccessLogSetting":     {"DestinationArn": nil, "Format": nil},
+					"CacheClusterEnabled":  nil,
+					"CacheClusterSize":     nil,
+					"CanarySetting":        {"DeploymentId": nil, "PercentTraffic": nil, "StageVariableOverrides": nil, "UseStageCache": nil},
+					"ClientCertificateId":  nil,
+					"DeploymentId":         nil,
+					"Description":          nil,
+					"DocumentationVersion": nil,
+					"MethodSettings":       {"CacheDataEncrypted": nil, "CacheTtlInSeconds": nil, "CachingEnabled": nil, "DataTraceEnabled": nil, "HttpMethod": nil, "LoggingLevel": nil, "MetricsEnabled": nil, "ResourcePath": nil, "ThrottlingBurstLimit": nil, "ThrottlingRateLimit": nil},
+					"RestApiId":            nil,
+					"StageName":            nil,
+					"Tags":                 {"Key": nil, "Value": nil},
+					"TracingEnabled":       nil,
+					"Variables":            nil,
+				},
+			}
+		})
+	case "AWS::ApiGatewayV2::Api":
+		return cached(&rowApiGatewayV2Api, func() *Type {
+			return &Type{
+				Name: "AWS::ApiGatewayV2::Api",
+				Handled: Tree{
+					"ApiKeySelectionExpression": nil,
+					"BasePath":                  nil,
+					"Body":                      nil,
+					"BodyS3Location":            {"Bucket": nil, "Etag": nil, "Key": nil, "Version": nil},
+					"CorsConfiguration":         {"AllowCredentials": nil, "AllowHeaders": nil, "AllowMethods": nil, "AllowOrigins": nil, "ExposeHeaders": nil, "MaxAge": nil},
+					"CredentialsArn":            nil,
+					"Description":               nil,
+					"DisableExecuteApiEndpoint": nil,
+					"DisableSchemaValidation":   nil,
+					"FailOnWarnings":            nil,
+					"IpAddressType":             nil,
+					"Name":                      nil,
+					"ProtocolType":              nil,
+					"RouteKey":                  nil,
+					"RouteSelectionExpression":  nil,
+					"Tags":                      nil,
+					"Target":                    nil,
+					"Version":                   nil,
+				},
+			}
+		})
+	case "AWS::ApiGatewayV2::Authorizer":
+		return cached(&rowApiGatewayV2Authorizer, func() *Type {
+			return &Type{
+				Name: "AWS::ApiGatewayV2::Authorizer",
+				Handled: Tree{
+					"ApiId":                          nil,
+					"AuthorizerCredentialsArn":       nil,
+					"AuthorizerPayloadFormatVersion": nil,
+					"AuthorizerResultTtlInSeconds":   nil,
+					"AuthorizerType":                 nil,
+					"AuthorizerUri":                  nil,
+					"EnableSimpleResponses":          nil,
+					"IdentitySource":                 nil,
+					"IdentityValidationExpression":   nil,
+					"JwtConfiguration":               {"Audience": nil, "Issuer": nil},
+					"Name":                           nil,
+				},
+			}
+		})
+	case "AWS::ApiGatewayV2::Integration":
+		return cached(&rowApiGatewayV2Integration, func() *Type {
+			return &Type{
+				Name: "AWS::ApiGatewayV2::Integration",
+				Handled: Tree{
+					"ApiId":                       nil,
+					"ConnectionId":                nil,
+					"ConnectionType":              nil,
+					"ContentHandlingStrategy":     nil,
+					"CredentialsArn":              nil,
+					"Description":                 nil,
+					"IntegrationMethod":           nil,
+					"IntegrationSubtype":          nil,
+					"IntegrationType":             nil,
+					"IntegrationUri":              nil,
+					"PassthroughBehavior":         nil,
+					"PayloadFormatVersion":        nil,
+					"RequestParameters":           nil,
+					"RequestTemplates":            nil,
+					"ResponseParameters":          nil,
+					"TemplateSelectionExpression": nil,
+					"TimeoutInMillis":             nil,
+					"TlsConfig":                   {"ServerNameToVerify": nil},
+				},
+			}
+		})
+	case "AWS::ApiGatewayV2::Route":
+		return cached(&rowApiGatewayV2Route, func() *Type {
+			return &Type{
+				Name: "AWS::ApiGatewayV2::Route",
+				Handled: Tree{
+					"ApiId":                            nil,
+					"ApiKeyRequired":                   nil,
+					"AuthorizationScopes":              nil,
+					"AuthorizationType":                nil,
+					"AuthorizerId":                     nil,
+					"ModelSelectionExpression":         nil,
+					"OperationName":                    nil,
+					"RequestModels":                    nil,
+					"RequestParameters":                nil,
+					"RouteKey":                         nil,
+					"RouteResponseSelectionExpression": nil,
+					"Target":                           nil,
+				},
+			}
+		})
+	case "AWS::ApiGatewayV2::Stage":
+		return cached(&rowApiGatewayV2Stage, func() *Type {
+			return &Type{
+				Name: "AWS::ApiGatewayV2::Stage",
+				Handled: Tree{
+					"AccessLogSettings":    {"DestinationArn": nil, "Format": nil},
+					"ApiId":                nil,
+					"AutoDeploy":           nil,
+					"ClientCertificateId":  nil,
+					"DefaultRouteSettings": {"DataTraceEnabled": nil, "DetailedMetricsEnabled": nil, "LoggingLevel": nil, "ThrottlingBurstLimit": nil, "ThrottlingRateLimit": nil},
+					"DeploymentId":         nil,
+					"Description":          nil,
+					"RouteSettings":        nil,
+					"StageName":            nil,
+					"StageVariables":       nil,
+					"Tags":                 nil,
+				},
+			}
+		})
 	case "AWS::DynamoDB::Table":
 		return cached(&rowDynamoDBTable, func() *Type {
 			return &Type{

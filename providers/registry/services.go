@@ -3,6 +3,8 @@ package registry
 import (
 	"slices"
 
+	"updraft/providers/apigateway"
+	"updraft/providers/apigatewayv2"
 	"updraft/providers/dynamodb"
 	"updraft/providers/ec2"
 	"updraft/providers/eventbridge"
@@ -20,6 +22,8 @@ import (
 // entries has a line for each service, in alphabetical order.
 func entries() []kit.Entry {
 	return slices.Concat(
+		apigateway.Types(),
+		apigatewayv2.Types(),
 		dynamodb.Types(),
 		ec2.Types(),
 		eventbridge.Types(),
