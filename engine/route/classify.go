@@ -13,9 +13,8 @@ import (
 // reports whether an unresolved value could hide more.
 func classify(facts *schema.Type, provider *coverage.Type, properties map[string]any) ([]Key, bool) {
 	var w walker
-	var root *schema.Shape
 	if facts != nil {
-		root, w.readOnly = facts.Root, facts.ReadOnly
+		w.root, w.readOnly = facts.Root, facts.ReadOnly
 		for _, path := range facts.ReadOnly {
 			if top, _, _ := strings.Cut(path, "."); properties[top] != nil && isSet(properties, path) {
 				w.keys = append(w.keys, Key{Path: path, Kind: ReadOnly, Fate: Ignored})
@@ -24,9 +23,9 @@ func classify(facts *schema.Type, provider *coverage.Type, properties map[string
 	}
 	var trail [8]string
 	if provider != nil {
-		w.members(properties, provider.Handled, root, trail[:0])
+		w.members(properties, provider.Handled, trail[:0])
 	} else {
-		w.known(properties, root, trail[:0])
+		w.known(properties, w.root, trail[:0])
 	}
 	if len(w.keys) > 1 {
 		slices.SortFunc(w.keys, func(a, b Key) int { return strings.Compare(a.Path, b.Path) })
@@ -49,39 +48,48 @@ func isSet(properties map[string]any, path string) bool {
 }
 
 type walker struct {
+	root       *schema.Shape
 	readOnly   []string
 	keys       []Key
 	unresolved bool
 }
 
 // handled walks a value beside the provider's tree, which is not a leaf here.
-func (w *walker) handled(v any, tree coverage.Tree, shape *schema.Shape, trail []string) {
+func (w *walker) handled(v any, tree coverage.Tree, trail []string) {
 	switch v := v.(type) {
 	case value.Unknown:
 		w.unresolved = true
 	case value.Secret:
-		w.handled(v.Value, tree, shape, trail)
+		w.handled(v.Value, tree, trail)
 	case []any:
 		for _, item := range v {
-			w.handled(item, tree, shape, trail)
+			w.handled(item, tree, trail)
 		}
 	case map[string]any:
-		w.members(v, tree, shape, trail)
+		w.members(v, tree, trail)
 	}
 }
 
-func (w *walker) members(object map[string]any, tree coverage.Tree, shape *schema.Shape, trail []string) {
+func (w *walker) members(object map[string]any, tree coverage.Tree, trail []string) {
 	for key, item := range object {
-		below, ok := tree[key]
-		switch {
-		case below != nil:
-			w.handled(item, below, shape.Child(key), append(trail, key))
-		case ok || item == nil:
-		case shape.Child(key) != nil || shape != nil && len(trail) > 0 && shape.FreeForm():
-			w.note(trail, key, Drop)
-		default:
-			w.foreign(trail, key)
+		if below, ok := tree[key]; below != nil {
+			w.handled(item, below, append(trail, key))
+		} else if !ok && item != nil {
+			w.unhandled(trail, key)
 		}
+	}
+}
+
+// unhandled notes a key that the provider lacks. Inside a value that the schema leaves free-form, any key is a drop.
+func (w *walker) unhandled(trail []string, key string) {
+	shape := w.root
+	for _, parent := range trail {
+		shape = shape.Child(parent)
+	}
+	if shape.Child(key) != nil || shape != nil && len(trail) > 0 && shape.FreeForm() {
+		w.note(trail, key, Drop)
+	} else {
+		w.foreign(trail, key)
 	}
 }
 

@@ -1,9 +1,13 @@
 package e2e
 
 import (
+	"archive/zip"
+	"bytes"
+	"fmt"
 	"net/http"
 	"strings"
 	"testing"
+	"testing/fstest"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -126,6 +130,27 @@ func TestO5APinThatNamesNothingInReachIsRefused(t *testing.T) {
 	body := r.topic() + r.source("a") + r.child()
 	assert.Contains(t, r.refuses("UNKNOWN_LOGICAL_ID", body, "pin-cc-api=Sorce"), "Did you mean Source?")
 	r.refuses("PIN_IN_NESTED_STACK", body, "pin-cc-api=Child/It")
+}
+
+func TestO5APinInOnlySomeStacksOfAnAppIsReportedOnce(t *testing.T) {
+	r := newRouted(t)
+	const stack = `{"type": "aws:cloudformation:stack", "environment": "aws://unknown-account/unknown-region", "properties": {"templateFile": "%s.json"}}`
+	var app bytes.Buffer
+	archive := zip.NewWriter(&app)
+	require.NoError(t, archive.AddFS(fstest.MapFS{
+		"manifest.json": {Data: fmt.Appendf(nil, `{"version": "36.0.0", "artifacts": {"Web": `+stack+`, "Data": `+stack+`}}`, "web", "data")},
+		"web.json":      {Data: []byte(`{"Resources": {"It": {"Type": "AWS::SNS::Topic"}}}`)},
+		"data.json":     {Data: []byte(`{"Resources": {"Jobs": {"Type": "AWS::SQS::Queue"}}}`)},
+	}))
+	require.NoError(t, archive.Close())
+
+	nowhere := r.await(r.upload("deploy/App.zip", app.String(), "all=true", "pin-cc-api=Nothing")).is(events.Refused)
+	assert.Contains(t, nowhere.Errors[0].Message, "Nothing")
+	assert.Zero(t, r.changes())
+
+	run := r.await(r.upload("deploy/App.zip", app.String(), "all=true", "pin-cc-api=It")).ok()
+	assert.Equal(t, "pin-cc-api applies to It in Web. There is no such resource in Data", run.problem(run.Notes, "PIN_IN_SOME_STACKS").Message)
+	assert.Equal(t, 1, strings.Count(run.Text(), "pin-cc-api"))
 }
 
 func TestO6ARecreateMovesOneResourceEachWayAndItsReadersFollow(t *testing.T) {

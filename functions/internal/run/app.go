@@ -203,7 +203,26 @@ func (p *preparation) checkOptions(ctx context.Context) error {
 			p.refuse("INVALID_OPTION", nil, "an option names the resource %s, which no chosen stack has. Give its logical id", address)
 		}
 	}
+	for _, address := range p.options.PinCloudControl {
+		p.notePin(address)
+	}
 	return nil
+}
+
+// notePin says, once for the app, that a pin reaches only some of its stacks. The stacks themselves say nothing.
+func (p *preparation) notePin(address string) {
+	var with, without []string
+	for _, s := range p.stacks {
+		if p.has(s, address) {
+			with = append(with, s.Name)
+		} else {
+			without = append(without, s.Name)
+		}
+	}
+	if len(with) > 0 && len(without) > 0 {
+		p.app.Notes = append(p.app.Notes, problem("PIN_IN_SOME_STACKS", "pin-cc-api applies to %s in %s. There is no such resource in %s",
+			address, strings.Join(with, ", "), strings.Join(without, ", ")))
+	}
 }
 
 func (p *preparation) has(s *assembly.Stack, address string) bool {
