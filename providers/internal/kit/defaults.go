@@ -1,6 +1,10 @@
 package kit
 
-import "reflect"
+import (
+	"reflect"
+
+	"updraft/providers"
+)
 
 // WithDefaults returns a copy of p in which each absent field has its default, for APIs that want every value.
 // An absent object stays absent unless it has a default itself.
@@ -28,4 +32,12 @@ func (s *shape) fill(value any) any {
 		}
 	}
 	return value
+}
+
+// WithoutResets is Call.Props for an API that replaces the whole resource, so that what was removed is just left out.
+func WithoutResets[C, P any](c *Call[C, P]) *P {
+	if c.Request.Op != providers.Update {
+		return c.Props
+	}
+	return new(Decode[P](c.named(c.declared)))
 }

@@ -189,7 +189,7 @@ func (o *Operation) recover() error {
 
 // contest decides whose resource it is that made a create fail.
 func (o *Operation) contest(refusal error, resumed bool) error {
-	if !o.def.findable() {
+	if !o.def.findable() || o.def.Creation == Repeats { // A create that repeats itself is never refused by its own work.
 		return refusal
 	}
 	found, err := o.locate()
