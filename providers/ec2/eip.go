@@ -26,7 +26,7 @@ type addressCall = kit.Call[*ec2.Client, addressProperties]
 func elasticIP() kit.Type[*ec2.Client, addressProperties] {
 	return kit.Type[*ec2.Client, addressProperties]{
 		Facts: kit.Facts{
-			Creation: kit.Mints,
+			Creation: kit.Mints, Eventual: true,
 			// An instance that is still starting is refused with either code.
 			Errors: map[string]providers.Class{"InvalidInstanceID": providers.Transient, "IncorrectInstanceState": providers.Transient},
 		},

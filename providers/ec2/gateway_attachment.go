@@ -19,7 +19,7 @@ type attachmentCall = kit.Call[*ec2.Client, attachmentProperties]
 func gatewayAttachment() kit.Type[*ec2.Client, attachmentProperties] {
 	return kit.Type[*ec2.Client, attachmentProperties]{
 		Facts: kit.Facts{
-			Creation: kit.Refuses,
+			Creation: kit.Refuses, Eventual: true,
 			Errors:   map[string]providers.Class{"Resource.AlreadyAssociated": providers.AlreadyExists, "Gateway.NotAttached": providers.NotFound},
 			ByDesign: map[string]string{"VpnGatewayId": "Attaching a VPN gateway takes minutes on either route."},
 		},

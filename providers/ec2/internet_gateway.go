@@ -16,7 +16,7 @@ type gatewayCall = kit.Call[*ec2.Client, gatewayProperties]
 
 func internetGateway() kit.Type[*ec2.Client, gatewayProperties] {
 	return kit.Type[*ec2.Client, gatewayProperties]{
-		Facts:    kit.Facts{Creation: kit.Mints},
+		Facts:    kit.Facts{Creation: kit.Mints, Eventual: true},
 		Describe: func(c *gatewayCall) { c.Attr("InternetGatewayId", c.ID) },
 		Find: func(c *gatewayCall) (string, error) {
 			live, err := describeGateway(c, &ec2.DescribeInternetGatewaysInput{Filters: owned(c.Operation)})

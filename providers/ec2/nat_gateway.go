@@ -26,7 +26,7 @@ type natCall = kit.Call[*ec2.Client, natProperties]
 func natGateway() kit.Type[*ec2.Client, natProperties] {
 	return kit.Type[*ec2.Client, natProperties]{
 		// A route can point at a gateway that is still pending.
-		Facts:    kit.Facts{Creation: kit.Token, Poll: kit.Poll{Every: 3 * time.Second, Optional: true}},
+		Facts:    kit.Facts{Creation: kit.Token, Eventual: true, Poll: kit.Poll{Every: 3 * time.Second, Optional: true}},
 		Describe: func(c *natCall) { c.Attr("NatGatewayId", c.ID) },
 		Find: func(c *natCall) (string, error) {
 			found, err := listNATs(c, &ec2.DescribeNatGatewaysInput{Filter: owned(c.Operation)})

@@ -17,7 +17,7 @@ type routeTableCall = kit.Call[*ec2.Client, routeTableProperties]
 
 func routeTable() kit.Type[*ec2.Client, routeTableProperties] {
 	return kit.Type[*ec2.Client, routeTableProperties]{
-		Facts:    kit.Facts{Creation: kit.Token},
+		Facts:    kit.Facts{Creation: kit.Token, Eventual: true},
 		Describe: func(c *routeTableCall) { c.Attr("RouteTableId", c.ID) },
 		Find: func(c *routeTableCall) (string, error) {
 			live, err := describeRouteTable(c, &ec2.DescribeRouteTablesInput{Filters: owned(c.Operation)})

@@ -19,7 +19,7 @@ type associationCall = kit.Call[*ec2.Client, associationProperties]
 func routeTableAssociation() kit.Type[*ec2.Client, associationProperties] {
 	return kit.Type[*ec2.Client, associationProperties]{
 		// AssociateRouteTable returns the association that the two have, and refuses a subnet that has another table.
-		Facts:    kit.Facts{Creation: kit.Adopts, Errors: map[string]providers.Class{"Resource.AlreadyAssociated": providers.Terminal}},
+		Facts:    kit.Facts{Creation: kit.Adopts, Eventual: true, Errors: map[string]providers.Class{"Resource.AlreadyAssociated": providers.Terminal}},
 		Describe: func(c *associationCall) { c.Attr("Id", c.ID) },
 		Find: func(c *associationCall) (string, error) {
 			live, err := describeAssociation(c, filter("route-table-id", c.Props.RouteTableID), func(a types.RouteTableAssociation) bool {

@@ -27,8 +27,8 @@ type groupCall = kit.Call[*ec2.Client, groupProperties]
 func securityGroup() kit.Type[*ec2.Client, groupProperties] {
 	return kit.Type[*ec2.Client, groupProperties]{
 		Facts: kit.Facts{
-			Creation: kit.Refuses,
-			Name:     &kit.Name{Property: "GroupName", Max: 255, Reserved: []string{"sg-"}},
+			Creation: kit.Refuses, Eventual: true,
+			Name: &kit.Name{Property: "GroupName", Max: 255, Reserved: []string{"sg-"}},
 			// Rules are written after a read, so a duplicate means that the read was stale.
 			Errors:   map[string]providers.Class{duplicateRule: providers.Transient},
 			ByDesign: map[string]string{"SecurityGroupIngress.SourceSecurityGroupName": byNameReason},

@@ -24,8 +24,8 @@ type subnetCall = kit.Call[*ec2.Client, subnetProperties]
 func subnet() kit.Type[*ec2.Client, subnetProperties] {
 	return kit.Type[*ec2.Client, subnetProperties]{
 		Facts: kit.Facts{
-			Creation: kit.Mints,
-			Poll:     kit.Poll{Every: 500 * time.Millisecond},
+			Creation: kit.Mints, Eventual: true,
+			Poll: kit.Poll{Every: 500 * time.Millisecond},
 			ByDesign: map[string]string{
 				"Ipv4IpamPoolId": ipamReason, "Ipv4NetmaskLength": ipamReason, "Ipv6IpamPoolId": ipamReason, "Ipv6NetmaskLength": ipamReason,
 			},

@@ -25,8 +25,8 @@ const ipamReason = "A block from an IPAM pool is given back long after the delet
 func vpc() kit.Type[*ec2.Client, vpcProperties] {
 	return kit.Type[*ec2.Client, vpcProperties]{
 		Facts: kit.Facts{
-			Creation: kit.Mints,
-			Poll:     kit.Poll{Every: 500 * time.Millisecond},
+			Creation: kit.Mints, Eventual: true,
+			Poll: kit.Poll{Every: 500 * time.Millisecond},
 			ByDesign: map[string]string{
 				"Ipv4IpamPoolId": ipamReason, "Ipv4NetmaskLength": ipamReason,
 				"VpcEncryptionControl": "It is a resource with a life cycle of its own.",

@@ -4,22 +4,17 @@ import (
 	"context"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/aws/smithy-go/middleware"
 
 	"updraft/providers"
 )
 
-// doubtLimit is how long one operation asks again for a new resource that is not found.
-const doubtLimit = 10 * time.Second
-
 // doubt makes a not-found error Transient where it may only mean "not yet": the service is eventually consistent,
 // the resource is new, and nothing in this operation has shown it. Believed, it would orphan the resource.
 func (o *Operation) doubt(err error) error {
 	req := o.Request
-	if !o.def.Eventual || !o.def.missing(err) || o.memo.Seen || req.Prior.Created.IsZero() ||
-		req.Now.Sub(req.Prior.Created) >= o.def.Grace || req.Now.Sub(req.Started) >= doubtLimit {
+	if !o.def.Eventual || !o.def.missing(err) || o.memo.Seen || req.Prior.Created.IsZero() || req.Now.Sub(req.Prior.Created) >= o.def.Grace {
 		return err
 	}
 	return Errorf(providers.Transient, "it may be too new to be seen: %w", classify(err, o.def.Errors).Err)

@@ -299,7 +299,7 @@ func (o *Operation) settleDelete() (providers.Outcome, error) {
 	} else {
 		_, err = o.def.read(o, false)
 	}
-	switch {
+	switch err = o.doubt(err); {
 	case o.def.missing(err):
 		return providers.Completed, nil
 	case status == Deleting:

@@ -17,6 +17,7 @@ func (p *provider) Read(ctx context.Context, req *providers.Request) (providers.
 	var actual providers.Properties
 	if err == nil {
 		actual, err = o.observe()
+		err = o.doubt(err)
 	}
 	if err != nil {
 		return providers.Observation{}, o.failReading("read", err)

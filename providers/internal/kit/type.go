@@ -75,8 +75,8 @@ type Facts struct {
 	Poll  Poll
 	// Grace is how long a new resource may stay invisible. The default is 30 seconds.
 	Grace time.Duration
-	// Eventual is set if the service may deny that a resource exists for some time after its create. An update or
-	// delete within Grace of that then asks again before it believes "not found".
+	// Eventual is set if the service may deny that a resource exists for some time after its create. Within Grace
+	// of that, "not found" is then asked again, not believed.
 	Eventual bool
 	// ReadBack runs Read at the end of a create or update, for attributes that no reply holds.
 	ReadBack bool
