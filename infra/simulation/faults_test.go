@@ -100,7 +100,7 @@ func (w *world) enter(id, step string) {
 func name(c *sandbox.Call) string {
 	what := c.Key
 	switch {
-	case c.Service != "s3" && !c.Own:
+	case c.Service != "s3" && !c.Own, c.Operation == "DescribeExecution":
 		// The SDK writes a map's members in no set order.
 		what = fmt.Sprintf("%08x", crc32.ChecksumIEEE(slices.Sorted(slices.Values(c.Body))))
 	case c.Key == "":

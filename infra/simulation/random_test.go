@@ -42,7 +42,13 @@ func TestASeedReplaysItsHistory(t *testing.T) {
 	for seed := range uint64(5) {
 		first, second := randomHistory(t, seed), randomHistory(t, seed)
 		require.Greater(t, len(first.trace), 100)
-		require.Equal(t, slices.Sorted(slices.Values(first.trace)), slices.Sorted(slices.Values(second.trace)))
+		// Lines of one instant come in no set order.
+		slices.Sort(first.trace)
+		slices.Sort(second.trace)
+		for i := range min(len(first.trace), len(second.trace)) {
+			require.Equal(t, first.trace[i], second.trace[i], "seed %d", seed)
+		}
+		require.Len(t, second.trace, len(first.trace))
 	}
 }
 

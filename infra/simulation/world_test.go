@@ -5,6 +5,7 @@ import (
 	"context"
 	"crypto/sha256"
 	"encoding/binary"
+	"encoding/json"
 	"fmt"
 	"os"
 	"strings"
@@ -163,10 +164,10 @@ func (w *world) locked(f func()) {
 
 func (w *world) set(h hooks) { w.locked(func() { w.hooks = h }) }
 
-func (w *world) deliver(rule string, _ []byte, deliver func()) {
+func (w *world) deliver(rule string, event []byte, deliver func()) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	id := w.identify("event " + rule)
+	id := w.identify("event " + rule + subject(event))
 	delays := []time.Duration{w.upTo(time.Second, id)}
 	if w.deliveries != nil {
 		delays = w.deliveries(rule, id)
@@ -178,6 +179,13 @@ func (w *world) deliver(rule string, _ []byte, deliver func()) {
 			w.locked(func() { w.events-- })
 		})
 	}
+}
+
+// subject tells apart the events that one instant can have.
+func subject(event []byte) string {
+	var e struct{ Resources []string }
+	_ = json.Unmarshal(event, &e) // a task's payload has none
+	return fmt.Sprint(e.Resources)
 }
 
 // sleep reports whether the time passed before ctx ended.
