@@ -38,6 +38,12 @@ var rowEC2Subnet atomic.Pointer[Type]
 var rowEC2SubnetRouteTableAssociation atomic.Pointer[Type]
 var rowEC2VPC atomic.Pointer[Type]
 var rowEC2VPCGatewayAttachment atomic.Pointer[Type]
+var rowECSCluster atomic.Pointer[Type]
+var rowECSService atomic.Pointer[Type]
+var rowECSTaskDefinition atomic.Pointer[Type]
+var rowElasticLoadBalancingV2Listener atomic.Pointer[Type]
+var rowElasticLoadBalancingV2LoadBalancer atomic.Pointer[Type]
+var rowElasticLoadBalancingV2TargetGroup atomic.Pointer[Type]
 var rowEventsEventBus atomic.Pointer[Type]
 var rowEventsRule atomic.Pointer[Type]
 var rowIAMAccessKey atomic.Pointer[Type]
@@ -492,6 +498,139 @@ func lookup(name string) *Type {
 					"VpcId":             nil,
 				},
 				ByDesign: map[string]string{"VpnGatewayId": "Attaching a VPN gateway takes minutes on either route."},
+			}
+		})
+	case "AWS::ECS::Cluster":
+		return cached(&rowECSCluster, func() *Type {
+			return &Type{
+				Name: "AWS::ECS::Cluster",
+				Handled: Tree{
+					"CapacityProviders":               nil,
+					"ClusterName":                     nil,
+					"ClusterSettings":                 {"Name": nil, "Value": nil},
+					"Configuration":                   {"ExecuteCommandConfiguration": {"KmsKeyId": nil, "LogConfiguration": {"CloudWatchEncryptionEnabled": nil, "CloudWatchLogGroupName": nil, "S3BucketName": nil, "S3EncryptionEnabled": nil, "S3KeyPrefix": nil}, "Logging": nil}},
+					"DefaultCapacityProviderStrategy": {"Base": nil, "CapacityProvider": nil, "Weight": nil},
+					"Tags":                            {"Key": nil, "Value": nil},
+				},
+				ByDesign:     map[string]string{"ServiceConnectDefaults": "ECS makes a Cloud Map namespace for it, in the background."},
+				NameProperty: "ClusterName",
+			}
+		})
+	case "AWS::ECS::Service":
+		return cached(&rowECSService, func() *Type {
+			return &Type{
+				Name: "AWS::ECS::Service",
+				Handled: Tree{
+					"AvailabilityZoneRebalancing":   nil,
+					"CapacityProviderStrategy":      {"Base": nil, "CapacityProvider": nil, "Weight": nil},
+					"Cluster":                       nil,
+					"DeploymentConfiguration":       {"Alarms": {"AlarmNames": nil, "Enable": nil, "Rollback": nil}, "DeploymentCircuitBreaker": {"Enable": nil, "Rollback": nil}, "MaximumPercent": nil, "MinimumHealthyPercent": nil},
+					"DeploymentController":          {"Type": nil},
+					"DesiredCount":                  nil,
+					"EnableECSManagedTags":          nil,
+					"EnableExecuteCommand":          nil,
+					"HealthCheckGracePeriodSeconds": nil,
+					"LaunchType":                    nil,
+					"LoadBalancers":                 {"ContainerName": nil, "ContainerPort": nil, "TargetGroupArn": nil},
+					"NetworkConfiguration":          {"AwsvpcConfiguration": {"AssignPublicIp": nil, "SecurityGroups": nil, "Subnets": nil}},
+					"PlacementConstraints":          {"Expression": nil, "Type": nil},
+					"PlacementStrategies":           {"Field": nil, "Type": nil},
+					"PlatformVersion":               nil,
+					"PropagateTags":                 nil,
+					"SchedulingStrategy":            nil,
+					"ServiceName":                   nil,
+					"ServiceRegistries":             {"ContainerName": nil, "ContainerPort": nil, "Port": nil, "RegistryArn": nil},
+					"Tags":                          {"Key": nil, "Value": nil},
+					"TaskDefinition":                nil,
+				},
+				NameProperty: "ServiceName",
+			}
+		})
+	case "AWS::ECS::TaskDefinition":
+		return cached(&rowECSTaskDefinition, func() *Type {
+			return &Type{
+				Name: "AWS::ECS::TaskDefinition",
+				Handled: Tree{
+					"ContainerDefinitions":    {"Command": nil, "Cpu": nil, "DependsOn": {"Condition": nil, "ContainerName": nil}, "DockerLabels": nil, "EntryPoint": nil, "Environment": {"Name": nil, "Value": nil}, "EnvironmentFiles": {"Type": nil, "Value": nil}, "Essential": nil, "FirelensConfiguration": {"Options": nil, "Type": nil}, "HealthCheck": {"Command": nil, "Interval": nil, "Retries": nil, "StartPeriod": nil, "Timeout": nil}, "Hostname": nil, "Image": nil, "Interactive": nil, "Links": nil, "LinuxParameters": {"Capabilities": {"Add": nil, "Drop": nil}, "InitProcessEnabled": nil}, "LogConfiguration": {"LogDriver": nil, "Options": nil, "SecretOptions": {"Name": nil, "ValueFrom": nil}}, "Memory": nil, "MemoryReservation": nil, "MountPoints": {"ContainerPath": nil, "ReadOnly": nil, "SourceVolume": nil}, "Name": nil, "PortMappings": {"AppProtocol": nil, "ContainerPort": nil, "HostPort": nil, "Name": nil, "Protocol": nil}, "Privileged": nil, "PseudoTerminal": nil, "ReadonlyRootFilesystem": nil, "RepositoryCredentials": {"CredentialsParameter": nil}, "ResourceRequirements": {"Type": nil, "Value": nil}, "Secrets": {"Name": nil, "ValueFrom": nil}, "StartTimeout": nil, "StopTimeout": nil, "SystemControls": {"Namespace": nil, "Value": nil}, "Ulimits": {"HardLimit": nil, "Name": nil, "SoftLimit": nil}, "User": nil, "VersionConsistency": nil, "VolumesFrom": {"ReadOnly": nil, "SourceContainer": nil}, "WorkingDirectory": nil},
+					"Cpu":                     nil,
+					"EphemeralStorage":        {"SizeInGiB": nil},
+					"ExecutionRoleArn":        nil,
+					"Family":                  nil,
+					"IpcMode":                 nil,
+					"Memory":                  nil,
+					"NetworkMode":             nil,
+					"PidMode":                 nil,
+					"PlacementConstraints":    {"Expression": nil, "Type": nil},
+					"ProxyConfiguration":      {"ContainerName": nil, "ProxyConfigurationProperties": {"Name": nil, "Value": nil}, "Type": nil},
+					"RequiresCompatibilities": nil,
+					"RuntimePlatform":         {"CpuArchitecture": nil, "OperatingSystemFamily": nil},
+					"Tags":                    {"Key": nil, "Value": nil},
+					"TaskRoleArn":             nil,
+					"Volumes":                 {"EFSVolumeConfiguration": {"AuthorizationConfig": {"AccessPointId": nil, "IAM": nil}, "FilesystemId": nil, "RootDirectory": nil, "TransitEncryption": nil, "TransitEncryptionPort": nil}, "Host": {"SourcePath": nil}, "Name": nil},
+				},
+			}
+		})
+	case "AWS::ElasticLoadBalancingV2::Listener":
+		return cached(&rowElasticLoadBalancingV2Listener, func() *Type {
+			return &Type{
+				Name: "AWS::ElasticLoadBalancingV2::Listener",
+				Handled: Tree{
+					"AlpnPolicy":      nil,
+					"Certificates":    {"CertificateArn": nil},
+					"DefaultActions":  {"FixedResponseConfig": {"ContentType": nil, "MessageBody": nil, "StatusCode": nil}, "ForwardConfig": {"TargetGroupStickinessConfig": {"DurationSeconds": nil, "Enabled": nil}, "TargetGroups": {"TargetGroupArn": nil, "Weight": nil}}, "Order": nil, "RedirectConfig": {"Host": nil, "Path": nil, "Port": nil, "Protocol": nil, "Query": nil, "StatusCode": nil}, "TargetGroupArn": nil, "Type": nil},
+					"LoadBalancerArn": nil,
+					"Port":            nil,
+					"Protocol":        nil,
+					"SslPolicy":       nil,
+					"Tags":            {"Key": nil, "Value": nil},
+				},
+				Exempt: "sdk-coverage",
+			}
+		})
+	case "AWS::ElasticLoadBalancingV2::LoadBalancer":
+		return cached(&rowElasticLoadBalancingV2LoadBalancer, func() *Type {
+			return &Type{
+				Name: "AWS::ElasticLoadBalancingV2::LoadBalancer",
+				Handled: Tree{
+					"IpAddressType":          nil,
+					"LoadBalancerAttributes": {"Key": nil, "Value": nil},
+					"Name":                   nil,
+					"Scheme":                 nil,
+					"SecurityGroups":         nil,
+					"SubnetMappings":         {"AllocationId": nil, "PrivateIPv4Address": nil, "SubnetId": nil},
+					"Subnets":                nil,
+					"Tags":                   {"Key": nil, "Value": nil},
+					"Type":                   nil,
+				},
+				NameProperty: "Name",
+			}
+		})
+	case "AWS::ElasticLoadBalancingV2::TargetGroup":
+		return cached(&rowElasticLoadBalancingV2TargetGroup, func() *Type {
+			return &Type{
+				Name: "AWS::ElasticLoadBalancingV2::TargetGroup",
+				Handled: Tree{
+					"HealthCheckEnabled":         nil,
+					"HealthCheckIntervalSeconds": nil,
+					"HealthCheckPath":            nil,
+					"HealthCheckPort":            nil,
+					"HealthCheckProtocol":        nil,
+					"HealthCheckTimeoutSeconds":  nil,
+					"HealthyThresholdCount":      nil,
+					"IpAddressType":              nil,
+					"Matcher":                    {"GrpcCode": nil, "HttpCode": nil},
+					"Name":                       nil,
+					"Port":                       nil,
+					"Protocol":                   nil,
+					"ProtocolVersion":            nil,
+					"Tags":                       {"Key": nil, "Value": nil},
+					"TargetGroupAttributes":      {"Key": nil, "Value": nil},
+					"TargetType":                 nil,
+					"Targets":                    {"AvailabilityZone": nil, "Id": nil, "Port": nil},
+					"UnhealthyThresholdCount":    nil,
+					"VpcId":                      nil,
+				},
+				NameProperty: "Name",
 			}
 		})
 	case "AWS::Events::EventBus":

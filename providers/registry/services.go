@@ -7,6 +7,8 @@ import (
 	"updraft/providers/apigatewayv2"
 	"updraft/providers/dynamodb"
 	"updraft/providers/ec2"
+	"updraft/providers/ecs"
+	"updraft/providers/elbv2"
 	"updraft/providers/eventbridge"
 	"updraft/providers/iam"
 	"updraft/providers/internal/kit"
@@ -26,6 +28,8 @@ func entries() []kit.Entry {
 		apigatewayv2.Types(),
 		dynamodb.Types(),
 		ec2.Types(),
+		ecs.Types(),
+		elbv2.Types(),
 		eventbridge.Types(),
 		iam.Types(),
 		kinesis.Types(),
