@@ -130,11 +130,14 @@ type Decision struct {
 
 // Decide is the predicate.
 func Decide(q Query) Decision {
-	d := Decision{Type: q.Type, Route: events.SDK, properties: q.Properties}
 	if Custom(q.Type) || Inert(q.Type) {
-		return d
+		return Decision{Type: q.Type, Route: events.SDK, properties: q.Properties}
 	}
-	facts, provider := schema.Lookup(q.Type), coverage.Lookup(q.Type)
+	return decide(q, schema.Lookup(q.Type), coverage.Lookup(q.Type))
+}
+
+func decide(q Query, facts *schema.Type, provider *coverage.Type) Decision {
+	d := Decision{Type: q.Type, Route: events.SDK, properties: q.Properties}
 	d.Keys, d.Deferred = classify(facts, provider, q.Properties)
 	for i, key := range d.Keys {
 		d.Keys[i].Named = key.Kind.settable() && slices.ContainsFunc(q.Prefer, func(entry string) bool { return Names(entry, q.Type, key.Path) })

@@ -98,28 +98,9 @@ func describe(outcome step.Outcome) *statemachine.Line {
 		if line.Outcome = string(entry.Row.Status); entry.Row.Drift != "" {
 			line.Outcome = string(entry.Row.Drift)
 		}
-		line.Detail = detail(&entry.Row)
+		line.Detail = entry.Row.Detail()
 	case outcome.Wait == 0:
 		line.Outcome = string(events.ResourceNotStarted)
 	}
 	return line
-}
-
-func detail(row *events.Resource) string {
-	const longest = 500
-	text := row.Reason
-	switch {
-	case row.Status != events.ResourceDone || row.Action == events.ActionNone:
-	case len(row.ViaCloudControl) > 0:
-		text = "via CC API: " + row.ViaCloudControl[0]
-		for _, path := range row.ViaCloudControl[1:] {
-			text += ", " + path
-		}
-	case row.ReturningToSDK:
-		text = "returning to SDK provider"
-	}
-	if runes := []rune(text); len(runes) > longest {
-		return string(runes[:longest]) + "…"
-	}
-	return text
 }

@@ -124,8 +124,9 @@ func (p *progress) finish(report *events.Report) {
 		switch {
 		case report.Action == events.Drift && r.Drift != "":
 			line.Outcome = string(r.Drift)
-		case r.Status == events.ResourceFailed, r.Status == events.ResourceSkipped:
-			line.Detail = r.Reason
+		case r.Status == events.ResourceFailed, r.Status == events.ResourceSkipped,
+			r.Status == events.ResourceDone && r.Action != events.ActionNone:
+			line.Detail = r.Detail()
 		case r.Action == events.ActionNone, r.Status == events.ResourcePlanned, r.Status == events.ResourceNotStarted:
 			continue
 		}
