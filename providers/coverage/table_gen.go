@@ -55,10 +55,20 @@ var rowIAMRole atomic.Pointer[Type]
 var rowIAMUser atomic.Pointer[Type]
 var rowIAMUserToGroupAddition atomic.Pointer[Type]
 var rowKinesisStream atomic.Pointer[Type]
+var rowLambdaAlias atomic.Pointer[Type]
+var rowLambdaEventInvokeConfig atomic.Pointer[Type]
+var rowLambdaEventSourceMapping atomic.Pointer[Type]
 var rowLambdaFunction atomic.Pointer[Type]
+var rowLambdaLayerVersion atomic.Pointer[Type]
+var rowLambdaPermission atomic.Pointer[Type]
+var rowLambdaUrl atomic.Pointer[Type]
+var rowLambdaVersion atomic.Pointer[Type]
 var rowLogsLogGroup atomic.Pointer[Type]
 var rowS3Bucket atomic.Pointer[Type]
+var rowS3BucketPolicy atomic.Pointer[Type]
+var rowSNSSubscription atomic.Pointer[Type]
 var rowSNSTopic atomic.Pointer[Type]
+var rowSNSTopicPolicy atomic.Pointer[Type]
 var rowSQSQueue atomic.Pointer[Type]
 var rowSQSQueuePolicy atomic.Pointer[Type]
 var rowSSMParameter atomic.Pointer[Type]
@@ -796,6 +806,61 @@ func lookup(name string) *Type {
 				NameProperty: "Name",
 			}
 		})
+	case "AWS::Lambda::Alias":
+		return cached(&rowLambdaAlias, func() *Type {
+			return &Type{
+				Name: "AWS::Lambda::Alias",
+				Handled: Tree{
+					"Description":                  nil,
+					"FunctionName":                 nil,
+					"FunctionVersion":              nil,
+					"Name":                         nil,
+					"ProvisionedConcurrencyConfig": {"ProvisionedConcurrentExecutions": nil},
+					"RoutingConfig":                {"AdditionalVersionWeights": {"FunctionVersion": nil, "FunctionWeight": nil}},
+				},
+			}
+		})
+	case "AWS::Lambda::EventInvokeConfig":
+		return cached(&rowLambdaEventInvokeConfig, func() *Type {
+			return &Type{
+				Name: "AWS::Lambda::EventInvokeConfig",
+				Handled: Tree{
+					"DestinationConfig":        {"OnFailure": {"Destination": nil}, "OnSuccess": {"Destination": nil}},
+					"FunctionName":             nil,
+					"MaximumEventAgeInSeconds": nil,
+					"MaximumRetryAttempts":     nil,
+					"Qualifier":                nil,
+				},
+			}
+		})
+	case "AWS::Lambda::EventSourceMapping":
+		return cached(&rowLambdaEventSourceMapping, func() *Type {
+			return &Type{
+				Name: "AWS::Lambda::EventSourceMapping",
+				Handled: Tree{
+					"BatchSize":                      nil,
+					"BisectBatchOnFunctionError":     nil,
+					"DestinationConfig":              {"OnFailure": {"Destination": nil}},
+					"Enabled":                        nil,
+					"EventSourceArn":                 nil,
+					"FilterCriteria":                 {"Filters": {"Pattern": nil}},
+					"FunctionName":                   nil,
+					"FunctionResponseTypes":          nil,
+					"KmsKeyArn":                      nil,
+					"MaximumBatchingWindowInSeconds": nil,
+					"MaximumRecordAgeInSeconds":      nil,
+					"MaximumRetryAttempts":           nil,
+					"MetricsConfig":                  {"Metrics": nil},
+					"ParallelizationFactor":          nil,
+					"ScalingConfig":                  {"MaximumConcurrency": nil},
+					"StartingPosition":               nil,
+					"StartingPositionTimestamp":      nil,
+					"Tags":                           {"Key": nil, "Value": nil},
+					"TumblingWindowInSeconds":        nil,
+				},
+				ByDesign: map[string]string{"AmazonManagedKafkaEventSourceConfig": "Brokers and provisioned pollers take minutes on either route, and have settings that no call resets.", "DocumentDBEventSourceConfig": "Brokers and provisioned pollers take minutes on either route, and have settings that no call resets.", "LoggingConfig": "Brokers and provisioned pollers take minutes on either route, and have settings that no call resets.", "ProvisionedPollerConfig": "Brokers and provisioned pollers take minutes on either route, and have settings that no call resets.", "Queues": "Brokers and provisioned pollers take minutes on either route, and have settings that no call resets.", "SelfManagedEventSource": "Brokers and provisioned pollers take minutes on either route, and have settings that no call resets.", "SelfManagedKafkaEventSourceConfig": "Brokers and provisioned pollers take minutes on either route, and have settings that no call resets.", "SourceAccessConfigurations": "Brokers and provisioned pollers take minutes on either route, and have settings that no call resets.", "Topics": "Brokers and provisioned pollers take minutes on either route, and have settings that no call resets."},
+			}
+		})
 	case "AWS::Lambda::Function":
 		return cached(&rowLambdaFunction, func() *Type {
 			return &Type{
@@ -830,6 +895,64 @@ func lookup(name string) *Type {
 				},
 				ByDesign:     map[string]string{"CapacityProviderConfig": "Functions on managed instances have a life cycle of their own, with a published latest version.", "FunctionScalingConfig": "Functions on managed instances have a life cycle of their own, with a published latest version.", "PublishToLatestPublished": "Functions on managed instances have a life cycle of their own, with a published latest version.", "TenancyConfig": "Tenant isolation is fixed at creation, and rules out other settings in ways that Cloud Control checks."},
 				NameProperty: "FunctionName",
+			}
+		})
+	case "AWS::Lambda::LayerVersion":
+		return cached(&rowLambdaLayerVersion, func() *Type {
+			return &Type{
+				Name: "AWS::Lambda::LayerVersion",
+				Handled: Tree{
+					"CompatibleArchitectures": nil,
+					"CompatibleRuntimes":      nil,
+					"Content":                 {"S3Bucket": nil, "S3Key": nil, "S3ObjectStorageMode": nil, "S3ObjectVersion": nil},
+					"Description":             nil,
+					"LayerName":               nil,
+					"LicenseInfo":             nil,
+				},
+			}
+		})
+	case "AWS::Lambda::Permission":
+		return cached(&rowLambdaPermission, func() *Type {
+			return &Type{
+				Name: "AWS::Lambda::Permission",
+				Handled: Tree{
+					"Action":                nil,
+					"EventSourceToken":      nil,
+					"FunctionName":          nil,
+					"FunctionUrlAuthType":   nil,
+					"InvokedViaFunctionUrl": nil,
+					"Principal":             nil,
+					"PrincipalOrgID":        nil,
+					"SourceAccount":         nil,
+					"SourceArn":             nil,
+				},
+			}
+		})
+	case "AWS::Lambda::Url":
+		return cached(&rowLambdaUrl, func() *Type {
+			return &Type{
+				Name: "AWS::Lambda::Url",
+				Handled: Tree{
+					"AuthType":          nil,
+					"Cors":              {"AllowCredentials": nil, "AllowHeaders": nil, "AllowMethods": nil, "AllowOrigins": nil, "ExposeHeaders": nil, "MaxAge": nil},
+					"InvokeMode":        nil,
+					"Qualifier":         nil,
+					"TargetFunctionArn": nil,
+				},
+			}
+		})
+	case "AWS::Lambda::Version":
+		return cached(&rowLambdaVersion, func() *Type {
+			return &Type{
+				Name: "AWS::Lambda::Version",
+				Handled: Tree{
+					"CodeSha256":                   nil,
+					"Description":                  nil,
+					"FunctionName":                 nil,
+					"ProvisionedConcurrencyConfig": {"ProvisionedConcurrentExecutions": nil},
+					"RuntimePolicy":                {"RuntimeVersionArn": nil, "UpdateRuntimeOn": nil},
+				},
+				ByDesign: map[string]string{"FunctionScalingConfig": "It is for functions on managed instances, which take the Cloud Control route."},
 			}
 		})
 	case "AWS::Logs::LogGroup":
@@ -874,6 +997,35 @@ func lookup(name string) *Type {
 				NameProperty: "BucketName",
 			}
 		})
+	case "AWS::S3::BucketPolicy":
+		return cached(&rowS3BucketPolicy, func() *Type {
+			return &Type{
+				Name: "AWS::S3::BucketPolicy",
+				Handled: Tree{
+					"Bucket":         nil,
+					"PolicyDocument": nil,
+				},
+			}
+		})
+	case "AWS::SNS::Subscription":
+		return cached(&rowSNSSubscription, func() *Type {
+			return &Type{
+				Name: "AWS::SNS::Subscription",
+				Handled: Tree{
+					"DeliveryPolicy":      nil,
+					"Endpoint":            nil,
+					"FilterPolicy":        nil,
+					"FilterPolicyScope":   nil,
+					"Protocol":            nil,
+					"RawMessageDelivery":  nil,
+					"RedrivePolicy":       nil,
+					"Region":              nil,
+					"SubscriptionRoleArn": nil,
+					"TopicArn":            nil,
+				},
+				ByDesign: map[string]string{"ReplayPolicy": "Sending it starts a replay, so it is not safe to repeat."},
+			}
+		})
 	case "AWS::SNS::Topic":
 		return cached(&rowSNSTopic, func() *Type {
 			return &Type{
@@ -895,6 +1047,16 @@ func lookup(name string) *Type {
 				},
 				Exempt:       "sdk-coverage",
 				NameProperty: "TopicName",
+			}
+		})
+	case "AWS::SNS::TopicPolicy":
+		return cached(&rowSNSTopicPolicy, func() *Type {
+			return &Type{
+				Name: "AWS::SNS::TopicPolicy",
+				Handled: Tree{
+					"PolicyDocument": nil,
+					"Topics":         nil,
+				},
 			}
 		})
 	case "AWS::SQS::Queue":

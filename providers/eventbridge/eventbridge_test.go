@@ -65,3 +65,15 @@ func TestBusKeepsTheStatementsOfOthers(t *testing.T) {
 	assert.Contains(t, *live.Policy, `"sibling"`)
 	assert.NotContains(t, *live.Policy, `"own"`)
 }
+
+func TestARefusedTargetFailsTheRule(t *testing.T) {
+	script := conformance.NewScript(t)
+	d := script.Account().Drive(t, eventbridge.Types(), "AWS::Events::Rule")
+	script.Reply(&sdk.PutRuleOutput{RuleArn: new("arn:aws:events:us-east-1:123456789012:rule/daily")}, &sdk.PutTargetsOutput{
+		FailedEntries: []types.PutTargetsResultEntry{{TargetId: new("jobs"), ErrorCode: new("ValidationException"), ErrorMessage: new("bad input")}},
+	})
+	result, err := d.Do(d.Request(providers.Create, conformance.Properties(t,
+		`{"ScheduleExpression": "rate(1 day)", "Targets": [{"Id": "jobs", "Arn": "arn:aws:sqs:us-east-1:123456789012:jobs"}]}`), nil))
+	require.ErrorContains(t, err, "target jobs: ValidationException: bad input")
+	assert.NotEmpty(t, result.PhysicalID, "the rule is ours to roll back")
+}

@@ -24,7 +24,7 @@ const secretKeyAttribute = "SecretAccessKey"
 // accessKey has no Find: nothing marks a key as ours, and IAM tells its secret only in the create's reply.
 func accessKey() kit.Type[*iam.Client, accessKeyProperties] {
 	return kit.Type[*iam.Client, accessKeyProperties]{
-		Facts: kit.Facts{Creation: kit.Mints, Global: true},
+		Facts: kit.Facts{Creation: kit.Mints, Global: true, Eventual: true},
 		Describe: func(c *accessKeyCall) {
 			c.Attr("Id", c.ID)
 			c.SecretAttr(secretKeyAttribute, c.Attribute(secretKeyAttribute))

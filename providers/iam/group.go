@@ -19,7 +19,7 @@ type groupCall = kit.Call[*iam.Client, groupProperties]
 func group() kit.Type[*iam.Client, groupProperties] {
 	policies := permissionsOf[groupProperties]{groupIdentity, func(p *groupProperties) *permissions { return &p.permissions }}
 	return kit.Type[*iam.Client, groupProperties]{
-		Facts: kit.Facts{Creation: kit.Refuses, Global: true, Name: &kit.Name{Property: "GroupName", Max: 128}},
+		Facts: kit.Facts{Creation: kit.Refuses, Global: true, Eventual: true, Name: &kit.Name{Property: "GroupName", Max: 128}},
 		Create: func(c *groupCall) error {
 			c.Attr("Arn", pathARN(c.Operation, "group", c.Props.Path))
 			return kit.Err(c.Client.CreateGroup(c.Ctx, kit.To[*iam.CreateGroupInput](c.Props)))

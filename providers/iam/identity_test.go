@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"testing"
 
+	sdk "github.com/aws/aws-sdk-go-v2/service/iam"
+	"github.com/aws/aws-sdk-go-v2/service/iam/types"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
@@ -66,4 +68,21 @@ func TestAccessKeyStaysSecret(t *testing.T) {
 	require.NoError(t, err)
 	assert.Equal(t, record.Attributes, result.Attributes)
 	assert.Equal(t, []string{"SecretAccessKey"}, result.SecretAttributes)
+}
+
+func TestManagedPolicyDeleteAgainstScriptedReplies(t *testing.T) {
+	script := conformance.NewScript(t)
+	d := script.Account().Drive(t, iam.Types(), "AWS::IAM::ManagedPolicy")
+	req := d.Request(providers.Delete, nil, &providers.Record{PhysicalID: "arn:aws:iam::123456789012:policy/read"})
+
+	script.Refuse("DeletePolicy", "DeleteConflict", "").Reply(&sdk.ListEntitiesForPolicyOutput{PolicyRoles: []types.PolicyRole{{RoleName: new("theirs")}}})
+	_, err := d.Provider.Delete(t.Context(), req)
+	require.ErrorContains(t, err, "still used by Role theirs")
+
+	script.Refuse("DeletePolicy", "DeleteConflict", "").Reply(&sdk.ListEntitiesForPolicyOutput{},
+		&sdk.ListPolicyVersionsOutput{Versions: []types.PolicyVersion{{VersionId: new("v2"), IsDefaultVersion: true}, {VersionId: new("v1")}}},
+		&sdk.DeletePolicyVersionOutput{}, &sdk.DeletePolicyOutput{})
+	_, err = d.Do(req)
+	require.NoError(t, err)
+	assert.Equal(t, "v1", *conformance.Sent[sdk.DeletePolicyVersionInput](script)[0].VersionId)
 }

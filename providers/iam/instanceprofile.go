@@ -20,7 +20,7 @@ type profileCall = kit.Call[*iam.Client, profileProperties]
 
 func instanceProfile() kit.Type[*iam.Client, profileProperties] {
 	return kit.Type[*iam.Client, profileProperties]{
-		Facts: kit.Facts{Creation: kit.Refuses, Global: true, Name: &kit.Name{Property: "InstanceProfileName", Max: 128}},
+		Facts: kit.Facts{Creation: kit.Refuses, Global: true, Eventual: true, Name: &kit.Name{Property: "InstanceProfileName", Max: 128}},
 		Validate: func(p *profileProperties) error {
 			if len(p.Roles) > 1 {
 				return errors.New("an instance profile holds one role: remove the others from Roles")

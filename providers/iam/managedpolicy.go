@@ -31,7 +31,7 @@ type managedCall = kit.Call[*iam.Client, managedProperties]
 func managedPolicy() kit.Type[*iam.Client, managedProperties] {
 	return kit.Type[*iam.Client, managedProperties]{
 		Facts: kit.Facts{
-			Creation: kit.Refuses, Global: true, Name: &kit.Name{Property: "ManagedPolicyName", Max: 128, FromID: kit.After("/")},
+			Creation: kit.Refuses, Global: true, Eventual: true, Name: &kit.Name{Property: "ManagedPolicyName", Max: 128, FromID: kit.After("/")},
 		},
 		ID:       func(c *managedCall) string { return pathARN(c.Operation, "policy", c.Props.Path) },
 		Describe: func(c *managedCall) { c.Attr("PolicyArn", c.ID) },

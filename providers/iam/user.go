@@ -31,7 +31,7 @@ type userCall = kit.Call[*iam.Client, userProperties]
 func user() kit.Type[*iam.Client, userProperties] {
 	policies := permissionsOf[userProperties]{userIdentity, func(p *userProperties) *permissions { return &p.permissions }}
 	return kit.Type[*iam.Client, userProperties]{
-		Facts: kit.Facts{Creation: kit.Refuses, Global: true, Name: &kit.Name{Property: "UserName", Max: 64}},
+		Facts: kit.Facts{Creation: kit.Refuses, Global: true, Eventual: true, Name: &kit.Name{Property: "UserName", Max: 64}},
 		Create: func(c *userCall) error {
 			c.Attr("Arn", pathARN(c.Operation, "user", c.Props.Path))
 			return kit.Err(c.Client.CreateUser(c.Ctx, kit.To[*iam.CreateUserInput](c.Props)))

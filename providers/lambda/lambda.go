@@ -11,7 +11,14 @@ import (
 // Types lists the package's types.
 func Types() []kit.Entry {
 	return []kit.Entry{
+		kit.Declare("AWS::Lambda::Alias", client, alias),
+		kit.Declare("AWS::Lambda::EventInvokeConfig", client, invokeConfig),
+		kit.Declare("AWS::Lambda::EventSourceMapping", client, mapping),
 		kit.Declare("AWS::Lambda::Function", client, function),
+		kit.Declare("AWS::Lambda::LayerVersion", client, layerVersion),
+		kit.Declare("AWS::Lambda::Permission", client, permission),
+		kit.Declare("AWS::Lambda::Url", client, functionURL),
+		kit.Declare("AWS::Lambda::Version", client, version),
 	}
 }
 

@@ -1,15 +1,21 @@
 package lambda_test
 
 import (
+	"slices"
 	"testing"
-
-	"github.com/aws/aws-sdk-go-v2/aws"
 
 	"updraft/providers/iam"
 	"updraft/providers/internal/conformance"
+	"updraft/providers/internal/conformance/kmskey"
+	"updraft/providers/kinesis"
 	"updraft/providers/lambda"
+	"updraft/providers/sqs"
 )
 
 func TestConformance(t *testing.T) {
-	conformance.Suite{Types: lambda.Types(), Using: iam.Types(), Fixtures: map[string]func(*testing.T, aws.Config) map[string]string{"function-code": functionCode}}.Run(t)
+	fixtures := kmskey.Fixtures()
+	fixtures["function-code"], fixtures["unpublished-function"], fixtures["versioned-function"] = functionCode, published(0), published(2)
+	conformance.Suite{
+		Types: lambda.Types(), Using: slices.Concat(iam.Types(), kinesis.Types(), sqs.Types()), Fixtures: fixtures, Mend: overwriteInvokeConfig,
+	}.Run(t)
 }

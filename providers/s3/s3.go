@@ -12,6 +12,7 @@ import (
 func Types() []kit.Entry {
 	return []kit.Entry{
 		kit.Declare("AWS::S3::Bucket", client, bucket),
+		kit.Declare("AWS::S3::BucketPolicy", client, bucketPolicy),
 	}
 }
 

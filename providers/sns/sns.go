@@ -11,7 +11,9 @@ import (
 // Types lists the package's types.
 func Types() []kit.Entry {
 	return []kit.Entry{
+		kit.Declare("AWS::SNS::Subscription", client, subscription),
 		kit.Declare("AWS::SNS::Topic", client, topic),
+		kit.Declare("AWS::SNS::TopicPolicy", client, topicPolicy),
 	}
 }
 
