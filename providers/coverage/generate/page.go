@@ -77,7 +77,7 @@ func page(rows []coverage.Type, samples map[string]*sample.File) []byte {
 		for _, path := range slices.Sorted(maps.Keys(row.ByDesign)) {
 			line("- Not handled, by design: `%s`. %s", path, row.ByDesign[path])
 		}
-		if facts := schema.Lookup(row.Name); row.NoCloudControl || facts != nil && !facts.Provisionable {
+		if facts := schema.Lookup(row.Name); row.NoCloudControl || row.Exempt == coverage.CloudControlBroken || facts != nil && !facts.Provisionable {
 			line("- It has no Cloud Control route.")
 		}
 		if row.Exempt != "" {
