@@ -2,6 +2,7 @@ package iam
 
 import (
 	"context"
+	"strings"
 
 	"github.com/aws/aws-sdk-go-v2/service/iam"
 	"github.com/aws/aws-sdk-go-v2/service/iam/types"
@@ -22,6 +23,16 @@ type identity struct {
 }
 
 type identityOf func(ctx context.Context, client *iam.Client, name string) identity
+
+// identityNamed takes the kind in any letter case.
+func identityNamed(ctx context.Context, client *iam.Client, kind, name string) identity {
+	return map[string]identityOf{"role": roleIdentity, "user": userIdentity, "group": groupIdentity}[strings.ToLower(kind)](ctx, client, name)
+}
+
+// dropInline is deleteInline for a policy that may be gone.
+func (who identity) dropInline(policy *string) error {
+	return kit.IgnoreMissing(policy, who.deleteInline(policy))
+}
 
 type pager[Page any] interface {
 	HasMorePages() bool
@@ -58,7 +69,7 @@ func roleIdentity(ctx context.Context, client *iam.Client, name string) identity
 			return kit.Err(client.PutRolePolicy(ctx, &iam.PutRolePolicyInput{RoleName: &name, PolicyName: policy, PolicyDocument: document.Text()}))
 		},
 		deleteInline: func(policy *string) error {
-			return kit.IgnoreMissing(client.DeleteRolePolicy(ctx, &iam.DeleteRolePolicyInput{RoleName: &name, PolicyName: policy}))
+			return kit.Err(client.DeleteRolePolicy(ctx, &iam.DeleteRolePolicyInput{RoleName: &name, PolicyName: policy}))
 		},
 		getInline: func(policy *string) (kit.Document, error) {
 			out, err := client.GetRolePolicy(ctx, &iam.GetRolePolicyInput{RoleName: &name, PolicyName: policy})
@@ -88,7 +99,7 @@ func userIdentity(ctx context.Context, client *iam.Client, name string) identity
 			return kit.Err(client.PutUserPolicy(ctx, &iam.PutUserPolicyInput{UserName: &name, PolicyName: policy, PolicyDocument: document.Text()}))
 		},
 		deleteInline: func(policy *string) error {
-			return kit.IgnoreMissing(client.DeleteUserPolicy(ctx, &iam.DeleteUserPolicyInput{UserName: &name, PolicyName: policy}))
+			return kit.Err(client.DeleteUserPolicy(ctx, &iam.DeleteUserPolicyInput{UserName: &name, PolicyName: policy}))
 		},
 		getInline: func(policy *string) (kit.Document, error) {
 			out, err := client.GetUserPolicy(ctx, &iam.GetUserPolicyInput{UserName: &name, PolicyName: policy})
@@ -118,7 +129,7 @@ func groupIdentity(ctx context.Context, client *iam.Client, name string) identit
 			return kit.Err(client.PutGroupPolicy(ctx, &iam.PutGroupPolicyInput{GroupName: &name, PolicyName: policy, PolicyDocument: document.Text()}))
 		},
 		deleteInline: func(policy *string) error {
-			return kit.IgnoreMissing(client.DeleteGroupPolicy(ctx, &iam.DeleteGroupPolicyInput{GroupName: &name, PolicyName: policy}))
+			return kit.Err(client.DeleteGroupPolicy(ctx, &iam.DeleteGroupPolicyInput{GroupName: &name, PolicyName: policy}))
 		},
 		getInline: func(policy *string) (kit.Document, error) {
 			out, err := client.GetGroupPolicy(ctx, &iam.GetGroupPolicyInput{GroupName: &name, PolicyName: policy})

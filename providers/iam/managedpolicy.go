@@ -140,7 +140,7 @@ func (p *managedProperties) holders() []string {
 
 func holderOf(c *managedCall, holder string) identity {
 	kind, name, _ := strings.Cut(holder, "|")
-	return map[string]identityOf{"Role": roleIdentity, "User": userIdentity, "Group": groupIdentity}[kind](c.Ctx, c.Client, name)
+	return identityNamed(c.Ctx, c.Client, kind, name)
 }
 
 func detachManaged(c *managedCall, holders []string) error {

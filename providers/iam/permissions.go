@@ -75,7 +75,7 @@ func (m permissionsOf[P]) readAttachments(c *kit.Call[*iam.Client, P], p *P) err
 func (m permissionsOf[P]) putInline(c *kit.Call[*iam.Client, P]) error {
 	who := m.identity(c.Ctx, c.Client, c.ID)
 	put, remove := kit.Diff(c, func(p *P) map[string]kit.Document { return policiesByName(m.in(p).Policies) })
-	return exchange(kit.Keys(put), remove, func(name *string) error { return who.putInline(name, put[*name]) }, who.deleteInline)
+	return exchange(kit.Keys(put), remove, func(name *string) error { return who.putInline(name, put[*name]) }, who.dropInline)
 }
 
 func (m permissionsOf[P]) readInline(c *kit.Call[*iam.Client, P], p *P) error {
@@ -107,7 +107,7 @@ func (m permissionsOf[P]) deleteWith(c *kit.Call[*iam.Client, P], remove func() 
 		if err := each(managed, who.detach); err != nil {
 			return err
 		}
-		if err := each(inline, who.deleteInline); err != nil {
+		if err := each(inline, who.dropInline); err != nil {
 			return err
 		}
 		return remove()

@@ -92,16 +92,8 @@ func updatePolicy(c *policyCall) error {
 
 func putPlacements(c *policyCall, places map[string]placement, claims []string) error {
 	for _, claim := range claims {
-		var err error
-		switch at, document := places[claim], places[claim].Document.Text(); at.Kind {
-		case "role":
-			_, err = c.Client.PutRolePolicy(c.Ctx, &iam.PutRolePolicyInput{RoleName: &at.Holder, PolicyName: &at.Name, PolicyDocument: document})
-		case "user":
-			_, err = c.Client.PutUserPolicy(c.Ctx, &iam.PutUserPolicyInput{UserName: &at.Holder, PolicyName: &at.Name, PolicyDocument: document})
-		default:
-			_, err = c.Client.PutGroupPolicy(c.Ctx, &iam.PutGroupPolicyInput{GroupName: &at.Holder, PolicyName: &at.Name, PolicyDocument: document})
-		}
-		if err != nil {
+		at := places[claim]
+		if err := at.holder(c).putInline(&at.Name, at.Document); err != nil {
 			return err
 		}
 	}
@@ -112,16 +104,11 @@ func putPlacements(c *policyCall, places map[string]placement, claims []string) 
 func removePlacements(c *policyCall, places map[string]placement, claims []string) error {
 	var missing error
 	for _, claim := range claims {
-		var err error
-		switch at := places[claim]; {
-		case c.Held(claim):
-		case at.Kind == "role":
-			_, err = c.Client.DeleteRolePolicy(c.Ctx, &iam.DeleteRolePolicyInput{RoleName: &at.Holder, PolicyName: &at.Name})
-		case at.Kind == "user":
-			_, err = c.Client.DeleteUserPolicy(c.Ctx, &iam.DeleteUserPolicyInput{UserName: &at.Holder, PolicyName: &at.Name})
-		default:
-			_, err = c.Client.DeleteGroupPolicy(c.Ctx, &iam.DeleteGroupPolicyInput{GroupName: &at.Holder, PolicyName: &at.Name})
+		if c.Held(claim) {
+			continue
 		}
+		at := places[claim]
+		err := at.holder(c).deleteInline(&at.Name)
 		if kit.IsNotFound(err) {
 			missing = err
 		} else if err != nil {
@@ -134,18 +121,8 @@ func removePlacements(c *policyCall, places map[string]placement, claims []strin
 	return nil
 }
 
-func (at placement) read(c *policyCall) (kit.Document, error) {
-	var out any
-	var err error
-	switch at.Kind {
-	case "role":
-		out, err = c.Client.GetRolePolicy(c.Ctx, &iam.GetRolePolicyInput{RoleName: &at.Holder, PolicyName: &at.Name})
-	case "user":
-		out, err = c.Client.GetUserPolicy(c.Ctx, &iam.GetUserPolicyInput{UserName: &at.Holder, PolicyName: &at.Name})
-	default:
-		out, err = c.Client.GetGroupPolicy(c.Ctx, &iam.GetGroupPolicyInput{GroupName: &at.Holder, PolicyName: &at.Name})
-	}
-	return kit.EscapedDocument(kit.To[struct{ PolicyDocument *string }](out).PolicyDocument), err
+func (at placement) holder(c *policyCall) identity {
+	return identityNamed(c.Ctx, c.Client, at.Kind, at.Holder)
 }
 
 // readPolicy lists the recorded holders that still have the policy. Where their documents differ, it gives one
@@ -155,7 +132,7 @@ func readPolicy(c *policyCall) (*policyProperties, error) {
 	holders := map[string]*[]string{"role": &p.Roles, "user": &p.Users, "group": &p.Groups}
 	for _, claim := range kit.Keys(places) {
 		at := places[claim]
-		document, err := at.read(c)
+		document, err := at.holder(c).getInline(&at.Name)
 		if kit.IsNotFound(err) {
 			continue
 		} else if err != nil {

@@ -26,9 +26,7 @@ func topicPolicy() kit.Type[*sns.Client, topicPolicyProperties] {
 				return "", err
 			}
 			policy := kit.Document(out.Attributes["Policy"])
-			object, _ := policy.Value().(map[string]any)
-			statements, _ := object["Statement"].([]any)
-			if object["Id"] == defaultPolicyID && len(statements) == 1 && !compare.Policies(policy.Value(), c.Props.PolicyDocument.Value()) {
+			if isDefaultPolicy(topic, policy) && !isDefaultPolicy(topic, c.Props.PolicyDocument) {
 				return "", nil
 			}
 			return policy, nil
@@ -44,22 +42,25 @@ func topicPolicy() kit.Type[*sns.Client, topicPolicyProperties] {
 	}.Type()
 }
 
-const defaultPolicyID = "__default_policy_ID"
-
 // defaultPolicy is what SNS gives a new topic: access for its owner's account alone.
-func defaultPolicy(topic string) kit.Document {
+func defaultPolicy(topic string, more ...string) kit.Document {
 	parsed, _ := arn.Parse(topic) // SNS refuses the call if it is none.
 	return kit.DocumentOf(map[string]any{
-		"Version": "2008-10-17", "Id": defaultPolicyID,
+		"Version": "2008-10-17", "Id": "__default_policy_ID",
 		"Statement": []any{map[string]any{
 			"Sid": "__default_statement_ID", "Effect": "Allow", "Principal": map[string]any{"AWS": "*"}, "Resource": topic,
-			"Action": []string{
+			"Action": append([]string{
 				"SNS:GetTopicAttributes", "SNS:SetTopicAttributes", "SNS:AddPermission", "SNS:RemovePermission", "SNS:DeleteTopic",
 				"SNS:Subscribe", "SNS:ListSubscriptionsByTopic", "SNS:Publish",
-			},
+			}, more...),
 			"Condition": map[string]any{"StringEquals": map[string]any{"AWS:SourceOwner": parsed.AccountID}},
 		}},
 	})
+}
+
+// isDefaultPolicy allows for older topics, whose default has one more action.
+func isDefaultPolicy(topic string, policy kit.Document) bool {
+	return compare.Policies(policy.Value(), defaultPolicy(topic).Value()) || compare.Policies(policy.Value(), defaultPolicy(topic, "SNS:Receive").Value())
 }
 
 // inRegionOf sends a call to the region of a topic or subscription.
