@@ -149,7 +149,7 @@ func validateTable(p *tableProperties) error {
 	return nil
 }
 
-// capacity is nil for the zeros that stand for on-demand, in templates and in DynamoDB's replies.
+// capacity is nil for the zeros by which a template may say on-demand.
 func capacity(t *throughput) *throughput {
 	if t == nil || *t == (throughput{}) {
 		return nil
@@ -282,7 +282,12 @@ func tableFrom(live *types.TableDescription) *tableProperties {
 	p := kit.To[*tableProperties](live)
 	kit.Mirror(p, live.BillingModeSummary)
 	kit.Mirror(p, live.TableClassSummary)
-	dropZeroCapacity(p)
+	if p.onDemand() { // It has no capacity, whatever numbers stand there.
+		p.ProvisionedThroughput = nil
+		for i := range p.GlobalSecondaryIndexes {
+			p.GlobalSecondaryIndexes[i].ProvisionedThroughput = nil
+		}
+	}
 	if streamView(live) == "" {
 		p.StreamSpecification = nil
 	}

@@ -86,8 +86,10 @@ func functionARN(c *functionCall) *string { return new(c.ARN("lambda", "function
 func validateFunction(p *functionProperties) error {
 	image := p.PackageType == string(types.PackageTypeImage)
 	switch {
-	case image != (p.Code.ImageURI != ""):
-		return errors.New("PackageType must be Image if, and only if, Code.ImageUri is given")
+	case image && p.Code.ImageURI == "":
+		return errors.New("a function of PackageType Image needs Code.ImageUri")
+	case !image && p.Code.ImageURI != "":
+		return errors.New("a function with Code.ImageUri needs PackageType: Image")
 	case !image && (p.Runtime == "" || p.Handler == ""):
 		return errors.New("a function needs Runtime and Handler unless PackageType is Image")
 	}
@@ -128,8 +130,11 @@ func getFunction(c *functionCall) (*lambda.GetFunctionOutput, error) {
 // noteFunction sets the attributes and returns the status.
 func noteFunction(c *functionCall, live *types.FunctionConfiguration) (kit.Status, error) {
 	snapStart := kit.Or(live.SnapStart, types.SnapStartResponse{})
-	c.Attr("SnapStartResponse.ApplyOn", cmp.Or(snapStart.ApplyOn, types.SnapStartApplyOnNone))
-	c.Attr("SnapStartResponse.OptimizationStatus", cmp.Or(snapStart.OptimizationStatus, types.SnapStartOptimizationStatusOff))
+	snapStart.ApplyOn = cmp.Or(snapStart.ApplyOn, types.SnapStartApplyOnNone)
+	snapStart.OptimizationStatus = cmp.Or(snapStart.OptimizationStatus, types.SnapStartOptimizationStatusOff)
+	c.Attr("SnapStartResponse", snapStart)
+	c.Attr("SnapStartResponse.ApplyOn", snapStart.ApplyOn)
+	c.Attr("SnapStartResponse.OptimizationStatus", snapStart.OptimizationStatus)
 	switch {
 	case live.State == types.StateDeleting:
 		return kit.Deleting, nil

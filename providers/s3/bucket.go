@@ -2,7 +2,6 @@ package s3
 
 import (
 	"errors"
-	"maps"
 	"slices"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
@@ -164,10 +163,7 @@ func editBucketTags(c *bucketCall, add map[string]string, remove []string) error
 	if err != nil {
 		return err
 	}
-	tags := map[string]string{}
-	maps.Copy(tags, current)
-	maps.Copy(tags, add)
-	maps.DeleteFunc(tags, func(key, _ string) bool { return slices.Contains(remove, key) })
+	tags := kit.EditTags(current, add, remove)
 	if len(tags) == 0 {
 		return kit.Err(c.Client.DeleteBucketTagging(c.Ctx, &s3.DeleteBucketTaggingInput{Bucket: &c.ID}))
 	}

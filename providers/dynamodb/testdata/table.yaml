@@ -14,7 +14,7 @@ samples:
       - AttributeDefinitions: [*id, &at {AttributeName: at, AttributeType: "N"}]
         GlobalSecondaryIndexes:
           - IndexName: byTime
-            KeySchema: [{AttributeName: at, KeyType: HASH}]
+            KeySchema: [{AttributeName: at, KeyType: HASH}, {AttributeName: id, KeyType: RANGE}]
             Projection: &some {ProjectionType: INCLUDE, NonKeyAttributes: [total]}
             OnDemandThroughput: {MaxReadRequestUnits: 10, MaxWriteRequestUnits: 20}
         OnDemandThroughput: {MaxReadRequestUnits: 30, MaxWriteRequestUnits: 40}
@@ -25,11 +25,11 @@ samples:
         TableClass: STANDARD_INFREQUENT_ACCESS
         DeletionProtectionEnabled: true
         Tags: [{Key: team, Value: a}]
-      - StreamSpecification: {StreamViewType: KEYS_ONLY}
   - create:
       TableName: <Unique>
       AttributeDefinitions: [*id, *at, {AttributeName: size, AttributeType: "N"}]
       KeySchema: [*byId, {AttributeName: at, KeyType: RANGE}]
+      BillingMode: PROVISIONED
       ProvisionedThroughput: &small {ReadCapacityUnits: 1, WriteCapacityUnits: "2"}
       LocalSecondaryIndexes:
         - {IndexName: bySize, KeySchema: [*byId, {AttributeName: size, KeyType: RANGE}], Projection: *some}
@@ -42,4 +42,19 @@ samples:
         ProvisionedThroughput: null
         GlobalSecondaryIndexes: [{IndexName: byTime, KeySchema: [{AttributeName: at, KeyType: HASH}], Projection: {ProjectionType: ALL}}]
 kept:
+  BillingMode: Leaving it out is PROVISIONED, which the second sample goes back to.
+  GlobalSecondaryIndexes: An index loses its capacity by the table's switch to on-demand.
+  OnDemandThroughput: &live It is reset only if the table has it, which a test shows on a stand-in.
+  SSESpecification: *live
+  TableClass: *live
   AttributeDefinitions: Every table defines its keys.
+gaps:
+  - properties:
+      - OnDemandThroughput
+      - GlobalSecondaryIndexes.OnDemandThroughput
+      - PointInTimeRecoverySpecification.RecoveryPeriodInDays
+      - SSESpecification
+      - TableClass
+    reason: moto does not keep them, or not on an update.
+  - properties: [AttributeDefinitions]
+    reason: moto keeps the key attributes of an index that is gone.

@@ -30,6 +30,8 @@ type Suite struct {
 	// Mend, if set, gets the input of each call that an emulator accepted, to do what AWS would have and the
 	// emulator did not. The samples say so under gaps.
 	Mend func(ctx context.Context, cfg aws.Config, input any) error
+	// Configure, if set, changes how an emulator is called: in another region, say, or through Intercept.
+	Configure func(*aws.Config)
 	// Kumo starts kumo and returns its URL, for the samples that ask for it.
 	Kumo func(t *testing.T) string
 }
@@ -52,6 +54,10 @@ func (s Suite) Run(t *testing.T) {
 		k := &subject{
 			suite: s, entry: entry, outline: entry.Outline(), file: file, facts: schema.Lookup(entry.Name),
 			account: accounts[file.Emulator](),
+		}
+		if s.Configure != nil && !k.account.real {
+			s.Configure(&k.account.Config)
+			k.account.Scope.Region = k.account.Config.Region
 		}
 		require.NotNil(t, k.facts, "the schema table lacks %s", entry.Name)
 		t.Run(entry.Name, k.run)

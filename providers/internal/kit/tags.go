@@ -24,6 +24,17 @@ func TagsIn[Reply any](reply *Reply) map[string]string {
 	return To[struct{ Tags map[string]string }](reply).Tags
 }
 
+// EditTags returns a copy of tags with some added and some removed, for an API that only replaces the whole set.
+func EditTags(tags, add map[string]string, remove []string) map[string]string {
+	edited := map[string]string{}
+	maps.Copy(edited, tags)
+	maps.Copy(edited, add)
+	for _, key := range remove {
+		delete(edited, key)
+	}
+	return edited
+}
+
 // tagsOf returns the tags of normalized properties. It is never nil.
 func (d *definition) tagsOf(properties providers.Properties) map[string]string {
 	tags := map[string]string{}

@@ -11,10 +11,11 @@ needs:
 id: '[\w-]{1,64}'
 attributes:
   Arn: arn:<Partition>:lambda:<Region>:<Account>:function:<ID>
+  SnapStartResponse: .*
   SnapStartResponse.ApplyOn: None|PublishedVersions
   SnapStartResponse.OptimizationStatus: "Off"
 samples:
-  - create: {FunctionName: <Unique>, Role: <Role.Arn>, Runtime: python3.12, Handler: index.handler, Code: {ZipFile: "handler = print"}}
+  - create: {FunctionName: <Unique>, PackageType: Zip, Role: <Role.Arn>, Runtime: python3.12, Handler: index.handler, Code: {ZipFile: "handler = print"}}
     updates:
       - Role: <Other.Arn>
         Handler: index.main

@@ -26,3 +26,6 @@ gaps:
   - properties: [DataProtectionPolicy, DeletionProtectionEnabled, LogGroupClass]
     calls: [PutDataProtectionPolicy, DeleteDataProtectionPolicy, PutLogGroupDeletionProtection]
     reason: moto has no protection of data or against deletion, and no classes.
+  - properties: [KmsKeyId]
+    calls: [AssociateKmsKey, DisassociateKmsKey]
+    reason: moto cannot change the key.

@@ -8,6 +8,16 @@ attributes:
   RegionalDomainName: <ID>\.s3\.<Region>\.amazonaws\.com
   DualStackDomainName: <ID>\.s3\.dualstack\.<Region>\.amazonaws\.com
   WebsiteURL: http://<ID>\.s3-website[.-]<Region>\.amazonaws\.com
+  # These go with properties that only Cloud Control handles.
+  MetadataConfiguration.Destination: ""
+  MetadataConfiguration.AnnotationTableConfiguration.TableArn: ""
+  MetadataConfiguration.AnnotationTableConfiguration.TableName: ""
+  MetadataConfiguration.InventoryTableConfiguration.TableArn: ""
+  MetadataConfiguration.InventoryTableConfiguration.TableName: ""
+  MetadataConfiguration.JournalTableConfiguration.TableArn: ""
+  MetadataConfiguration.JournalTableConfiguration.TableName: ""
+  MetadataTableConfiguration.S3TablesDestination.TableArn: ""
+  MetadataTableConfiguration.S3TablesDestination.TableNamespace: ""
 samples:
   - create: {BucketName: <Unique>}
     updates:
@@ -92,6 +102,21 @@ samples:
       - ObjectLockConfiguration: {ObjectLockEnabled: Enabled, Rule: {DefaultRetention: {Mode: GOVERNANCE, Days: 1}}}
       - ObjectLockConfiguration: {ObjectLockEnabled: Enabled, Rule: {DefaultRetention: {Mode: GOVERNANCE, Years: 1}}}
 kept:
+  ObjectLockConfiguration.ObjectLockEnabled: It has one value, which is always sent.
   ObjectLockEnabled: S3 cannot turn it off, and moto cannot turn it on later.
 gaps:
   - reason: moto drops the tags of CreateBucket, so the test puts them on the bucket as S3 would.
+  - properties:
+      - BucketEncryption.ServerSideEncryptionConfiguration.BlockedEncryptionTypes
+      - LifecycleConfiguration.Rules.NoncurrentVersionExpiration.NewerNoncurrentVersions
+      - LifecycleConfiguration.Rules.ObjectSizeGreaterThan
+      - LifecycleConfiguration.Rules.ObjectSizeLessThan
+      - LifecycleConfiguration.TransitionDefaultMinimumObjectSize
+      - LoggingConfiguration.TargetObjectKeyFormat
+      - NotificationConfiguration.EventBridgeConfiguration
+      - ReplicationConfiguration.Rules.DeleteMarkerReplication
+      - ReplicationConfiguration.Rules.Destination
+      - ReplicationConfiguration.Rules.Filter
+      - ReplicationConfiguration.Rules.Prefix
+      - ReplicationConfiguration.Rules.SourceSelectionCriteria
+    reason: moto does not keep them.

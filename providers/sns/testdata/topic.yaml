@@ -39,3 +39,5 @@ gaps:
   - properties: [DataProtectionPolicy]
     calls: [PutDataProtectionPolicy, GetDataProtectionPolicy]
     reason: moto has no data protection.
+  - properties: [DeliveryStatusLogging, SignatureVersion, TracingConfig, ArchivePolicy, FifoThroughputScope]
+    reason: moto does not return them.

@@ -17,3 +17,6 @@ samples:
 unwatched: [Description, AllowedPattern, Policies, Tier, DataType]
 kept:
   Tier: An advanced parameter cannot go back.
+gaps:
+  - properties: [Policies]
+    reason: moto returns them in a form that the SDK cannot read, so the test keeps them from it.

@@ -1,0 +1,141 @@
+package stepfunctions
+
+import (
+	"cmp"
+	"errors"
+	"reflect"
+	"strings"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/service/sfn"
+	"github.com/aws/aws-sdk-go-v2/service/sfn/types"
+
+	"updraft/providers"
+	"updraft/providers/internal/kit"
+)
+
+type machineProperties struct {
+	StateMachineName        string `sdk:"Name"`
+	StateMachineType        string `default:"STANDARD" oneof:"STANDARD EXPRESS" sdk:"Type"`
+	RoleArn                 string `cfn:",required"`
+	DefinitionString        string
+	Definition              kit.Document      `sdk:"-"`
+	DefinitionSubstitutions map[string]string `cfn:",writeonly"`
+	LoggingConfiguration    *struct {
+		Level                string `default:"OFF" oneof:"ALL ERROR FATAL OFF"`
+		IncludeExecutionData *bool  `default:"false"`
+		Destinations         []types.LogDestination
+	}
+	TracingConfiguration *struct {
+		Enabled *bool `default:"false"`
+	}
+	EncryptionConfiguration *struct {
+		Type                         string `cfn:",required" default:"AWS_OWNED_KEY"`
+		KmsKeyID                     string `cfn:"KmsKeyId"`
+		KmsDataKeyReusePeriodSeconds *int32 `cfn:",computed" range:"60 900"`
+	}
+	Tags kit.Tags
+}
+
+type machineCall = kit.Call[*sfn.Client, machineProperties]
+
+func stateMachine() kit.Type[*sfn.Client, machineProperties] {
+	return kit.Type[*sfn.Client, machineProperties]{
+		Facts: kit.Facts{
+			// CreateStateMachine returns a machine that has the same name and definition.
+			Creation: kit.Adopts,
+			Eventual: true,
+			Name:     &kit.Name{Property: "StateMachineName", Max: 80, FromID: kit.After(":")},
+			Errors:   map[string]providers.Class{"ConflictException": providers.Transient},
+			ByDesign: map[string]string{"DefinitionS3Location": "Cloud Control fetches the file, and reads YAML as CloudFormation does."},
+		},
+		Validate: func(p *machineProperties) error {
+			if (p.DefinitionString == "") == (p.Definition == "") {
+				return errors.New("give exactly one of Definition, DefinitionString and DefinitionS3Location")
+			}
+			return nil
+		},
+		ID: func(c *machineCall) string { return c.ARN("states", "stateMachine:"+c.Name) },
+		Describe: func(c *machineCall) {
+			c.Attr("Arn", c.ID)
+			c.Attr("Name", c.Name)
+		},
+		Create: createMachine,
+		Read:   readMachine,
+		Update: updateMachine,
+		// The machine lingers until its executions end, but can start no more. Nothing waits for that but a create
+		// of the same name.
+		Delete: func(c *machineCall) error {
+			return kit.Err(c.Client.DeleteStateMachine(c.Ctx, &sfn.DeleteStateMachineInput{StateMachineArn: &c.ID}))
+		},
+		Tagging: kit.Tagging[*sfn.Client, machineProperties]{
+			Add: func(c *machineCall, tags map[string]string) error {
+				return kit.Err(c.Client.TagResource(c.Ctx, &sfn.TagResourceInput{ResourceArn: &c.ID, Tags: kit.To[[]types.Tag](tags)}))
+			},
+			Remove: func(c *machineCall, keys []string) error {
+				return kit.Err(c.Client.UntagResource(c.Ctx, &sfn.UntagResourceInput{ResourceArn: &c.ID, TagKeys: keys}))
+			},
+		},
+	}
+}
+
+// definition replaces each ${key} that has a substitution, as text.
+func (p *machineProperties) definition() *string {
+	var pairs []string
+	for _, key := range kit.Keys(p.DefinitionSubstitutions) {
+		pairs = append(pairs, "${"+key+"}", p.DefinitionSubstitutions[key])
+	}
+	return new(strings.NewReplacer(pairs...).Replace(cmp.Or(p.DefinitionString, string(p.Definition))))
+}
+
+// noteRevision uses the name that PublishStateMachineVersion takes for a machine that was never updated.
+func noteRevision(c *machineCall, revision *string) {
+	c.Attr("StateMachineRevisionId", cmp.Or(aws.ToString(revision), "INITIAL"))
+}
+
+func createMachine(c *machineCall) error {
+	input := kit.To[*sfn.CreateStateMachineInput](c.Props)
+	input.Definition = c.Props.definition()
+	_, err := c.Client.CreateStateMachine(c.Ctx, input)
+	if kit.Code(err) == "StateMachineDeleting" {
+		return &providers.Error{Class: providers.Transient, Patient: true, Err: err}
+	}
+	noteRevision(c, nil)
+	return err
+}
+
+func updateMachine(c *machineCall) error {
+	input := kit.To[*sfn.UpdateStateMachineInput](c.Props)
+	input.StateMachineArn, input.Definition = &c.ID, c.Props.definition()
+	out, err := c.Client.UpdateStateMachine(c.Ctx, input)
+	if err == nil {
+		noteRevision(c, out.RevisionId)
+	}
+	return err
+}
+
+func readMachine(c *machineCall) (*machineProperties, error) {
+	live, err := c.Client.DescribeStateMachine(c.Ctx, &sfn.DescribeStateMachineInput{StateMachineArn: &c.ID})
+	if err != nil {
+		return nil, err
+	}
+	if live.Status == types.StateMachineStatusDeleting {
+		return nil, kit.NotFound()
+	}
+	noteRevision(c, live.RevisionId)
+	p, definition := kit.To[*machineProperties](live), kit.Document(aws.ToString(live.Definition))
+	switch {
+	case reflect.DeepEqual(definition.Value(), kit.Document(*c.Props.definition()).Value()):
+		p.Definition, p.DefinitionString = c.Props.Definition, c.Props.DefinitionString
+	case c.Props.Definition != "":
+		p.Definition = definition
+	default:
+		p.DefinitionString = string(definition)
+	}
+	if key, declared := p.EncryptionConfiguration, c.Props.EncryptionConfiguration; key != nil && declared != nil {
+		key.KmsKeyID = kit.KeyAsDeclared(declared.KmsKeyID, key.KmsKeyID)
+	}
+	tags, err := c.Client.ListTagsForResource(c.Ctx, &sfn.ListTagsForResourceInput{ResourceArn: &c.ID})
+	kit.Mirror(p, tags)
+	return p, err
+}
