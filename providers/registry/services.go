@@ -5,20 +5,27 @@ import (
 
 	"updraft/providers/apigateway"
 	"updraft/providers/apigatewayv2"
+	"updraft/providers/cloudwatch"
+	"updraft/providers/codebuild"
 	"updraft/providers/dynamodb"
 	"updraft/providers/ec2"
+	"updraft/providers/ecr"
 	"updraft/providers/ecs"
 	"updraft/providers/elbv2"
 	"updraft/providers/eventbridge"
 	"updraft/providers/iam"
 	"updraft/providers/internal/kit"
 	"updraft/providers/kinesis"
+	"updraft/providers/kms"
 	"updraft/providers/lambda"
 	"updraft/providers/logs"
 	"updraft/providers/s3"
+	"updraft/providers/scheduler"
+	"updraft/providers/secretsmanager"
 	"updraft/providers/sns"
 	"updraft/providers/sqs"
 	"updraft/providers/ssm"
+	"updraft/providers/stepfunctions"
 )
 
 // entries has a line for each service, in alphabetical order.
@@ -26,18 +33,25 @@ func entries() []kit.Entry {
 	return slices.Concat(
 		apigateway.Types(),
 		apigatewayv2.Types(),
+		cloudwatch.Types(),
+		codebuild.Types(),
 		dynamodb.Types(),
 		ec2.Types(),
+		ecr.Types(),
 		ecs.Types(),
 		elbv2.Types(),
 		eventbridge.Types(),
 		iam.Types(),
 		kinesis.Types(),
+		kms.Types(),
 		lambda.Types(),
 		logs.Types(),
 		s3.Types(),
+		scheduler.Types(),
+		secretsmanager.Types(),
 		sns.Types(),
 		sqs.Types(),
 		ssm.Types(),
+		stepfunctions.Types(),
 	)
 }
