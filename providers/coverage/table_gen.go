@@ -24,6 +24,8 @@ var rowApiGatewayV2Authorizer atomic.Pointer[Type]
 var rowApiGatewayV2Integration atomic.Pointer[Type]
 var rowApiGatewayV2Route atomic.Pointer[Type]
 var rowApiGatewayV2Stage atomic.Pointer[Type]
+var rowCloudWatchAlarm atomic.Pointer[Type]
+var rowCodeBuildProject atomic.Pointer[Type]
 var rowDynamoDBTable atomic.Pointer[Type]
 var rowEC2EIP atomic.Pointer[Type]
 var rowEC2InternetGateway atomic.Pointer[Type]
@@ -38,6 +40,7 @@ var rowEC2Subnet atomic.Pointer[Type]
 var rowEC2SubnetRouteTableAssociation atomic.Pointer[Type]
 var rowEC2VPC atomic.Pointer[Type]
 var rowEC2VPCGatewayAttachment atomic.Pointer[Type]
+var rowECRRepository atomic.Pointer[Type]
 var rowECSCluster atomic.Pointer[Type]
 var rowECSService atomic.Pointer[Type]
 var rowECSTaskDefinition atomic.Pointer[Type]
@@ -54,6 +57,8 @@ var rowIAMPolicy atomic.Pointer[Type]
 var rowIAMRole atomic.Pointer[Type]
 var rowIAMUser atomic.Pointer[Type]
 var rowIAMUserToGroupAddition atomic.Pointer[Type]
+var rowKMSAlias atomic.Pointer[Type]
+var rowKMSKey atomic.Pointer[Type]
 var rowKinesisStream atomic.Pointer[Type]
 var rowLambdaAlias atomic.Pointer[Type]
 var rowLambdaEventInvokeConfig atomic.Pointer[Type]
@@ -72,6 +77,9 @@ var rowSNSTopicPolicy atomic.Pointer[Type]
 var rowSQSQueue atomic.Pointer[Type]
 var rowSQSQueuePolicy atomic.Pointer[Type]
 var rowSSMParameter atomic.Pointer[Type]
+var rowSchedulerSchedule atomic.Pointer[Type]
+var rowSecretsManagerSecret atomic.Pointer[Type]
+var rowStepFunctionsStateMachine atomic.Pointer[Type]
 
 func lookup(name string) *Type {
 	switch name {
@@ -303,6 +311,71 @@ func lookup(name string) *Type {
 				},
 			}
 		})
+	case "AWS::CloudWatch::Alarm":
+		return cached(&rowCloudWatchAlarm, func() *Type {
+			return &Type{
+				Name: "AWS::CloudWatch::Alarm",
+				Handled: Tree{
+					"ActionsEnabled":                   nil,
+					"AlarmActions":                     nil,
+					"AlarmDescription":                 nil,
+					"AlarmName":                        nil,
+					"ComparisonOperator":               nil,
+					"DatapointsToAlarm":                nil,
+					"Dimensions":                       {"Name": nil, "Value": nil},
+					"EvaluateLowSampleCountPercentile": nil,
+					"EvaluationPeriods":                nil,
+					"ExtendedStatistic":                nil,
+					"InsufficientDataActions":          nil,
+					"MetricName":                       nil,
+					"Metrics":                          {"AccountId": nil, "Expression": nil, "Id": nil, "Label": nil, "MetricStat": {"Metric": {"Dimensions": {"Name": nil, "Value": nil}, "MetricName": nil, "Namespace": nil}, "Period": nil, "Stat": nil, "Unit": nil}, "Period": nil, "ReturnData": nil},
+					"Namespace":                        nil,
+					"OKActions":                        nil,
+					"Period":                           nil,
+					"Statistic":                        nil,
+					"Tags":                             {"Key": nil, "Value": nil},
+					"Threshold":                        nil,
+					"ThresholdMetricId":                nil,
+					"TreatMissingData":                 nil,
+					"Unit":                             nil,
+				},
+				NameProperty: "AlarmName",
+			}
+		})
+	case "AWS::CodeBuild::Project":
+		return cached(&rowCodeBuildProject, func() *Type {
+			return &Type{
+				Name: "AWS::CodeBuild::Project",
+				Handled: Tree{
+					"Artifacts":               {"ArtifactIdentifier": nil, "EncryptionDisabled": nil, "Location": nil, "Name": nil, "NamespaceType": nil, "OverrideArtifactName": nil, "Packaging": nil, "Path": nil, "Type": nil},
+					"AutoRetryLimit":          nil,
+					"BadgeEnabled":            nil,
+					"BuildBatchConfig":        {"BatchReportMode": nil, "CombineArtifacts": nil, "Restrictions": {"ComputeTypesAllowed": nil, "MaximumBuildsAllowed": nil}, "ServiceRole": nil, "TimeoutInMins": nil},
+					"Cache":                   {"CacheNamespace": nil, "Location": nil, "Modes": nil, "Type": nil},
+					"ConcurrentBuildLimit":    nil,
+					"Description":             nil,
+					"EncryptionKey":           nil,
+					"Environment":             {"Certificate": nil, "ComputeType": nil, "DockerServer": {"ComputeType": nil, "SecurityGroupIds": nil}, "EnvironmentVariables": {"Name": nil, "Type": nil, "Value": nil}, "Fleet": {"FleetArn": nil}, "HostKernel": nil, "Image": nil, "ImagePullCredentialsType": nil, "PrivilegedMode": nil, "RegistryCredential": {"Credential": nil, "CredentialProvider": nil}, "Type": nil},
+					"FileSystemLocations":     {"Identifier": nil, "Location": nil, "MountOptions": nil, "MountPoint": nil, "Type": nil},
+					"LogsConfig":              {"CloudWatchLogs": {"GroupName": nil, "Status": nil, "StreamName": nil}, "S3Logs": {"EncryptionDisabled": nil, "Location": nil, "Status": nil}},
+					"Name":                    nil,
+					"QueuedTimeoutInMinutes":  nil,
+					"ResourceAccessRole":      nil,
+					"SecondaryArtifacts":      {"ArtifactIdentifier": nil, "EncryptionDisabled": nil, "Location": nil, "Name": nil, "NamespaceType": nil, "OverrideArtifactName": nil, "Packaging": nil, "Path": nil, "Type": nil},
+					"SecondarySourceVersions": {"SourceIdentifier": nil, "SourceVersion": nil},
+					"SecondarySources":        {"Auth": {"Resource": nil, "Type": nil}, "BuildSpec": nil, "BuildStatusConfig": {"Context": nil, "TargetUrl": nil}, "GitCloneDepth": nil, "GitSubmodulesConfig": {"FetchSubmodules": nil}, "InsecureSsl": nil, "Location": nil, "ReportBuildStatus": nil, "SourceIdentifier": nil, "Type": nil},
+					"ServiceRole":             nil,
+					"Source":                  {"Auth": {"Resource": nil, "Type": nil}, "BuildSpec": nil, "BuildStatusConfig": {"Context": nil, "TargetUrl": nil}, "GitCloneDepth": nil, "GitSubmodulesConfig": {"FetchSubmodules": nil}, "InsecureSsl": nil, "Location": nil, "ReportBuildStatus": nil, "SourceIdentifier": nil, "Type": nil},
+					"SourceVersion":           nil,
+					"Tags":                    {"Key": nil, "Value": nil},
+					"TimeoutInMinutes":        nil,
+					"Triggers":                {"BuildType": nil, "FilterGroups": {"ExcludeMatchedPattern": nil, "Pattern": nil, "Type": nil}, "PullRequestBuildPolicy": {"ApproverRoles": nil, "RequiresCommentApproval": nil}, "ScopeConfiguration": {"Domain": nil, "Name": nil, "Scope": nil}, "Webhook": nil},
+					"Visibility":              nil,
+					"VpcConfig":               {"SecurityGroupIds": nil, "Subnets": nil, "VpcId": nil},
+				},
+				NameProperty: "Name",
+			}
+		})
 	case "AWS::DynamoDB::Table":
 		return cached(&rowDynamoDBTable, func() *Type {
 			return &Type{
@@ -508,6 +581,24 @@ func lookup(name string) *Type {
 					"VpcId":             nil,
 				},
 				ByDesign: map[string]string{"VpnGatewayId": "Attaching a VPN gateway takes minutes on either route."},
+			}
+		})
+	case "AWS::ECR::Repository":
+		return cached(&rowECRRepository, func() *Type {
+			return &Type{
+				Name: "AWS::ECR::Repository",
+				Handled: Tree{
+					"EmptyOnDelete":                      nil,
+					"EncryptionConfiguration":            {"EncryptionType": nil, "KmsKey": nil},
+					"ImageScanningConfiguration":         {"ScanOnPush": nil},
+					"ImageTagMutability":                 nil,
+					"ImageTagMutabilityExclusionFilters": {"ImageTagMutabilityExclusionFilterType": nil, "ImageTagMutabilityExclusionFilterValue": nil},
+					"LifecyclePolicy":                    {"LifecyclePolicyText": nil, "RegistryId": nil},
+					"RepositoryName":                     nil,
+					"RepositoryPolicyText":               nil,
+					"Tags":                               {"Key": nil, "Value": nil},
+				},
+				NameProperty: "RepositoryName",
 			}
 		})
 	case "AWS::ECS::Cluster":
@@ -785,6 +876,37 @@ func lookup(name string) *Type {
 				Handled: Tree{
 					"GroupName": nil,
 					"Users":     nil,
+				},
+			}
+		})
+	case "AWS::KMS::Alias":
+		return cached(&rowKMSAlias, func() *Type {
+			return &Type{
+				Name: "AWS::KMS::Alias",
+				Handled: Tree{
+					"AliasName":   nil,
+					"TargetKeyId": nil,
+				},
+				NameProperty: "AliasName",
+			}
+		})
+	case "AWS::KMS::Key":
+		return cached(&rowKMSKey, func() *Type {
+			return &Type{
+				Name: "AWS::KMS::Key",
+				Handled: Tree{
+					"BypassPolicyLockoutSafetyCheck": nil,
+					"Description":                    nil,
+					"EnableKeyRotation":              nil,
+					"Enabled":                        nil,
+					"KeyPolicy":                      nil,
+					"KeySpec":                        nil,
+					"KeyUsage":                       nil,
+					"MultiRegion":                    nil,
+					"Origin":                         nil,
+					"PendingWindowInDays":            nil,
+					"RotationPeriodInDays":           nil,
+					"Tags":                           {"Key": nil, "Value": nil},
 				},
 			}
 		})
@@ -1110,6 +1232,64 @@ func lookup(name string) *Type {
 					"Value":          nil,
 				},
 				NameProperty: "Name",
+			}
+		})
+	case "AWS::Scheduler::Schedule":
+		return cached(&rowSchedulerSchedule, func() *Type {
+			return &Type{
+				Name: "AWS::Scheduler::Schedule",
+				Handled: Tree{
+					"Description":                nil,
+					"EndDate":                    nil,
+					"FlexibleTimeWindow":         {"MaximumWindowInMinutes": nil, "Mode": nil},
+					"GroupName":                  nil,
+					"KmsKeyArn":                  nil,
+					"Name":                       nil,
+					"ScheduleExpression":         nil,
+					"ScheduleExpressionTimezone": nil,
+					"StartDate":                  nil,
+					"State":                      nil,
+					"Target":                     {"Arn": nil, "DeadLetterConfig": {"Arn": nil}, "EcsParameters": {"CapacityProviderStrategy": {"Base": nil, "CapacityProvider": nil, "Weight": nil}, "EnableECSManagedTags": nil, "EnableExecuteCommand": nil, "Group": nil, "LaunchType": nil, "NetworkConfiguration": {"AwsvpcConfiguration": {"AssignPublicIp": nil, "SecurityGroups": nil, "Subnets": nil}}, "PlacementConstraints": {"Expression": nil, "Type": nil}, "PlacementStrategy": {"Field": nil, "Type": nil}, "PlatformVersion": nil, "PropagateTags": nil, "ReferenceId": nil, "Tags": nil, "TaskCount": nil, "TaskDefinitionArn": nil}, "EventBridgeParameters": {"DetailType": nil, "Source": nil}, "Input": nil, "KinesisParameters": {"PartitionKey": nil}, "RetryPolicy": {"MaximumEventAgeInSeconds": nil, "MaximumRetryAttempts": nil}, "RoleArn": nil, "SageMakerPipelineParameters": {"PipelineParameterList": {"Name": nil, "Value": nil}}, "SqsParameters": {"MessageGroupId": nil}},
+				},
+				Exempt:       "cc-broken",
+				Replace:      []string{"GroupName"},
+				NameProperty: "Name",
+			}
+		})
+	case "AWS::SecretsManager::Secret":
+		return cached(&rowSecretsManagerSecret, func() *Type {
+			return &Type{
+				Name: "AWS::SecretsManager::Secret",
+				Handled: Tree{
+					"Description":          nil,
+					"GenerateSecretString": {"ExcludeCharacters": nil, "ExcludeLowercase": nil, "ExcludeNumbers": nil, "ExcludePunctuation": nil, "ExcludeUppercase": nil, "GenerateStringKey": nil, "IncludeSpace": nil, "PasswordLength": nil, "RequireEachIncludedType": nil, "SecretStringTemplate": nil},
+					"KmsKeyId":             nil,
+					"Name":                 nil,
+					"SecretString":         nil,
+					"Tags":                 {"Key": nil, "Value": nil},
+				},
+				ByDesign:     map[string]string{"ReplicaRegions": "Replicas live in other regions, and have to be waited for there."},
+				NameProperty: "Name",
+			}
+		})
+	case "AWS::StepFunctions::StateMachine":
+		return cached(&rowStepFunctionsStateMachine, func() *Type {
+			return &Type{
+				Name: "AWS::StepFunctions::StateMachine",
+				Handled: Tree{
+					"Definition":              nil,
+					"DefinitionString":        nil,
+					"DefinitionSubstitutions": nil,
+					"EncryptionConfiguration": {"KmsDataKeyReusePeriodSeconds": nil, "KmsKeyId": nil, "Type": nil},
+					"LoggingConfiguration":    {"Destinations": {"CloudWatchLogsLogGroup": {"LogGroupArn": nil}}, "IncludeExecutionData": nil, "Level": nil},
+					"RoleArn":                 nil,
+					"StateMachineName":        nil,
+					"StateMachineType":        nil,
+					"Tags":                    {"Key": nil, "Value": nil},
+					"TracingConfiguration":    {"Enabled": nil},
+				},
+				ByDesign:     map[string]string{"DefinitionS3Location": "Cloud Control fetches the file, and reads YAML as CloudFormation does."},
+				NameProperty: "StateMachineName",
 			}
 		})
 	}
