@@ -41,6 +41,15 @@ func generated(resources, padding int) string {
 	return out.String()
 }
 
+// BenchmarkRefusal reads the slowest file known to pass a limit: YAML that is as dense as the parser is given.
+func BenchmarkRefusal(b *testing.B) {
+	file := []byte("a: &a\n" + strings.Repeat(" - a: !Ref b\n", 279_000) + "b: [*a, *a]\n")
+	for b.Loop() {
+		_, problems := template.Read(file)
+		require.NotEmpty(b, problems)
+	}
+}
+
 func BenchmarkTemplate(b *testing.B) {
 	for _, resources := range []int{500, 2000} {
 		asYAML := []byte(generated(resources, 0))

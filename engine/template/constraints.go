@@ -120,6 +120,8 @@ func (s *site) brokenConstraint(p *parameter, item string) string {
 	broken := "must be one of the AllowedValues " + strings.Join(allowed, ", ")
 	if slices.ContainsFunc(list.Items, func(n *Node) bool { return n.Kind == BoolNode && n.Text == item }) {
 		broken += " (YAML reads a bare yes, no, on, off, True or False as a boolean; quote it in the template)"
+	} else if truth, is := yamlBool(item); is && slices.Contains(allowed, fmt.Sprint(truth)) {
+		broken += fmt.Sprintf(" (a parameter's value is text, and is taken as it is spelled; write %t)", truth)
 	}
 	return broken
 }

@@ -5,8 +5,9 @@ const (
 	// MaxBytes is the size of the largest file that Read takes, once it is in UTF-8.
 	MaxBytes = 8 << 20
 
-	maxDepth     = 200
-	maxYAMLMarks = 500_000
+	maxDepth = 200
+	// maxYAMLMarks lets in 5 MB of ordinary YAML, which has a mark to every 20 to 30 bytes, and keeps parsing under a second.
+	maxYAMLMarks = 280_000
 	// maxValues and maxText bound a document once aliases, loops, includes and nested stacks are expanded.
 	maxValues = 1_000_000
 	maxText   = 32 << 20

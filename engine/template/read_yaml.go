@@ -12,7 +12,7 @@ import (
 func (r *reader) readYAML(text []byte) *Node {
 	// The parser builds a whole document before anything can be counted, so a file that would take it seconds and
 	// gigabytes is told by its punctuation.
-	marks := 0
+	marks := -bytes.Count(text, []byte("${")) // a variable of Fn::Sub opens nothing
 	for _, mark := range []string{"\n", ",", "[", "{", "- - ", "? "} {
 		marks += bytes.Count(text, []byte(mark))
 	}
