@@ -109,6 +109,11 @@ func ScheduledRunID(stack string, at time.Time) string {
 	return shorten(stack) + "-" + string(Drift) + "-" + at.UTC().Format("20060102150405") + "-" + digest(stack)[:8]
 }
 
+// IsRunOf reports whether a run id could be that of a run of the stack.
+func IsRunOf(stack, run string) bool {
+	return slices.ContainsFunc(Actions(), func(a Action) bool { return strings.HasPrefix(run, shorten(stack)+"-"+string(a)+"-") })
+}
+
 func shorten(stack string) string { return stack[:min(len(stack), runStackLength)] }
 
 func digest(parts ...string) string {

@@ -19,6 +19,8 @@ type Options struct {
 	Confirm                 string        `option:"confirm" json:"confirm,omitempty"`
 	ExpectPlan              string        `option:"expect-plan" json:"expect-plan,omitempty"`
 	FromStack               string        `option:"from-stack" json:"from-stack,omitempty"`
+	// Run narrows a cancel to the run with this id.
+	Run string `option:"run" json:"run,omitempty"`
 	// PreferSDKRoute holds Type:Property entries. allow-unsupported-properties is another name for it.
 	PreferSDKRoute         []string `option:"prefer-sdk-route" json:"prefer-sdk-route,omitempty"`
 	AllowUnsupportedTypes  []string `option:"allow-unsupported-types" json:"allow-unsupported-types,omitempty"`

@@ -50,6 +50,7 @@ func (o *Options) table() []option {
 		{name: "resource-timeout", actions: and(Import, Rollback, Revert, Destroy), period: &o.ResourceTimeout},
 		{name: "confirm", actions: []Action{Destroy, Forget}, text: &o.Confirm},
 		{name: "expect-plan", actions: deploy, text: &o.ExpectPlan},
+		{name: "run", actions: []Action{Cancel}, text: &o.Run, check: matches(stackName, "the id of a run")},
 		{name: "from-stack", actions: []Action{Import}, text: &o.FromStack},
 		{name: "prefer-sdk-route", actions: and(Import), list: &o.PreferSDKRoute,
 			check: matches(propertyForm, "Type:Property, such as AWS::Lambda::Function:TenancyConfig")},
@@ -116,7 +117,7 @@ func ParseOptions(a Action, given map[string][]string) (Options, []Problem) {
 			}
 			refuse("UNKNOWN_OPTION", "There is no option %q.%s", name, hint)
 		case name == "dry-run" && a == Deploy:
-			refuse("OPTION_NOT_FOR_ACTION", "The option dry-run means nothing for deploy. Upload under diff/ to see the plan.")
+			refuse("OPTION_NOT_FOR_ACTION", "The option dry-run means nothing for deploy. To see the plan, run diff, or upload under diff/.")
 		case !slices.Contains(table[at].actions, a):
 			refuse("OPTION_NOT_FOR_ACTION", "The option %s means nothing for %s. Remove it; it is for %s.",
 				name, a, joinActions(table[at].actions))
@@ -167,7 +168,9 @@ func (opt option) set(values []string) error {
 		// An unset variable in a script must not switch off a guard such as expect-plan.
 		return errors.New("it is empty. Give a value, or leave the option out")
 	default:
-		*opt.text = text
+		if *opt.text = text; opt.check != nil {
+			return opt.check(text)
+		}
 	}
 	return nil
 }

@@ -19,6 +19,9 @@ const (
 	longValue   = 600
 )
 
+// DryRunNote is the code of the note in the report of a dry run.
+const DryRunNote = "DRY_RUN"
+
 // Printable returns text as one line that a terminal shows and does not obey: control characters, line
 // breaks and marks that reorder text become escapes.
 func Printable(text string) string {
@@ -112,6 +115,9 @@ func (r *Report) Summary() string {
 
 func (r *Report) headline() string {
 	text := fmt.Sprintf("%s: %s %s", r.Stack, r.Action, r.Status)
+	if slices.ContainsFunc(r.Notes, func(note Problem) bool { return note.Code == DryRunNote }) {
+		text = fmt.Sprintf("%s: dry run of %s %s", r.Stack, r.Action, r.Status)
+	}
 	if took := r.FinishedAt.Sub(r.StartedAt).Round(100 * time.Millisecond); took > 0 && !r.StartedAt.IsZero() {
 		text += fmt.Sprintf(" in %s", took)
 	}
@@ -246,7 +252,7 @@ func (r Resource) labels() []string {
 	}
 	add(r.Drift != "" && r.Drift != InSync, string(r.Drift))
 	add(r.Action == ActionRetain, "[stays in the account]")
-	add(r.Action == ActionImport, "[import "+r.PhysicalID+"]")
+	add(r.Action == ActionImport && r.PhysicalID != "", "[import "+r.PhysicalID+"]")
 	add(len(r.ViaCloudControl) > 0, "[via CC API: "+strings.Join(r.ViaCloudControl, ", ")+"]")
 	add(len(r.ViaCloudControl) == 0 && r.ProvisionedBy == CloudControl && !r.ReturningToSDK, "[cc-api]")
 	add(r.ReturningToSDK, "[returning to SDK provider]")

@@ -58,6 +58,7 @@ type watcher struct {
 	// alive is when an execution was last seen open, and zero until one is.
 	alive  time.Time
 	warned bool
+	queued bool
 }
 
 func (w *watcher) watch(ctx context.Context) {
@@ -155,6 +156,8 @@ func (w *watcher) read(ctx context.Context) (update, error) {
 		case types.HistoryEventTypeTaskStateExited:
 			if line, ok := lineOf(event); ok {
 				u.lines = append(u.lines, line)
+			} else if !w.queued && waitsForLock(event) {
+				w.queued, u.notice = true, "Another run holds the stack. This one waits for it."
 			}
 		case types.HistoryEventTypeExecutionAborted, types.HistoryEventTypeExecutionTimedOut:
 			w.closed = true
@@ -164,6 +167,13 @@ func (w *watcher) read(ctx context.Context) (update, error) {
 		}
 	}
 	return u, nil
+}
+
+func waitsForLock(event types.HistoryEvent) bool {
+	var control statemachine.Control
+	details := event.StateExitedEventDetails
+	return details != nil && json.Unmarshal([]byte(aws.ToString(details.Output)), &control) == nil &&
+		control.Next == statemachine.NextPlan && control.Wait > 0 && !control.App
 }
 
 func lineOf(event types.HistoryEvent) (statemachine.Line, bool) {

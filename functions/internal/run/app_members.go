@@ -143,7 +143,10 @@ func (c *call) steer(ctx context.Context, a *app, halt *events.Problem) (*events
 	// Only the app's own execution and its settler look for members that never started or never ended.
 	thorough := c.Run == a.Start.Run || halt != nil
 	err := together(func() (err error) {
-		if locks(events.Action(a.Start.Action)) {
+		if !locks(events.Action(a.Start.Action)) {
+			return nil
+		}
+		if cancel, err = c.toldToStop(ctx, a.Start.Run); err == nil && cancel == nil {
 			cancel, err = state.Read[cancellation](ctx, c.State, "cancel/"+a.Start.Stack)
 		}
 		return err

@@ -114,6 +114,8 @@ func (c *call) begin(ctx context.Context) error {
 		return c.conclude(ctx, o, events.Refused, refusals...)
 	}
 	switch {
+	case c.action() == events.Cancel && o.upload.Options.Run != "":
+		return c.cancelRun(ctx, o, o.upload.Options.Run)
 	case c.action() == events.Cancel:
 		return c.cancel(ctx, o)
 	case lock != nil && !held && c.action() != events.Diff && !o.upload.Options.DryRun:
@@ -196,11 +198,11 @@ type cancellation struct {
 }
 
 func (c *call) cancellation(ctx context.Context) (*cancellation, error) {
-	var own, app *cancellation
+	var own, told *cancellation
 	err := together(
 		func() (err error) { own, err = state.Read[cancellation](ctx, c.State, "cancel/"+c.Stack); return err },
-		func() (err error) { app, err = c.cancelledByApp(ctx); return err })
-	return cmp.Or(app, own), err
+		func() (err error) { told, err = c.toldToStop(ctx, c.Run); return err })
+	return cmp.Or(told, own), err
 }
 
 func (k *cancellation) covers(uploaded, started time.Time) bool {
@@ -238,12 +240,12 @@ func (c *call) cancel(ctx context.Context, o *opening) error {
 	case o.object.Modified.Before(stack.LastUpload.Time):
 		report.Warnings = []events.Problem{problem("CANCEL_IGNORED", "%s was uploaded after this cancel, and goes on", lock.Run)}
 	case run != nil && !journal.Cancellable(run.Last().Phase.Kind):
-		report.Warnings = []events.Problem{problem("CANCEL_IGNORED", "%s is in its %s phase, which cannot be cancelled, and goes on", lock.Run, run.Last().Phase.Kind)}
+		report.Warnings = []events.Problem{pastCancelling(lock.Run, run)}
 	default:
 		if err := c.journal.Signal(ctx, lock.Run, journal.Cancel); err != nil {
 			return err
 		}
-		report.Notes = append(report.Notes, problem("CANCELLING", "%s was told to stop. Its own report says how it ended", lock.Run))
+		report.Notes = append(report.Notes, cancelling(lock.Run))
 	}
 	return c.concludeWith(ctx, o, report)
 }

@@ -5,7 +5,6 @@ import (
 	"slices"
 	"time"
 
-	"updraft/engine/journal"
 	"updraft/engine/state"
 	"updraft/engine/template"
 	"updraft/engine/upload"
@@ -48,17 +47,6 @@ func (b *brief) upload(action events.Action) (*upload.Upload, []events.Problem) 
 	}
 	root, refusals := template.Read(b.Template)
 	return &upload.Upload{Template: root, Options: b.Options, Parameters: b.Parameters, Tags: b.Tags, TagsGiven: true, Protect: &b.Protect}, refusals
-}
-
-// cancelledByApp returns a cancellation that covers a member which its app has told to stop, or nil.
-func (c *call) cancelledByApp(ctx context.Context) (*cancellation, error) {
-	if !events.IsMemberRun(c.Run) {
-		return nil, nil
-	}
-	if stops, err := c.journal.Stops(ctx, c.Run); err != nil || !stops.Has(journal.Cancel) {
-		return nil, err
-	}
-	return &cancellation{Uploaded: c.Now().Add(time.Hour)}, nil
 }
 
 // staying leaves out the importers that the same app's destroy takes first, where a dry run has left them standing.

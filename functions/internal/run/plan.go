@@ -60,6 +60,7 @@ func (c *call) plan(ctx context.Context, o *opening) error {
 		report := (&journal.Run{Header: header}).Report()
 		report.Status = events.Succeeded
 		if c.action() != events.Diff {
+			report.Notes = append(report.Notes, problem(events.DryRunNote, "this shows what would happen. Nothing was touched"))
 			return c.concludeWith(ctx, o, report)
 		}
 		report.Outputs = predictedOutputs(header.Goal.Outputs)

@@ -38,6 +38,8 @@ type app struct {
 
 	client  *client.Client
 	sandbox *sandbox.Sandbox
+	// uploading is set from the first upload on: after that, an error no longer means that nothing was touched.
+	uploading bool
 }
 
 // connect returns the client. With --sandbox it reads no AWS setting, so it cannot reach a real account.

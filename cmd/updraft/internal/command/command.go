@@ -7,10 +7,12 @@ import (
 	"fmt"
 	"io"
 	"runtime/debug"
+	"slices"
 	"strings"
 
 	"github.com/alecthomas/kong"
 
+	"updraft/cmd/updraft/client"
 	"updraft/events"
 )
 
@@ -81,6 +83,9 @@ func Main(ctx context.Context, version string, args []string, streams Streams) i
 		return 0
 	case err != nil:
 		a.say("updraft: %v", err)
+		if action := events.Action(args[0]); slices.Contains(events.Actions(), action) && !action.TakesTemplate() && slices.Contains(args, "--stack") {
+			a.say("The stack follows the command, as in `updraft %s Shop`.", action)
+		}
 		a.say("Run `%s --help` for the usage.", commandOf(err))
 		return int(exitFailure)
 	}
@@ -92,6 +97,9 @@ func Main(ctx context.Context, version string, args []string, streams Streams) i
 	if err == nil {
 		return 0
 	}
+	if action := events.Action(a.parsed.Selected().Name); a.globals.JSON && !a.uploading && slices.Contains(events.Actions(), action) {
+		err = a.asRefusal(action, err)
+	}
 	if refused, is := errors.AsType[*refusal](err); is {
 		err = a.conclude(refused.result())
 	}
@@ -100,6 +108,23 @@ func Main(ctx context.Context, version string, args []string, streams Streams) i
 	}
 	a.say("updraft: %v", err)
 	return int(exitFailure)
+}
+
+// asRefusal makes a report of an error that stopped an action before its upload, for a script that reads one.
+func (a *app) asRefusal(action events.Action, err error) error {
+	if _, is := errors.AsType[*refusal](err); is {
+		return err
+	}
+	request := client.Request{Action: action}
+	for _, step := range a.parsed.Path {
+		if step.Positional != nil && step.Positional.Name == "stack" {
+			request.Stack = step.Positional.Target.String()
+		} else if step.Flag != nil && step.Flag.Name == "stack" && action.TakesTemplate() {
+			names, _ := a.parsed.FlagValue(step.Flag).([]string)
+			request.Stack = strings.Join(names, ",")
+		}
+	}
+	return refuse(request, events.Problem{Code: "NOT_UPLOADED", Message: err.Error()})
 }
 
 // commandOf names as much of the command as was understood.

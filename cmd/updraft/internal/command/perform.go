@@ -60,37 +60,41 @@ func (a *app) follow(request client.Request) (*client.Result, error) {
 	interrupts := make(chan os.Signal, 2)
 	signal.Notify(interrupts, os.Interrupt)
 	defer signal.Stop(interrupts)
-	submitted := make(chan struct{})
+	submitted := make(chan client.Run, 1)
 	go a.interrupt(ctx, stop, interrupts, submitted, request)
 
+	a.uploading = true
 	run, err := c.Submit(ctx, request)
 	if err != nil {
 		return nil, err
 	}
-	close(submitted)
+	submitted <- run
 	a.say("Run %s", run.ID)
 	observer := client.Observer{Notice: func(text string) { a.say("%s", text) }}
-	if !readOnly(request) {
+	// The report of an import or an accept lists each resource anyway.
+	if !readOnly(request) && request.Action != events.Import && request.Action != events.Accept {
 		observer.Line = newProgress(a.commentary()).line
 	}
 	return c.Follow(ctx, run, observer)
 }
 
 // interrupt turns the first Ctrl-C into a cancel, and the second into leaving the run to itself.
-func (a *app) interrupt(ctx context.Context, stop context.CancelCauseFunc, interrupts <-chan os.Signal, submitted <-chan struct{}, request client.Request) {
+func (a *app) interrupt(ctx context.Context, stop context.CancelCauseFunc, interrupts <-chan os.Signal, submitted <-chan client.Run, request client.Request) {
 	select {
 	case <-ctx.Done():
 		return
 	case <-interrupts:
 	}
-	// A run that takes no lock has nothing to cancel, and a cancel would hit whichever run has the lock.
+	// A run that takes no lock has nothing to cancel.
 	if !readOnly(request) && request.Action != events.Cancel {
 		a.say("Cancelling. Steps under way finish first. Press Ctrl-C again to stop watching.")
 		go func() {
 			select {
 			case <-ctx.Done():
-			case <-submitted:
-				if _, err := a.client.Submit(ctx, client.Request{Action: events.Cancel, Stack: request.Stack}); err != nil && ctx.Err() == nil {
+			case run := <-submitted:
+				// The run may be waiting for someone else's, which must go on.
+				cancel := client.Request{Action: events.Cancel, Stack: request.Stack, Options: events.Options{Run: run.ID}}
+				if _, err := a.client.Submit(ctx, cancel); err != nil && ctx.Err() == nil {
 					a.say("The run was not cancelled: %v", err)
 				}
 			}

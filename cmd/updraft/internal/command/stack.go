@@ -80,7 +80,7 @@ func (rollbackCommand) Help() string {
 type cancelCommand struct{ stackCommand }
 
 func (cancelCommand) Help() string {
-	return "Steps under way finish first. A run that has begun to clean up is past cancelling." + examples("updraft cancel Shop")
+	return "Steps under way finish first. A run that has begun to clean up is past cancelling." + examples("updraft cancel Shop", "updraft cancel Shop --run Shop-deploy-4f1c0e7a9b2d5c3e8f60")
 }
 
 type driftCommand struct {
