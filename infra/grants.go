@@ -105,5 +105,7 @@ func deployerGrants() []statement {
 	return append(readerGrants(),
 		allow("s3:PutObject s3:AbortMultipartUpload", under(uploads, append(actionPrefixes(), "templates/", "artifacts/")...)...),
 		allow("states:StartExecution", workflow),
+		// The command then leaves out of its upload the CDK assets that are published already.
+		allow("s3:ListBucket", "arn:${AWS::Partition}:s3:::cdk-*-assets-${AWS::AccountId}-${AWS::Region}"),
 	)
 }

@@ -105,6 +105,7 @@ func TestWhoMayDoWhat(t *testing.T) {
 		{"s3:PutObject", uploadsARN + "/destroy/Shop", "deployer"},
 		{"s3:PutObject", uploadsARN + "/templates/shop.yaml", "deployer"},
 		{"s3:PutObject", uploadsARN + "/artifacts/a.zip", "deployer"},
+		{"s3:ListBucket", "arn:aws:s3:::cdk-hnb659fds-assets-" + account + "-us-east-1", "deployer"},
 		{"s3:PutObject", uploadsARN + "/diff/Shop.yaml", "deployer reader"},
 		{"s3:PutObject", uploadsARN + "/drift/Shop", "deployer reader"},
 		{"s3:GetObject", uploadsARN + "/deploy/Shop.yaml", deciders},

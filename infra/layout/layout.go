@@ -33,8 +33,8 @@ func folders() map[string][]string {
 
 // A ban keeps packages from linking others, however indirectly.
 type ban struct {
-	packages, banned []string
-	why              string
+	packages, except, banned []string
+	why                      string
 }
 
 func bans() []ban {
@@ -43,10 +43,11 @@ func bans() []ban {
 		{
 			packages: []string{
 				"updraft/events/...", "updraft/schema/...", "updraft/providers/...", "updraft/engine/...",
-				"updraft/statemachine/...", "updraft/functions/...", "updraft/cmd/...", "updraft/infra/sandbox/...",
+				"updraft/statemachine/...", "updraft/functions/...", "updraft/cmd/...", "updraft/infra/sandbox/...", "updraft/examples/...",
 			},
+			except: []string{"updraft/examples/cdk", "updraft/examples/cdk/stacks"},
 			banned: cdk,
-			why:    "CDK is for the stack alone",
+			why:    "CDK is for the installation's stack and the example app alone",
 		},
 		{
 			packages: []string{"updraft/functions/..."},
@@ -81,7 +82,7 @@ func checkImports(p goPackage) []string {
 	}
 	for _, b := range bans() {
 		i := slices.IndexFunc(p.Deps, func(dep string) bool { return matches(b.banned, dep) })
-		if i >= 0 && matches(b.packages, p.ImportPath) {
+		if i >= 0 && matches(b.packages, p.ImportPath) && !matches(b.except, p.ImportPath) {
 			faults = append(faults, fmt.Sprintf("%s links %s: %s", p.ImportPath, p.Deps[i], b.why))
 		}
 	}

@@ -63,6 +63,8 @@ func TestImportRules(t *testing.T) {
 		{pkg: "cmd/updraft", imports: "updraft/infra/sandbox", links: kumo},
 		{pkg: "cmd/updraft", links: cdk, fault: "CDK"},
 		{pkg: "infra", links: cdk},
+		{pkg: "examples/cdk/stacks", links: cdk},
+		{pkg: "examples/cdk/banner", links: cdk, fault: "CDK"},
 	} {
 		faults := checkImports(goPackage{ImportPath: "updraft/" + c.pkg, Imports: []string{c.imports}, Deps: []string{c.imports, c.links}})
 		if c.fault == "" {

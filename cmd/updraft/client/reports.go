@@ -84,7 +84,9 @@ func (c *Client) reportKeys(ctx context.Context, stack string) ([]string, error)
 	var keys []string
 	for _, object := range objects {
 		// Other files of a run, such as resources to import, have a further extension.
-		if key := aws.ToString(object.Key); strings.HasSuffix(key, ".json") && !strings.HasSuffix(key, "import.json") {
+		// A stack that is named like its app would be listed twice: the app's report holds all of its own.
+		key := aws.ToString(object.Key)
+		if name, isJSON := strings.CutSuffix(key, ".json"); isJSON && !strings.HasSuffix(name, "import") && !events.IsMemberRun(name) {
 			keys = append(keys, key)
 		}
 	}

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"log/slog"
+	"slices"
 	"strings"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
@@ -23,8 +24,9 @@ func (c *call) announce(ctx context.Context, report *events.Report, key string) 
 		func() error { return emit(ctx, c, events.RunFinishedType, events.NewRunFinished(report, key)) },
 		func() error {
 			switch {
-			case report.Action == events.Diff, len(report.Stacks) > 0: // each stack of an app tells of itself
-			case report.Status == events.Failed || report.Status == events.RolledBack || report.Status == events.Refused:
+			case report.Action == events.Diff:
+			case slices.ContainsFunc(report.Stacks, func(s events.StackRun) bool { return alarming(s.Status) }): // that stack has told of it
+			case alarming(report.Status):
 				return c.notify(ctx, fmt.Sprintf("%s %s: %s", report.Action, report.Status, report.Stack), c.failureMessage(report, key))
 			case report.Action == events.Drift:
 				return c.announceDrift(ctx, report, drift)
@@ -50,6 +52,10 @@ func (c *call) announce(ctx context.Context, report *events.Report, key string) 
 		{"DriftedResources", "Count", count(report.Action == events.Drift) * float64(drift.Modified+drift.Deleted)},
 		{"Duration", "Seconds", report.FinishedAt.Sub(report.StartedAt).Seconds()},
 	})
+}
+
+func alarming(status events.Status) bool {
+	return status == events.Failed || status == events.RolledBack || status == events.Refused
 }
 
 func (c *call) announceDrift(ctx context.Context, report *events.Report, drift events.DriftFound) error {
@@ -79,7 +85,7 @@ func (c *call) failureMessage(report *events.Report, key string) string {
 		fmt.Fprintf(&text, "  %s %s: %s\n", cause.Code, events.Printable(cause.LogicalID), clip(events.Printable(cause.Message), 1000))
 	}
 	fmt.Fprintf(&text, "\nTo see what happened: updraft history %s %s\nTo go on: fix the cause and upload again.\n", report.Stack, report.Run)
-	if report.Status == events.Failed && report.Action == events.Deploy {
+	if report.Status == events.Failed && report.Action == events.Deploy && len(report.Stacks) == 0 {
 		fmt.Fprintf(&text, "To go back: updraft rollback %s\n", report.Stack)
 	}
 	fmt.Fprintf(&text, "Report: s3://%s/%s\n", c.Settings.Bucket, key)
