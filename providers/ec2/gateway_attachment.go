@@ -20,7 +20,8 @@ func gatewayAttachment() kit.Type[*ec2.Client, attachmentProperties] {
 	return kit.Type[*ec2.Client, attachmentProperties]{
 		Facts: kit.Facts{
 			Creation: kit.Refuses, Eventual: true,
-			Errors:   map[string]providers.Class{"Resource.AlreadyAssociated": providers.AlreadyExists, "Gateway.NotAttached": providers.NotFound},
+			Taken:    "the VPC or the internet gateway already has an attachment",
+			Errors:   map[string]providers.Class{"Resource.AlreadyAssociated": providers.AlreadyExists},
 			ByDesign: map[string]string{"VpnGatewayId": "Attaching a VPN gateway takes minutes on either route."},
 		},
 		ID:       func(c *attachmentCall) string { return kit.JoinID("IGW", c.Props.VpcID) },
@@ -28,7 +29,7 @@ func gatewayAttachment() kit.Type[*ec2.Client, attachmentProperties] {
 		Create:   attach,
 		Read:     readAttachment,
 		Update: func(c *attachmentCall) error {
-			if err := detachAllBut(c, c.Props.InternetGatewayID); err != nil {
+			if err := detachAllBut(c, c.Props.InternetGatewayID); err != nil && !kit.IsNotFound(err) {
 				return err
 			}
 			err := attach(c)
@@ -47,18 +48,22 @@ func attach(c *attachmentCall) error {
 	return kit.Err(c.Client.AttachInternetGateway(c.Ctx, kit.To[*ec2.AttachInternetGatewayInput](c.Props)))
 }
 
-// detachAllBut detaches the gateways that the record names, and never one that someone else attached.
+// detachAllBut detaches the gateways that the record names, and never one that someone else attached. It fails with
+// a not-found error if none was attached.
 func detachAllBut(c *attachmentCall, kept string) error {
+	outcome := kit.NotFound()
 	for _, prior := range c.Priors {
 		if prior.InternetGatewayID == kept {
 			continue
 		}
 		_, err := c.Client.DetachInternetGateway(c.Ctx, kit.To[*ec2.DetachInternetGatewayInput](prior))
-		if err != nil && !kit.IsNotFound(err) && kit.Code(err) != "Gateway.NotAttached" {
+		if err == nil {
+			outcome = nil
+		} else if !kit.IsNotFound(err) && kit.Code(err) != "Gateway.NotAttached" {
 			return kit.Patiently(err, "DependencyViolation")
 		}
 	}
-	return nil
+	return outcome
 }
 
 func readAttachment(c *attachmentCall) (*attachmentProperties, error) {

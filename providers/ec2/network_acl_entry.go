@@ -30,7 +30,7 @@ type entryCall = kit.Call[*ec2.Client, entryProperties]
 // networkACLEntry has the id <ACL>|<ingress or egress>|<rule number>. CloudFormation's is opaque.
 func networkACLEntry() kit.Type[*ec2.Client, entryProperties] {
 	return kit.Type[*ec2.Client, entryProperties]{
-		Facts: kit.Facts{Creation: kit.Refuses, Eventual: true},
+		Facts: kit.Facts{Creation: kit.Refuses, Eventual: true, Taken: "the ACL already has an entry with that number"},
 		Validate: func(p *entryProperties) error {
 			if countSet(p.CidrBlock, p.Ipv6CidrBlock) != 1 {
 				return errors.New("exactly one of CidrBlock and Ipv6CidrBlock is required")

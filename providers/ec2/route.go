@@ -30,7 +30,7 @@ type routeCall = kit.Call[*ec2.Client, routeProperties]
 func route() kit.Type[*ec2.Client, routeProperties] {
 	return kit.Type[*ec2.Client, routeProperties]{
 		// CreateRoute succeeds where the table has the very same route.
-		Facts:    kit.Facts{Creation: kit.Adopts, Eventual: true},
+		Facts:    kit.Facts{Creation: kit.Adopts, Eventual: true, Taken: "the route table already has a route to that destination"},
 		Validate: validateRoute,
 		ID:       func(c *routeCall) string { return kit.JoinID(c.Props.RouteTableID, c.Props.destination()) },
 		Describe: func(c *routeCall) { c.Attr("CidrBlock", c.Part(1)) },

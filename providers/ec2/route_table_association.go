@@ -5,7 +5,6 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/ec2"
 	"github.com/aws/aws-sdk-go-v2/service/ec2/types"
 
-	"updraft/providers"
 	"updraft/providers/internal/kit"
 )
 
@@ -19,7 +18,7 @@ type associationCall = kit.Call[*ec2.Client, associationProperties]
 func routeTableAssociation() kit.Type[*ec2.Client, associationProperties] {
 	return kit.Type[*ec2.Client, associationProperties]{
 		// AssociateRouteTable returns the association that the two have, and refuses a subnet that has another table.
-		Facts:    kit.Facts{Creation: kit.Adopts, Eventual: true, Errors: map[string]providers.Class{"Resource.AlreadyAssociated": providers.Terminal}},
+		Facts:    kit.Facts{Creation: kit.Adopts, Eventual: true, Taken: "the subnet is already associated with that route table"},
 		Describe: func(c *associationCall) { c.Attr("Id", c.ID) },
 		Find: func(c *associationCall) (string, error) {
 			live, err := describeAssociation(c, filter("route-table-id", c.Props.RouteTableID), func(a types.RouteTableAssociation) bool {

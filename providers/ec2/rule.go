@@ -197,16 +197,19 @@ func (s ruleSet) authorize(rules []rule, tags []types.TagSpecification) ([]types
 	return kit.Or(out, ec2.AuthorizeSecurityGroupIngressOutput{}).SecurityGroupRules, err
 }
 
-// revoke succeeds for a rule that is gone. One such rule fails a whole batch, which is then taken apart.
-func (s ruleSet) revoke(ids ...string) error {
-	var err error
+func (s ruleSet) revokeBatch(ids ...string) error {
 	switch {
 	case len(ids) == 0:
+		return nil
 	case s.direction == outbound:
-		_, err = s.client.RevokeSecurityGroupEgress(s.Ctx, &ec2.RevokeSecurityGroupEgressInput{GroupId: &s.group, SecurityGroupRuleIds: ids})
-	default:
-		_, err = s.client.RevokeSecurityGroupIngress(s.Ctx, &ec2.RevokeSecurityGroupIngressInput{GroupId: &s.group, SecurityGroupRuleIds: ids})
+		return kit.Err(s.client.RevokeSecurityGroupEgress(s.Ctx, &ec2.RevokeSecurityGroupEgressInput{GroupId: &s.group, SecurityGroupRuleIds: ids}))
 	}
+	return kit.Err(s.client.RevokeSecurityGroupIngress(s.Ctx, &ec2.RevokeSecurityGroupIngressInput{GroupId: &s.group, SecurityGroupRuleIds: ids}))
+}
+
+// revoke succeeds for a rule that is gone. One such rule fails a whole batch, which is then taken apart.
+func (s ruleSet) revoke(ids ...string) error {
+	err := s.revokeBatch(ids...)
 	if !kit.IsNotFound(err) {
 		return err
 	}

@@ -60,7 +60,7 @@ func groupRule[P any](d direction) kit.Type[*ec2.Client, P] {
 	}
 	return kit.Type[*ec2.Client, P]{
 		// EC2 refuses a duplicate. Adopts lets a rule whose logical id changed stay in force.
-		Facts:    kit.Facts{Creation: kit.Adopts, Eventual: true},
+		Facts:    kit.Facts{Creation: kit.Adopts, Eventual: true, Taken: "the security group already has that rule"},
 		Validate: func(p *P) error { return kit.To[rule](p).validate() },
 		Describe: func(c *call) { c.Attr("Id", c.ID) },
 		Find:     func(c *call) (string, error) { return findRule(open(c)) },
@@ -75,7 +75,7 @@ func groupRule[P any](d direction) kit.Type[*ec2.Client, P] {
 		},
 		Delete: func(c *call) error {
 			set, _ := open(c)
-			return set.revoke(c.ID)
+			return set.revokeBatch(c.ID)
 		},
 	}
 }

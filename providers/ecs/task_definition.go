@@ -136,6 +136,7 @@ func readRevision(c *taskCall) (*taskProperties, error) {
 	if err != nil {
 		return nil, err
 	}
+	c.ID = aws.ToString(out.TaskDefinition.TaskDefinitionArn) // An import may name it as <family>:<revision>.
 	p := kit.To[*taskProperties](out.TaskDefinition)
 	p.Tags = kit.To[kit.Tags](out.Tags)
 	p.CPU, p.Memory = sizeAsDeclared(c.Props.CPU, p.CPU, "vcpu"), sizeAsDeclared(c.Props.Memory, p.Memory, "gb")

@@ -72,9 +72,9 @@ func (a attributeAPI[P]) read(c *kit.Call[client, P], p *P) error {
 
 func balancerDefaults(p *balancerProperties) map[string]string {
 	defaults := map[string]string{
-		"deletion_protection.enabled":       "false",
-		"ipv6.deny_all_igw_traffic":         strconv.FormatBool(p.Scheme == "internal"),
-		"zonal_shift.config.enabled":        "false",
+		"deletion_protection.enabled": "false",
+		"ipv6.deny_all_igw_traffic":   strconv.FormatBool(p.Scheme == "internal"),
+		"zonal_shift.config.enabled":  "false",
 
 		"idle_timeout.timeout_seconds":                             "60",
 		"client_keep_alive.seconds":                                "3600",

@@ -67,10 +67,13 @@ const (
 
 func listener() kit.Type[client, listenerProperties] {
 	return kit.Type[client, listenerProperties]{
-		Facts: kit.Facts{Creation: kit.Adopts, Exempt: coverage.SDKCoverage},
+		Facts: kit.Facts{Creation: kit.Adopts, Eventual: true, Exempt: coverage.SDKCoverage, Taken: "the load balancer already has a listener on that port"},
 		Validate: func(p *listenerProperties) error {
 			if len(p.Certificates) > 1 {
 				return errors.New("a listener has one certificate in Certificates: add others with an AWS::ElasticLoadBalancingV2::ListenerCertificate")
+			}
+			if p.secure() && len(p.Certificates) == 0 {
+				return errors.New("an HTTPS or TLS listener needs Certificates")
 			}
 			return nil
 		},
@@ -94,6 +97,8 @@ func listener() kit.Type[client, listenerProperties] {
 	}
 }
 
+func (p *listenerProperties) secure() bool { return p.Protocol == "HTTPS" || p.Protocol == "TLS" }
+
 // findListener goes by the port, which only one listener of a balancer can have.
 func findListener(c *listenerCall) (string, error) {
 	for pages := elb.NewDescribeListenersPaginator(c.Client, &elb.DescribeListenersInput{LoadBalancerArn: &c.Props.LoadBalancerArn}); pages.HasMorePages(); {
@@ -115,11 +120,7 @@ func findListener(c *listenerCall) (string, error) {
 func updateListener(c *listenerCall) error {
 	input := kit.To[*elb.ModifyListenerInput](c.Props)
 	input.ListenerArn, input.Certificates, input.AlpnPolicy = &c.ID, nilIfEmpty(input.Certificates), nilIfEmpty(input.AlpnPolicy)
-	secure := input.Protocol == types.ProtocolEnumHttps || input.Protocol == types.ProtocolEnumTls
-	if secure && input.Certificates == nil && c.Changed("Certificates") {
-		return kit.Failf("a listener for %s needs a certificate: declare Certificates", input.Protocol)
-	}
-	if secure && c.Changed("SslPolicy", "Protocol") {
+	if c.Props.secure() && c.Changed("SslPolicy", "Protocol") {
 		input.SslPolicy = cmp.Or(input.SslPolicy, new(defaultSSLPolicy))
 	}
 	if input.Protocol == types.ProtocolEnumTls && input.AlpnPolicy == nil && c.Changed("AlpnPolicy") {

@@ -48,6 +48,7 @@ func loadBalancer() kit.Type[client, balancerProperties] {
 	return kit.Type[client, balancerProperties]{
 		Facts: kit.Facts{
 			Creation: kit.Adopts,
+			Eventual: true,
 			Name:     &kit.Name{Property: "Name", Max: 32, Reserved: []string{"internal-"}, FromID: nameIn},
 			Poll:     kit.Poll{Every: 3 * time.Second, Optional: true},
 			Errors:   map[string]providers.Class{"InvalidSecurityGroup": providers.Transient}, // It may be too new to be seen.

@@ -70,6 +70,7 @@ func targetGroup() kit.Type[client, groupProperties] {
 	return kit.Type[client, groupProperties]{
 		Facts: kit.Facts{
 			Creation: kit.Adopts,
+			Eventual: true,
 			Name:     &kit.Name{Property: "Name", Max: 32, FromID: nameIn},
 			Errors:   map[string]providers.Class{"InvalidTarget": providers.Transient}, // An instance may still be starting.
 		},

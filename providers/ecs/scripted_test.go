@@ -1,0 +1,124 @@
+package ecs_test
+
+import (
+	"testing"
+	"time"
+
+	sdk "github.com/aws/aws-sdk-go-v2/service/ecs"
+	"github.com/aws/aws-sdk-go-v2/service/ecs/types"
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"updraft/providers"
+	"updraft/providers/ecs"
+	"updraft/providers/internal/conformance"
+)
+
+// These tests script what ECS documents and moto never does.
+
+const serviceARN = "arn:aws:ecs:us-east-1:123456789012:service/main/web"
+
+func changeService(t *testing.T, script *conformance.Script, op providers.Op, mode providers.WaitMode, before, after string) error {
+	t.Helper()
+	d := script.Account().Drive(t, ecs.Types(), "AWS::ECS::Service")
+	req := d.Request(op, conformance.Properties(t, after), &providers.Record{PhysicalID: serviceARN + "|main", Properties: conformance.Properties(t, before)})
+	req.Wait = mode
+	_, err := d.Do(req)
+	return err
+}
+
+func described(service types.Service) *sdk.DescribeServicesOutput {
+	return &sdk.DescribeServicesOutput{Services: []types.Service{service}}
+}
+
+func TestServiceUpdateSendsOnlyWhatChanged(t *testing.T) {
+	for name, c := range map[string]struct {
+		before, after string
+		sent          sdk.UpdateServiceInput
+	}{
+		"a scaled count stands": {
+			`{"TaskDefinition":"web:1","DesiredCount":2}`, `{"TaskDefinition":"web:2","DesiredCount":2}`,
+			sdk.UpdateServiceInput{TaskDefinition: new("web:2")},
+		},
+		"removed lists are emptied": {
+			`{"LoadBalancers":[{"TargetGroupArn":"g"}],"PlacementStrategies":[{"Type":"random"}],"EnableExecuteCommand":true}`, `{}`,
+			sdk.UpdateServiceInput{LoadBalancers: []types.LoadBalancer{}, PlacementStrategy: []types.PlacementStrategy{}, EnableExecuteCommand: new(false)},
+		},
+		"safeguards are turned off, and a daemon gets its own limits": {
+			`{"SchedulingStrategy":"DAEMON","DeploymentConfiguration":{"MinimumHealthyPercent":50,
+				"DeploymentCircuitBreaker":{"Enable":true,"Rollback":true},"Alarms":{"AlarmNames":["a"],"Enable":true,"Rollback":true}}}`,
+			`{"SchedulingStrategy":"DAEMON"}`,
+			sdk.UpdateServiceInput{DeploymentConfiguration: &types.DeploymentConfiguration{
+				MaximumPercent: new(int32(100)), MinimumHealthyPercent: new(int32(0)),
+				DeploymentCircuitBreaker: &types.DeploymentCircuitBreaker{}, Alarms: &types.DeploymentAlarms{AlarmNames: []string{}},
+			}},
+		},
+		"back to the launch type": {
+			`{"CapacityProviderStrategy":[{"CapacityProvider":"FARGATE_SPOT"}]}`, `{"LaunchType":"FARGATE"}`,
+			sdk.UpdateServiceInput{CapacityProviderStrategy: []types.CapacityProviderStrategyItem{}, ForceNewDeployment: true},
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			script := conformance.NewScript(t).Reply(&sdk.UpdateServiceOutput{Service: &types.Service{}})
+			require.NoError(t, changeService(t, script, providers.Update, providers.WaitDefault, c.before, c.after))
+			c.sent.Cluster, c.sent.Service = new("main"), new(serviceARN)
+			assert.Equal(t, &c.sent, conformance.Sent[sdk.UpdateServiceInput](script)[0])
+		})
+	}
+}
+
+func TestAnotherLaunchTypeNeedsAReplacement(t *testing.T) {
+	for _, before := range []string{`{}`, `{"LaunchType":"EC2"}`, `{"CapacityProviderStrategy":[{"CapacityProvider":"instances"}]}`} {
+		err := changeService(t, conformance.NewScript(t), providers.Update, providers.WaitDefault, before, `{"LaunchType":"FARGATE"}`)
+		assert.Equal(t, providers.NotUpdatable, providers.ClassOf(err), before)
+	}
+}
+
+func TestFullWaitFollowsTheDeployment(t *testing.T) {
+	deployment := func(id, status string, state types.DeploymentRolloutState) types.Deployment {
+		return types.Deployment{Id: &id, Status: &status, RolloutState: state, RolloutStateReason: new("tasks failed to start")}
+	}
+	rolling := types.Service{Deployments: []types.Deployment{deployment("new", "PRIMARY", "IN_PROGRESS"), deployment("old", "ACTIVE", "COMPLETED")}}
+	for failure, last := range map[string][]types.Deployment{
+		"":                      {deployment("new", "PRIMARY", "COMPLETED")},
+		"tasks failed to start": {deployment("old", "PRIMARY", "IN_PROGRESS"), deployment("new", "ACTIVE", "FAILED")},
+		"rolled back":           {deployment("old", "PRIMARY", "COMPLETED")},
+	} {
+		script := conformance.NewScript(t).Reply(&sdk.UpdateServiceOutput{Service: &rolling}, described(rolling), described(types.Service{Deployments: last}))
+		err := changeService(t, script, providers.Update, providers.FullWait, `{"TaskDefinition":"web:1"}`, `{"TaskDefinition":"web:2"}`)
+		if failure == "" {
+			require.NoError(t, err)
+		} else {
+			require.ErrorContains(t, err, failure)
+		}
+	}
+}
+
+func TestServiceDeleteWaitsWhileItDrains(t *testing.T) {
+	script := conformance.NewScript(t).Reply(&sdk.DeleteServiceOutput{}, described(types.Service{Status: new("DRAINING")}), described(types.Service{Status: new("INACTIVE")}))
+	require.NoError(t, changeService(t, script, providers.Delete, providers.NoWait, `{}`, `{}`))
+}
+
+func TestClusterDeleteIsPatientWithTasks(t *testing.T) {
+	d := conformance.NewScript(t).Refuse("DeleteCluster", "ClusterContainsTasksException", "").Account().Drive(t, ecs.Types(), "AWS::ECS::Cluster")
+	_, err := d.Provider.Delete(t.Context(), d.Request(providers.Delete, nil, &providers.Record{PhysicalID: "main"}))
+	var failure *providers.Error
+	require.ErrorAs(t, err, &failure)
+	assert.True(t, failure.Patient)
+}
+
+func TestLostRevisionIsFoundBehindAnotherStacks(t *testing.T) {
+	const prefix = "arn:aws:ecs:us-east-1:123456789012:task-definition/"
+	script := conformance.NewScript(t)
+	d := script.Account().Drive(t, ecs.Types(), "AWS::ECS::TaskDefinition")
+	req := d.Request(providers.Create, conformance.Properties(t, `{"Family":"web","ContainerDefinitions":[{"Name":"a","Image":"b"}]}`), nil)
+	revision := func(name, owner string) *sdk.DescribeTaskDefinitionOutput {
+		return &sdk.DescribeTaskDefinitionOutput{
+			TaskDefinition: &types.TaskDefinition{TaskDefinitionArn: new(prefix + name), Status: "ACTIVE", RegisteredAt: new(req.Started.Add(time.Second))},
+			Tags:           []types.Tag{{Key: new(providers.OwnerTag), Value: &owner}},
+		}
+	}
+	ours := revision("web:7", req.Owner)
+	script.Reply(&sdk.ListTaskDefinitionsOutput{TaskDefinitionArns: []string{prefix + "web2:1", prefix + "web:8", prefix + "web:7"}}, revision("web:8", "another"), ours, ours, ours)
+	assert.Equal(t, prefix+"web:7", d.Settle(*req).PhysicalID)
+}
