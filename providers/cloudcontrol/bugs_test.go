@@ -7,6 +7,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"updraft/providers"
+	"updraft/schema"
 )
 
 // The ten kinds of bug that recur in clients of Cloud Control.
@@ -29,6 +30,11 @@ func TestBug1WriteOnlyValuesSurviveAnUpdateAndAreNoDrift(t *testing.T) {
 		secret := b.create("AWS::SecretsManager::Secret", `{"GenerateSecretString":{}}`)
 		assert.JSONEq(b, `[{"op":"add","path":"/Description","value":"d"}]`,
 			b.update(secret, `{"GenerateSecretString":{},"Description":"d"}`), "resending this one would make a new secret")
+
+		result, err := b.run(b.request(providers.Update, secret.Type, secret, `{"Description":"d"}`))
+		require.NoError(b, err)
+		require.Len(b, result.Warnings, 1, "a removal cannot be patched, and is not passed over in silence")
+		assert.Contains(b, result.Warnings[0], "GenerateSecretString")
 	})
 }
 
@@ -38,6 +44,15 @@ func TestBug2PatchingAParentLeavesItsFixedChildrenOut(t *testing.T) {
 		record := b.create("AWS::EKS::Cluster", `{`+rest+`,"AccessConfig":{"BootstrapClusterCreatorAdminPermissions":true,"AuthenticationMode":"CONFIG_MAP"}}`)
 		assert.JSONEq(b, `[{"op":"add","path":"/AccessConfig/AuthenticationMode","value":"API"}]`,
 			b.update(record, `{`+rest+`,"AccessConfig":{"BootstrapClusterCreatorAdminPermissions":true,"AuthenticationMode":"API"}}`))
+
+		code := b.create(function, `{"Role":"r","Code":{},"Timeout":1}`)
+		assert.JSONEq(b, `[{"op":"add","path":"/Timeout","value":2}]`, b.update(code, `{"Role":"r","Code":{},"Arn":"bogus","Timeout":2}`), "a read-only value")
+
+		const cluster = "AWS::RDS::DBCluster"
+		require.Contains(b, schema.Lookup(cluster).ReadOnly, "MasterUserSecret.SecretArn")
+		database := b.create(cluster, `{"MasterUserSecret":{"KmsKeyId":"k"}}`)
+		b.readNext(`{"MasterUserSecret":{"KmsKeyId":"k","SecretArn":"s"}}`)
+		assert.JSONEq(b, `[{"op":"remove","path":"/MasterUserSecret/KmsKeyId"}]`, b.update(database, `{}`), "a read-only child")
 	})
 }
 
@@ -82,6 +97,10 @@ func TestBug5AReorderedListIsNoDrift(t *testing.T) {
 		assert.Empty(b, b.read(record).Differences)
 		b.readNext(`{"ManagedPolicyArns":["b"]}`)
 		assert.Len(b, b.read(record).Differences, 1)
+
+		layered := b.create(function, `{"Role":"r","Code":{},"Layers":["a","b"]}`)
+		b.readNext(`{"Role":"r","Layers":["b","a"]}`)
+		assert.NotEmpty(b, b.read(layered).Differences, "the order of layers has a meaning")
 	})
 }
 
@@ -105,6 +124,13 @@ func TestBug7EquivalentValuesAreNoDrift(t *testing.T) {
 		record := b.create(role, `{"MaxSessionDuration":"3600","AssumeRolePolicyDocument":{"Statement":{"Effect":"Allow","Action":["a:B"]}}}`)
 		b.readNext(`{"Path":"/","MaxSessionDuration":3600,"AssumeRolePolicyDocument":"{\"Statement\":[{\"Action\":\"a:B\",\"Effect\":\"Allow\"}]}"}`)
 		assert.Empty(b, b.read(record).Differences)
+
+		database := b.create("AWS::RDS::DBCluster", `{"DBClusterIdentifier":"Shop"}`)
+		b.readNext(`{"DBClusterIdentifier":"shop"}`)
+		assert.Empty(b, b.read(database).Differences, "a form that the service normalises")
+		b.readNext(`{"DBClusterIdentifier":"shop"}`)
+		assert.JSONEq(b, `[{"op":"add","path":"/DeletionProtection","value":true}]`,
+			b.update(database, `{"DBClusterIdentifier":"Shop","DeletionProtection":true}`), "nor does it ask for a replacement")
 	})
 }
 
