@@ -232,8 +232,9 @@ func reimport(c *apiCall) error {
 	if !c.Declares(setByDefinition()...) {
 		return nil
 	}
-	declared := kit.Decode[apiProperties](c.Request.Desired)
-	in := kit.To[*apigatewayv2.UpdateApiInput](declared)
-	in.ApiId = &c.ID
+	in := kit.To[*apigatewayv2.UpdateApiInput](kit.WithoutResets(c))
+	if in.ApiId = &c.ID; !c.Declares("Name") {
+		in.Name = nil // The definition's title is the name.
+	}
 	return kit.Err(c.Client.UpdateApi(c.Ctx, in))
 }
