@@ -122,7 +122,7 @@ func (j *judge) change(mustReplace string) {
 	case j.prior.Type != j.step.Resource.Type:
 		j.replace("the type changes from "+j.prior.Type, false)
 	case j.recreateOption() != "":
-		j.replace(j.recreateOption()+" names it", !j.retainsOld())
+		j.replace(j.recreateOption()+" names it", j.recreateDeletesFirst())
 	case j.prior.Rebuild:
 		j.replace("the resource that it belongs to is made again", true)
 	case len(fixed) > 0:
@@ -160,6 +160,13 @@ func (j *judge) sentAtLast() []string {
 	return slices.DeleteFunc(slices.Clone(j.prior.LeftOut), func(path string) bool {
 		return !value.Equal(value.At(map[string]any(j.prior.Properties), path), value.At(j.Sent, path))
 	})
+}
+
+// recreateDeletesFirst reports whether the old resource must make room: with the same properties, the new one could
+// collide with it. Data under a name that the new one does not take is kept until the deploy has succeeded.
+func (j *judge) recreateDeletesFirst() bool {
+	spared := Stateful(j.prior.Type) && len(nameProperties(j.prior.Type)) > 0 && !j.keepsName()
+	return !spared && !j.retainsOld()
 }
 
 func (j *judge) retainsOld() bool { return j.step.Resource.UpdateReplacePolicy == template.Retain }

@@ -109,6 +109,11 @@ func TestO5APinDeclinesTheReturnSilentlyForOneDeploy(t *testing.T) {
 	assert.Empty(t, run.Notes)
 	assert.Equal(t, "one", r.live()["DisplayName"])
 	r.via(r.deploy(r.topic("DisplayName: two")), events.ActionUpdate, events.SDK)
+
+	id := r.id()
+	r.destroy().ok()
+	_, err := r.describe("AWS::SNS::Topic", id)
+	assert.ErrorContains(t, err, "NotFound", "the SDK provider deletes what Cloud Control made")
 }
 
 func TestO5APinDoesNothingToANewAnSDKOrAReplacedResource(t *testing.T) {
@@ -185,6 +190,24 @@ func TestO6AChildThatDiesWithTheResourceIsMadeAgain(t *testing.T) {
 	r.via(run, events.ActionReplace, events.SDK)
 	assert.Equal(t, events.CloudControl, run.row("Role").ProvisionedBy)
 	r.requirePolicy()
+}
+
+func TestO6AFailedRecreateLeavesAResourceAndWherePossibleItsData(t *testing.T) {
+	for name, fixed := range map[string]bool{"a fixed name": true, "a generated name": false} {
+		t.Run(name, func(t *testing.T) {
+			r := newRouted(t)
+			var properties []string
+			if fixed {
+				properties = []string{`LogGroupName: "{name}"`}
+			}
+			r.via(r.deploy(r.it("AWS::Logs::LogGroup", properties...)), events.ActionCreate, events.SDK)
+			id := r.id()
+			r.deploy(r.it("AWS::Logs::LogGroup", append(properties, "Typo: 1")...), "recreate-via-cc-api=It", "yes=true", "force-stateful-recreation=true").is(events.RolledBack)
+			assert.Equal(t, fixed, strings.Contains(r.sent(), "DeleteLogGroup"))
+			assert.Equal(t, id, r.live()["LogGroupName"])
+			assert.Equal(t, events.SDK, r.record("It").ProvisionedBy)
+		})
+	}
 }
 
 func TestO6ARecreateHonoursUpdateReplacePolicyRetain(t *testing.T) {
