@@ -34,6 +34,9 @@ func (x *execution) failed(ctx context.Context, err error) (time.Duration, error
 		return x.redecide(ctx, false, x.redactor().Text(err.Error()))
 	case e.Class == providers.NotFound && w.Op == providers.Update && x.vanished(ctx):
 		return x.redecide(ctx, true, "")
+	case e.Class == providers.NotFound && w.Op == providers.Update && !e.Spent:
+		// What is missing is something that it now refers to, which may be too new to be seen.
+		e.Class = providers.Transient
 	case e.Class == providers.AlreadyExists && w.Op == providers.Create:
 		// Whatever id came with it is someone else's.
 		if x.saved != nil && x.saved.Record != nil && !e.Spent {

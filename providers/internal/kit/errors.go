@@ -93,6 +93,8 @@ func messageRules() []messageRule {
 		// An internet gateway's attachment is not seen everywhere yet.
 		{text: "belong to different networks", class: transient},
 		{text: "has no internet gateway", class: transient},
+		// Nor is a target group's new listener.
+		{text: "does not have an associated load balancer", class: transient},
 		// Codes that several conditions share.
 		{text: "unable to describe task definition", class: providers.NotFound},
 		{text: "creation of service was not idempotent", class: providers.AlreadyExists},
