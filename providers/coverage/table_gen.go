@@ -24,6 +24,8 @@ var rowApiGatewayV2Authorizer atomic.Pointer[Type]
 var rowApiGatewayV2Integration atomic.Pointer[Type]
 var rowApiGatewayV2Route atomic.Pointer[Type]
 var rowApiGatewayV2Stage atomic.Pointer[Type]
+var rowCloudFrontDistribution atomic.Pointer[Type]
+var rowCloudFrontOriginAccessControl atomic.Pointer[Type]
 var rowCloudWatchAlarm atomic.Pointer[Type]
 var rowCodeBuildProject atomic.Pointer[Type]
 var rowDynamoDBTable atomic.Pointer[Type]
@@ -69,6 +71,9 @@ var rowLambdaPermission atomic.Pointer[Type]
 var rowLambdaUrl atomic.Pointer[Type]
 var rowLambdaVersion atomic.Pointer[Type]
 var rowLogsLogGroup atomic.Pointer[Type]
+var rowRoute53HostedZone atomic.Pointer[Type]
+var rowRoute53RecordSet atomic.Pointer[Type]
+var rowRoute53RecordSetGroup atomic.Pointer[Type]
 var rowS3Bucket atomic.Pointer[Type]
 var rowS3BucketPolicy atomic.Pointer[Type]
 var rowSNSSubscription atomic.Pointer[Type]
@@ -308,6 +313,26 @@ func lookup(name string) *Type {
 					"StageName":            nil,
 					"StageVariables":       nil,
 					"Tags":                 nil,
+				},
+			}
+		})
+	case "AWS::CloudFront::Distribution":
+		return cached(&rowCloudFrontDistribution, func() *Type {
+			return &Type{
+				Name: "AWS::CloudFront::Distribution",
+				Handled: Tree{
+					"DistributionConfig": {"Aliases": nil, "CacheBehaviors": {"AllowedMethods": nil, "CachePolicyId": nil, "CachedMethods": nil, "Compress": nil, "DefaultTTL": nil, "FieldLevelEncryptionId": nil, "ForwardedValues": {"Cookies": {"Forward": nil, "WhitelistedNames": nil}, "Headers": nil, "QueryString": nil, "QueryStringCacheKeys": nil}, "FunctionAssociations": {"EventType": nil, "FunctionARN": nil}, "GrpcConfig": {"Enabled": nil}, "LambdaFunctionAssociations": {"EventType": nil, "IncludeBody": nil, "LambdaFunctionARN": nil}, "MaxTTL": nil, "MinTTL": nil, "OriginRequestPolicyId": nil, "PathPattern": nil, "RealtimeLogConfigArn": nil, "ResponseHeadersPolicyId": nil, "SmoothStreaming": nil, "TargetOriginId": nil, "TrustedKeyGroups": nil, "TrustedSigners": nil, "ViewerProtocolPolicy": nil}, "Comment": nil, "ContinuousDeploymentPolicyId": nil, "CustomErrorResponses": {"ErrorCachingMinTTL": nil, "ErrorCode": nil, "ResponseCode": nil, "ResponsePagePath": nil}, "DefaultCacheBehavior": {"AllowedMethods": nil, "CachePolicyId": nil, "CachedMethods": nil, "Compress": nil, "DefaultTTL": nil, "FieldLevelEncryptionId": nil, "ForwardedValues": {"Cookies": {"Forward": nil, "WhitelistedNames": nil}, "Headers": nil, "QueryString": nil, "QueryStringCacheKeys": nil}, "FunctionAssociations": {"EventType": nil, "FunctionARN": nil}, "GrpcConfig": {"Enabled": nil}, "LambdaFunctionAssociations": {"EventType": nil, "IncludeBody": nil, "LambdaFunctionARN": nil}, "MaxTTL": nil, "MinTTL": nil, "OriginRequestPolicyId": nil, "RealtimeLogConfigArn": nil, "ResponseHeadersPolicyId": nil, "SmoothStreaming": nil, "TargetOriginId": nil, "TrustedKeyGroups": nil, "TrustedSigners": nil, "ViewerProtocolPolicy": nil}, "DefaultRootObject": nil, "Enabled": nil, "HttpVersion": nil, "IPV6Enabled": nil, "Logging": {"Bucket": nil, "IncludeCookies": nil, "Prefix": nil}, "OriginGroups": {"Items": {"FailoverCriteria": {"StatusCodes": {"Items": nil, "Quantity": nil}}, "Id": nil, "Members": {"Items": {"OriginId": nil}, "Quantity": nil}, "SelectionCriteria": nil}, "Quantity": nil}, "Origins": {"ConnectionAttempts": nil, "ConnectionTimeout": nil, "CustomOriginConfig": {"HTTPPort": nil, "HTTPSPort": nil, "IpAddressType": nil, "OriginKeepaliveTimeout": nil, "OriginProtocolPolicy": nil, "OriginReadTimeout": nil, "OriginSSLProtocols": nil}, "DomainName": nil, "Id": nil, "OriginAccessControlId": nil, "OriginCustomHeaders": {"HeaderName": nil, "HeaderValue": nil}, "OriginPath": nil, "OriginShield": {"Enabled": nil, "OriginShieldRegion": nil}, "ResponseCompletionTimeout": nil, "S3OriginConfig": {"OriginAccessIdentity": nil, "OriginReadTimeout": nil}, "VpcOriginConfig": {"OriginKeepaliveTimeout": nil, "OriginReadTimeout": nil, "OwnerAccountId": nil, "VpcOriginId": nil}}, "PriceClass": nil, "Restrictions": {"GeoRestriction": {"Locations": nil, "RestrictionType": nil}}, "ViewerCertificate": {"AcmCertificateArn": nil, "CloudFrontDefaultCertificate": nil, "IamCertificateId": nil, "MinimumProtocolVersion": nil, "SslSupportMethod": nil}, "WebACLId": nil},
+					"Tags":               {"Key": nil, "Value": nil},
+				},
+				ByDesign: map[string]string{"DistributionConfig.CNAMEs": "an undocumented form from before 2014, which Cloud Control translates", "DistributionConfig.CustomOrigin": "an undocumented form from before 2014, which Cloud Control translates", "DistributionConfig.S3Origin": "an undocumented form from before 2014, which Cloud Control translates"},
+			}
+		})
+	case "AWS::CloudFront::OriginAccessControl":
+		return cached(&rowCloudFrontOriginAccessControl, func() *Type {
+			return &Type{
+				Name: "AWS::CloudFront::OriginAccessControl",
+				Handled: Tree{
+					"OriginAccessControlConfig": {"Description": nil, "Name": nil, "OriginAccessControlOriginType": nil, "SigningBehavior": nil, "SigningProtocol": nil},
 				},
 			}
 		})
@@ -1091,6 +1116,57 @@ func lookup(name string) *Type {
 					"Tags":                      {"Key": nil, "Value": nil},
 				},
 				NameProperty: "LogGroupName",
+			}
+		})
+	case "AWS::Route53::HostedZone":
+		return cached(&rowRoute53HostedZone, func() *Type {
+			return &Type{
+				Name: "AWS::Route53::HostedZone",
+				Handled: Tree{
+					"HostedZoneConfig":   {"Comment": nil},
+					"HostedZoneTags":     {"Key": nil, "Value": nil},
+					"Name":               nil,
+					"QueryLoggingConfig": {"CloudWatchLogsLogGroupArn": nil},
+					"VPCs":               {"VPCId": nil, "VPCRegion": nil},
+				},
+				ByDesign: map[string]string{"HostedZoneFeatures": "accelerated recovery takes hours to turn on or off, and is left to Cloud Control"},
+			}
+		})
+	case "AWS::Route53::RecordSet":
+		return cached(&rowRoute53RecordSet, func() *Type {
+			return &Type{
+				Name: "AWS::Route53::RecordSet",
+				Handled: Tree{
+					"AliasTarget":          {"DNSName": nil, "EvaluateTargetHealth": nil, "HostedZoneId": nil},
+					"CidrRoutingConfig":    {"CollectionId": nil, "LocationName": nil},
+					"Comment":              nil,
+					"Failover":             nil,
+					"GeoLocation":          {"ContinentCode": nil, "CountryCode": nil, "SubdivisionCode": nil},
+					"GeoProximityLocation": {"AWSRegion": nil, "Bias": nil, "Coordinates": {"Latitude": nil, "Longitude": nil}, "LocalZoneGroup": nil},
+					"HealthCheckId":        nil,
+					"HostedZoneId":         nil,
+					"HostedZoneName":       nil,
+					"MultiValueAnswer":     nil,
+					"Name":                 nil,
+					"Region":               nil,
+					"ResourceRecords":      nil,
+					"SetIdentifier":        nil,
+					"TTL":                  nil,
+					"Type":                 nil,
+					"Weight":               nil,
+				},
+			}
+		})
+	case "AWS::Route53::RecordSetGroup":
+		return cached(&rowRoute53RecordSetGroup, func() *Type {
+			return &Type{
+				Name: "AWS::Route53::RecordSetGroup",
+				Handled: Tree{
+					"Comment":        nil,
+					"HostedZoneId":   nil,
+					"HostedZoneName": nil,
+					"RecordSets":     {"AliasTarget": {"DNSName": nil, "EvaluateTargetHealth": nil, "HostedZoneId": nil}, "CidrRoutingConfig": {"CollectionId": nil, "LocationName": nil}, "Failover": nil, "GeoLocation": {"ContinentCode": nil, "CountryCode": nil, "SubdivisionCode": nil}, "GeoProximityLocation": {"AWSRegion": nil, "Bias": nil, "Coordinates": {"Latitude": nil, "Longitude": nil}, "LocalZoneGroup": nil}, "HealthCheckId": nil, "HostedZoneId": nil, "HostedZoneName": nil, "MultiValueAnswer": nil, "Name": nil, "Region": nil, "ResourceRecords": nil, "SetIdentifier": nil, "TTL": nil, "Type": nil, "Weight": nil},
+				},
 			}
 		})
 	case "AWS::S3::Bucket":

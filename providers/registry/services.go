@@ -5,6 +5,7 @@ import (
 
 	"updraft/providers/apigateway"
 	"updraft/providers/apigatewayv2"
+	"updraft/providers/cloudfront"
 	"updraft/providers/cloudwatch"
 	"updraft/providers/codebuild"
 	"updraft/providers/dynamodb"
@@ -19,6 +20,7 @@ import (
 	"updraft/providers/kms"
 	"updraft/providers/lambda"
 	"updraft/providers/logs"
+	"updraft/providers/route53"
 	"updraft/providers/s3"
 	"updraft/providers/scheduler"
 	"updraft/providers/secretsmanager"
@@ -33,6 +35,7 @@ func entries() []kit.Entry {
 	return slices.Concat(
 		apigateway.Types(),
 		apigatewayv2.Types(),
+		cloudfront.Types(),
 		cloudwatch.Types(),
 		codebuild.Types(),
 		dynamodb.Types(),
@@ -46,6 +49,7 @@ func entries() []kit.Entry {
 		kms.Types(),
 		lambda.Types(),
 		logs.Types(),
+		route53.Types(),
 		s3.Types(),
 		scheduler.Types(),
 		secretsmanager.Types(),
