@@ -6,6 +6,7 @@ import (
 	"updraft/engine/route"
 	"updraft/engine/state"
 	"updraft/engine/template"
+	"updraft/engine/value"
 	"updraft/events"
 )
 
@@ -56,6 +57,9 @@ func removal(kind PhaseKind, base state.Contents, addresses []string, retain fun
 	}
 	for _, old := range base.Retiring {
 		add(old.Address, old.Record, true, old.Record.UpdateReplacePolicy == template.Retain)
+		if sameCustomResource(old.Record, base.Resources[old.Address]) {
+			steps[len(steps)-1].Kind = Release
+		}
 	}
 	type holding struct{ typeName, what string }
 	staying := map[holding]bool{}
@@ -85,6 +89,13 @@ func removal(kind PhaseKind, base state.Contents, addresses []string, retain fun
 		}
 	}
 	return &Phase{Kind: kind, Base: base, Steps: inDeletionOrder(steps, base)}
+}
+
+// sameCustomResource reports whether a handler has given a replaced resource's id to the current one at its
+// address. A Delete for the old one would then remove what is in use.
+func sameCustomResource(old, current *state.Record) bool {
+	return current != nil && route.Custom(old.Type) && route.Custom(current.Type) && old.ID() == current.ID() &&
+		value.Equal(old.Properties["ServiceToken"], current.Properties["ServiceToken"])
 }
 
 func inDeletionOrder(steps []Step, base state.Contents) []Step {

@@ -64,6 +64,10 @@ func handleCustom(ctx context.Context, payload json.RawMessage) (string, error) 
 		os.Exit(3)
 	case "stay silent":
 		return "", nil
+	case "dawdle":
+		time.Sleep(9 * time.Second)
+	case "rename":
+		id = "renamed"
 	case "fail":
 		failure = errors.New("out of widgets")
 	case "be denied":

@@ -245,3 +245,28 @@ func TestCustomResourceReportsAnAnswerFromTheSandbox(t *testing.T) {
 	created := s.deploy(`{Resources: {Thing: {Type: Custom::Thing, Properties: {ServiceToken: "` + h.arn + `"}}}}`).ok()
 	assert.Contains(t, created.problem(created.Warnings, "PROVIDER_WARNING").Message, "answered in place of")
 }
+
+func TestCustomResourceOutlivesTheCallThatInvokedIt(t *testing.T) {
+	s, h := newCustomStack(t)
+	assert.Equal(t, "a", s.deploy(h.template("Value: a, OnCreate: dawdle")).ok().Outputs["Value"])
+	assert.Equal(t, []string{"Create a"}, h.story())
+}
+
+func TestCustomResourceThatARollbackReplacesTakesItsReadersAlong(t *testing.T) {
+	s, h := newCustomStack(t)
+	s.deploy(h.template("Value: a, OnUpdate: rename")).ok()
+	undone := s.deploy(h.template("Value: b, OnUpdate: fail")).is(events.RolledBack)
+	assert.Equal(t, []string{"Create a", "Update thing a to b", "Update thing b to a", "Delete thing a"}, h.story())
+	assert.Equal(t, "renamed", undone.Outputs["Id"])
+	assert.Contains(t, s.readerTags(), `"renamed"`)
+	assert.Empty(t, s.state().Retiring)
+}
+
+func TestCustomResourceThatGetsItsOldIDBackIsNotDeleted(t *testing.T) {
+	s, h := newCustomStack(t)
+	s.deploy(h.template("Value: a")).ok()
+	s.deploy(h.template("Value: b, Id: other", spoiler), "no-rollback=true").is(events.Failed)
+	s.deploy(h.template("Value: c")).ok()
+	assert.Equal(t, []string{"Create a", "Update thing a to b", "Update other b to c", "Delete other b"}, h.story())
+	assert.Empty(t, s.state().Retiring)
+}
