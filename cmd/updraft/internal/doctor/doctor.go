@@ -117,6 +117,8 @@ func (e *exam) setting(check, passed string, err error, holds bool, otherwise Re
 		detail := "it could not be read: " + err.Error()
 		if client.Denied(err) {
 			detail = "only an administrator may read this setting"
+		} else if api, ok := errors.AsType[smithy.APIError](err); ok && api.ErrorCode() == "NotImplemented" {
+			detail = "this endpoint does not have the setting"
 		}
 		e.found(Finding{Check: check, Result: Skipped, Detail: detail})
 	case holds:
@@ -191,7 +193,7 @@ func (e *exam) trial(ctx context.Context) {
 		err = errors.New(strings.Join(strings.Fields(result.Summary()), " "))
 		fix = "Check the installation's read-only role, and the log of its plan function."
 	}
-	took := time.Since(began).Round(100 * time.Millisecond)
+	took := time.Since(began).Round(10 * time.Millisecond)
 	if !e.judge("trial diff", fmt.Sprintf("an upload was answered in %s", took), err, Failed, fix) {
 		return
 	}

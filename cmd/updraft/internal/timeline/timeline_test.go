@@ -13,10 +13,10 @@ import (
 
 func report() *events.Report {
 	start := time.Date(2026, 3, 2, 9, 30, 0, 0, time.UTC)
-	step := func(id string, action events.ResourceAction, from, to time.Duration, needs ...string) events.Resource {
+	step := func(id string, action events.ResourceAction, from, to int, needs ...string) events.Resource {
 		return events.Resource{
 			LogicalID: id, Type: "T", Action: action, Status: events.ResourceDone, ProvisionedBy: events.SDK, Needs: needs,
-			StartedAt: start.Add(from * time.Second), FinishedAt: start.Add(to * time.Second),
+			StartedAt: start.Add(time.Duration(from) * time.Second), FinishedAt: start.Add(time.Duration(to) * time.Second),
 		}
 	}
 	return &events.Report{
