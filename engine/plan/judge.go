@@ -323,9 +323,21 @@ func (j *judge) keepsName() bool {
 // holdsName reports whether a record has the fixed name that properties ask for.
 func holdsName(record *state.Record, typeName string, properties map[string]any) bool {
 	names := nameProperties(typeName)
-	return record.Type == typeName && len(names) > 0 && !slices.ContainsFunc(names, func(name string) bool {
+	sameScope := value.Equal(nameScope(typeName, properties), nameScope(typeName, record.Properties))
+	return record.Type == typeName && len(names) > 0 && sameScope && !slices.ContainsFunc(names, func(name string) bool {
 		return properties[name] == nil || !value.Equal(properties[name], record.Properties[name])
 	})
+}
+
+// nameScope is what a name is unique within, where that is not the region, and otherwise nil.
+func nameScope(typeName string, properties map[string]any) any {
+	switch {
+	case typeName != "AWS::Scheduler::Schedule":
+		return nil
+	case properties["GroupName"] == nil:
+		return "default"
+	}
+	return properties["GroupName"]
 }
 
 func nameProperties(typeName string) []string {

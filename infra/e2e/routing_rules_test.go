@@ -52,7 +52,7 @@ func TestR1ATypeThatTheTableLacksIsTriedWithAWarning(t *testing.T) {
 
 func TestR2EveryNonProvisionableTypeIsRefusedWithItsOption(t *testing.T) {
 	r := newRouted(t)
-	run := r.deploy(r.queue() + `  Mesh: {Type: AWS::AppMesh::Mesh}
+	run := r.deploy(r.queue()+`  Mesh: {Type: AWS::AppMesh::Mesh}
   Domain: {Type: AWS::SDB::Domain}
 `).is(events.Refused, "UNSUPPORTED_TYPE")
 	assert.Contains(t, run.Text(), "--allow-unsupported-types AWS::AppMesh::Mesh")
