@@ -131,6 +131,9 @@ type Request struct {
 	// Siblings, for Read, are the stack's resources that refer to this one or that it refers to. What they
 	// set on it is no drift.
 	Siblings []Record
+	// Importing, for Read, says that the siblings are not known yet. What any could have set is then left out, or the
+	// record would claim it and the next deploy remove it.
+	Importing bool
 }
 
 // Prepared is what Prepare fixes.

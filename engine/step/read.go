@@ -20,6 +20,7 @@ import (
 func (x *execution) observe(ctx context.Context, record *state.Record) (providers.Observation, error) {
 	via := route.Existing(record.Type, record.Route())
 	req := NewRequest(&x.part.Context, x.step.Resource.Address, record, via)
+	req.Importing = x.step.Kind == plan.Import
 	for _, sibling := range x.step.Siblings {
 		req.Siblings = append(req.Siblings, *providerRecord(sibling, events.CloudControl))
 	}

@@ -9,6 +9,7 @@ import (
 
 	"updraft/providers"
 	"updraft/providers/compare"
+	"updraft/providers/internal/sharedlist"
 	"updraft/schema"
 )
 
@@ -26,9 +27,12 @@ func (p *provider) Read(ctx context.Context, req *providers.Request) (providers.
 	case object:
 		delete(tags, providers.OwnerTag)
 	case []any:
-		seen.Properties[t.TagProperty] = slices.DeleteFunc(tags, func(tag any) bool { return itemName(tag) == providers.OwnerTag })
+		seen.Properties[t.TagProperty] = slices.DeleteFunc(tags, func(tag any) bool { return sharedlist.ItemName(tag) == providers.OwnerTag })
 	}
 	dropSiblings(t, req.Prior.Properties, seen.Properties, req.Siblings)
+	if req.Importing {
+		sharedlist.KeepDeclared(t, req.Prior.Properties, seen.Properties)
+	}
 	seen.Differences = compare.Declared(t, req.Prior.Properties, seen.Properties)
 	if t.Inferred {
 		// Any value that does not come back may be write-only.

@@ -7,58 +7,23 @@ import (
 	"strings"
 
 	"updraft/providers"
-	"updraft/providers/compare"
+	"updraft/providers/internal/sharedlist"
 	"updraft/schema"
 )
-
-// isShared reports whether other resources, or other tools, add items to a top-level list.
-func isShared(t *schema.Type, property string) bool {
-	switch strings.TrimPrefix(t.Name, "AWS::") + "." + property {
-	case "IAM::Role.Policies", "IAM::User.Policies", "IAM::Group.Policies", "IAM::User.Groups",
-		"IAM::Role.ManagedPolicyArns", "IAM::User.ManagedPolicyArns", "IAM::Group.ManagedPolicyArns",
-		"IAM::ManagedPolicy.Roles", "IAM::ManagedPolicy.Users", "IAM::ManagedPolicy.Groups",
-		"EC2::SecurityGroup.SecurityGroupIngress", "EC2::SecurityGroup.SecurityGroupEgress", "SNS::Topic.Subscription",
-		"ElasticLoadBalancingV2::TargetGroup.Targets", "AutoScaling::AutoScalingGroup.LifecycleHookSpecificationList":
-		return true
-	}
-	return property == t.TagProperty
-}
-
-// itemName returns what names an item within its list, or nil.
-func itemName(item any) any {
-	fields, _ := item.(object)
-	for _, key := range []string{"Key", "TagKey", "PolicyName", "LifecycleHookName"} {
-		if fields[key] != nil && isScalar(fields[key]) {
-			return fields[key]
-		}
-	}
-	return nil
-}
-
-// declares reports whether a declared list has an item of the account's list.
-func declares(t *schema.Type, property string, list, item any) bool {
-	items, _ := list.([]any)
-	return slices.ContainsFunc(items, func(declared any) bool {
-		if name := itemName(item); name != nil {
-			return name == itemName(declared)
-		}
-		return len(compare.Declared(t, object{property: []any{declared}}, object{property: []any{item}})) == 0
-	})
-}
 
 // keepForeign returns the desired value, with the items of a shared list that the template never declared. A handler
 // would otherwise delete them.
 func keepForeign(t *schema.Type, path string, s sides) any {
 	live, _ := s.live.([]any)
 	items, isList := s.desired.([]any)
-	if !isShared(t, path) || !isList && s.desired != nil {
+	if !sharedlist.Is(t, path) || !isList && s.desired != nil {
 		return s.desired
 	}
 	value := s.desired
 	for _, item := range live {
 		// A group allows all outbound traffic only until it declares a rule of its own.
 		stock := path == "SecurityGroupEgress" && s.prior == nil && joined([]string{"IpProtocol", "CidrIp"}, asObject(item)) == "-1|0.0.0.0/0"
-		if !stock && !declares(t, path, s.desired, item) && !declares(t, path, s.prior, item) && !declares(t, path, s.attempted, item) {
+		if !stock && !sharedlist.Declares(t, path, s.desired, item) && !sharedlist.Declares(t, path, s.prior, item) && !sharedlist.Declares(t, path, s.attempted, item) {
 			items = append(slices.Clip(items), item)
 			value = items
 		}
@@ -74,9 +39,9 @@ func asObject(value any) object {
 // dropSiblings takes out of live the items that sibling resources put in its shared lists.
 func dropSiblings(t *schema.Type, declared, live object, siblings []providers.Record) {
 	for property, value := range live {
-		if items, ok := value.([]any); ok && isShared(t, property) && property != t.TagProperty {
+		if items, ok := value.([]any); ok && sharedlist.Is(t, property) && property != t.TagProperty {
 			live[property] = slices.DeleteFunc(items, func(item any) bool {
-				return !declares(t, property, declared[property], item) &&
+				return !sharedlist.Declares(t, property, declared[property], item) &&
 					slices.ContainsFunc(siblings, func(sibling providers.Record) bool { return setBy(sibling, property, item) })
 			})
 		}
@@ -88,8 +53,8 @@ func setBy(sibling providers.Record, property string, item any) bool {
 	if isScalar(item) {
 		return item == sibling.PhysicalID || item == sibling.Ref || item == sibling.Properties["GroupName"]
 	}
-	if name := itemName(item); name != nil {
-		return name == itemName(sibling.Properties) || name == sibling.Ref
+	if name := sharedlist.ItemName(item); name != nil {
+		return name == sharedlist.ItemName(sibling.Properties) || name == sibling.Ref
 	}
 	if property == "Targets" {
 		// A service or a scaling group registers targets as it runs.

@@ -58,7 +58,7 @@ type alarmCall = kit.Call[*cloudwatch.Client, alarmProperties]
 
 func alarm() kit.Type[*cloudwatch.Client, alarmProperties] {
 	return kit.Type[*cloudwatch.Client, alarmProperties]{
-		Facts:    kit.Facts{Creation: kit.Adopts, Overwrites: true, Name: &kit.Name{Property: "AlarmName", Max: 255}},
+		Facts:    kit.Facts{Creation: kit.Adopts, Name: &kit.Name{Property: "AlarmName", Max: 255}},
 		Describe: func(c *alarmCall) { c.Attr("Arn", alarmARN(c)) },
 		Create:   putAlarm,
 		Update:   putAlarm,
@@ -81,7 +81,7 @@ func alarmARN(c *alarmCall) *string { return new(c.ARN("cloudwatch", "alarm:"+c.
 
 // putAlarm replaces the whole alarm, but for its tags.
 func putAlarm(c *alarmCall) error {
-	input := kit.To[*cloudwatch.PutMetricAlarmInput](c.Props)
+	input := kit.To[*cloudwatch.PutMetricAlarmInput](kit.WithoutResets(c))
 	if !c.Creating() {
 		input.Tags = nil
 	}

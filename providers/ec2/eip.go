@@ -95,7 +95,7 @@ func readAddress(c *addressCall) (*addressProperties, error) {
 	c.ID = addressID(live)
 	p := kit.To[*addressProperties](live)
 	p.Domain = cmp.Or(c.Props.Domain, p.Domain)
-	if c.Props.InstanceID == "" && len(kit.Siblings[struct{}](c.Operation, "AWS::EC2::EIPAssociation")) > 0 {
+	if c.Props.InstanceID == "" && c.MayHaveSibling("AWS::EC2::EIPAssociation") {
 		p.InstanceID = ""
 	}
 	return p, nil

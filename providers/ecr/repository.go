@@ -106,7 +106,7 @@ func deleteRepository(c *repositoryCall) error {
 }
 
 func repositoryObstacles(c *repositoryCall) ([]string, error) {
-	if aws.ToBool(c.Props.EmptyOnDelete) || c.MayBeEmptied("aws-cdk:auto-delete-images") {
+	if aws.ToBool(c.Props.EmptyOnDelete) {
 		return nil, nil
 	}
 	out, err := c.Client.ListImages(c.Ctx, &ecr.ListImagesInput{RepositoryName: &c.ID, MaxResults: new(int32(1))})

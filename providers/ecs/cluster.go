@@ -108,7 +108,7 @@ func readCluster(c *clusterCall) (*clusterProperties, error) {
 		return nil, err
 	}
 	p := kit.To[*clusterProperties](live)
-	if len(kit.Siblings[struct{}](c.Operation, "AWS::ECS::ClusterCapacityProviderAssociations")) > 0 {
+	if c.MayHaveSibling("AWS::ECS::ClusterCapacityProviderAssociations") {
 		p.CapacityProviders, p.DefaultCapacityProviderStrategy = c.Props.CapacityProviders, c.Props.DefaultCapacityProviderStrategy
 	}
 	return p, nil

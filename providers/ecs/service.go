@@ -166,7 +166,7 @@ func readService(c *serviceCall) (*serviceProperties, error) {
 	if cmp.Or(declared.PlatformVersion, "LATEST") == "LATEST" {
 		p.PlatformVersion = declared.PlatformVersion
 	}
-	if len(kit.Siblings[struct{}](c.Operation, "AWS::ApplicationAutoScaling::ScalableTarget")) > 0 {
+	if c.MayHaveSibling("AWS::ApplicationAutoScaling::ScalableTarget") {
 		p.DesiredCount = declared.DesiredCount
 	}
 	// Another controller moves the service between task definitions and target groups.

@@ -234,7 +234,7 @@ func readTargets(c *groupCall, p *groupProperties) error {
 	if err != nil {
 		return err
 	}
-	shared := len(kit.Siblings[struct{}](c.Operation, "AWS::ECS::Service"))+len(kit.Siblings[struct{}](c.Operation, "AWS::AutoScaling::AutoScalingGroup")) > 0
+	shared := c.MayHaveSibling("AWS::ECS::Service", "AWS::AutoScaling::AutoScalingGroup")
 	for _, each := range out.TargetHealthDescriptions {
 		live, state := kit.To[target](each.Target), kit.Or(each.TargetHealth, types.TargetHealth{}).State
 		if _, ours := declared[p.targetKey(live)]; state != types.TargetHealthStateEnumDraining && (ours || !shared) {

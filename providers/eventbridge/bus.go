@@ -81,8 +81,9 @@ func readBus(c *busCall) (*busProperties, error) {
 	}
 	p.KmsKeyIdentifier = kit.Optional(kit.KeyAsDeclared(aws.ToString(c.Props.KmsKeyIdentifier), aws.ToString(p.KmsKeyIdentifier)))
 	siblings := kit.Siblings[busPermission](c.Operation, "AWS::Events::EventBusPolicy")
+	declared := kit.Keyed(statementsOf(c.Props.Policy), sidOf)
 	p.Policy = withStatements(p.Policy, slices.DeleteFunc(statementsOf(p.Policy), func(statement any) bool {
-		return slices.Contains(siblings, busPermission{sidOf(statement)})
+		return slices.Contains(siblings, busPermission{sidOf(statement)}) || c.SiblingsUnknown() && declared[sidOf(statement)] == nil
 	}))
 	return p, nil
 }

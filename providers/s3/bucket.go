@@ -134,9 +134,6 @@ func deleteBucket(c *bucketCall) error {
 }
 
 func bucketObstacles(c *bucketCall) ([]string, error) {
-	if c.MayBeEmptied("aws-cdk:auto-delete-objects") {
-		return nil, nil
-	}
 	out, err := c.Client.ListObjectVersions(c.Ctx, &s3.ListObjectVersionsInput{Bucket: &c.ID, MaxKeys: new(int32(1))})
 	if err != nil || len(out.Versions)+len(out.DeleteMarkers) == 0 {
 		return nil, err

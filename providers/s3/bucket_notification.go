@@ -91,7 +91,7 @@ func triggers(c *bucketCall, events []types.Event, filter *types.NotificationCon
 
 func readNotifications(c *bucketCall, p *bucketProperties) error {
 	// CDK sets a bucket's notifications by a custom resource.
-	if c.TakingOver() || len(kit.Siblings[struct{}](c.Operation, "Custom::S3BucketNotifications")) > 0 {
+	if c.MayHaveSibling("Custom::S3BucketNotifications") {
 		p.NotificationConfiguration = c.Props.NotificationConfiguration
 		return nil
 	}

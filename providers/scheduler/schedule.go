@@ -78,12 +78,11 @@ type scheduleCall = kit.Call[*scheduler.Client, scheduleProperties]
 func schedule() kit.Type[*scheduler.Client, scheduleProperties] {
 	return kit.Type[*scheduler.Client, scheduleProperties]{
 		Facts: kit.Facts{
-			Creation:   kit.Token,
-			Overwrites: true,
-			Name:       &kit.Name{Property: "Name", Max: 64},
-			Exempt:     coverage.CloudControlBroken,
-			Replace:    []string{"GroupName"},
-			Errors:     map[string]providers.Class{"ConflictException": providers.Transient},
+			Creation: kit.Token,
+			Name:     &kit.Name{Property: "Name", Max: 64},
+			Exempt:   coverage.CloudControlBroken,
+			Replace:  []string{"GroupName"},
+			Errors:   map[string]providers.Class{"ConflictException": providers.Transient},
 		},
 		ID: func(c *scheduleCall) string { return c.Name },
 		Describe: func(c *scheduleCall) {
@@ -123,7 +122,7 @@ func updateSchedule(c *scheduleCall) error {
 	if err != nil {
 		return err
 	}
-	input := kit.To[*scheduler.UpdateScheduleInput](c.Props)
+	input := kit.To[*scheduler.UpdateScheduleInput](kit.WithoutResets(c))
 	input.ClientToken, input.ActionAfterCompletion = &c.Token, live.ActionAfterCompletion
 	return kit.Err(c.Client.UpdateSchedule(c.Ctx, input))
 }

@@ -257,7 +257,7 @@ func readInlineSubscriptions(c *topicCall, p *topicProperties) error {
 		case aws.ToString(subscription.SubscriptionArn) == "Deleted":
 		case isOurs:
 			p.Subscription = append(p.Subscription, ours)
-		case !theirs && !c.TakingOver():
+		case !theirs:
 			p.Subscription = append(p.Subscription, found)
 		}
 	}

@@ -57,9 +57,9 @@ func (o *Operation) Created(id string) {
 // Creating tells whether the operation is a create.
 func (o *Operation) Creating() bool { return o.Request.Op == providers.Create && !o.memo.TakeOver }
 
-// TakingOver tells whether a create takes its resource from another record of the stack. A read then has no
-// siblings to go by, and what it returns is removed unless the template declares it.
-func (o *Operation) TakingOver() bool { return o.memo.TakeOver }
+// SiblingsUnknown tells whether a read is for an import, or for a create that takes its resource from another record.
+// What it returns is then removed unless the template declares it, so it must leave out all that a sibling could set.
+func (o *Operation) SiblingsUnknown() bool { return o.Request.Importing || o.memo.TakeOver }
 
 // Dirty tells whether the account may hold any mix of Priors.
 func (o *Operation) Dirty() bool { return o.dirty }
@@ -198,11 +198,10 @@ func Siblings[S any](o *Operation, typeName string) []S {
 	return found
 }
 
-// MayBeEmptied tells whether a custom resource may empty this one before it is deleted, so that its contents are no
-// obstacle yet: it has the tag by which CDK asks for that, or a custom resource among its siblings.
-func (o *Operation) MayBeEmptied(cdkTag string) bool {
-	return o.Tags()[cdkTag] == "true" || slices.ContainsFunc(o.Request.Siblings, func(sibling providers.Record) bool {
-		return strings.HasPrefix(sibling.Type, "Custom::") || sibling.Type == "AWS::CloudFormation::CustomResource"
+// MayHaveSibling tells whether a sibling of one of these types exists, or cannot be ruled out.
+func (o *Operation) MayHaveSibling(typeNames ...string) bool {
+	return o.SiblingsUnknown() || slices.ContainsFunc(o.Request.Siblings, func(sibling providers.Record) bool {
+		return slices.Contains(typeNames, sibling.Type)
 	})
 }
 

@@ -105,7 +105,7 @@ func (o *Operation) beginOnRecord(prior *providers.Record) {
 		o.priors = append(o.priors, attempted)
 	}
 	if o.Request.Op == providers.Update {
-		o.props = o.withResets()
+		o.props = o.def.shape.withResets(o.declared, o.priors)
 	} else {
 		o.declared, o.props = recorded, recorded
 	}
@@ -121,15 +121,7 @@ func (o *Operation) beginOnRecord(prior *providers.Record) {
 // distrust makes the operation an update from properties that may or may not be in force.
 func (o *Operation) distrust(held providers.Properties) {
 	o.priors, o.dirty = []providers.Properties{held}, true
-	o.props = o.withResets()
-}
-
-// withResets returns what an update is to send.
-func (o *Operation) withResets() providers.Properties {
-	if o.def.Overwrites {
-		return o.declared
-	}
-	return o.def.shape.withResets(o.declared, o.priors)
+	o.props = o.def.shape.withResets(o.declared, o.priors)
 }
 
 // elsewhere says where the record was made, if that is not where the calls would go.

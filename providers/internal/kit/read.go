@@ -8,6 +8,7 @@ import (
 
 	"updraft/providers"
 	"updraft/providers/compare"
+	"updraft/providers/internal/sharedlist"
 	"updraft/schema"
 )
 
@@ -88,6 +89,9 @@ func (o *Operation) tidy(actual providers.Properties) providers.Properties {
 		} else {
 			actual = o.named(actual)
 		}
+	}
+	if facts := schema.Lookup(d.typeName); facts != nil && o.SiblingsUnknown() {
+		sharedlist.KeepDeclared(facts, o.declared, actual)
 	}
 	return d.shape.alignObject(o.declared, actual)
 }

@@ -78,8 +78,6 @@ type Facts struct {
 	// Eventual is set if the service may deny that a resource exists for some time after its create. Within Grace
 	// of that, "not found" is then asked again, not believed.
 	Eventual bool
-	// Overwrites is set if an update replaces the whole resource, so that what was removed needs no default sent.
-	Overwrites bool
 	// ReadBack runs Read at the end of a create or update, for attributes that no reply holds.
 	ReadBack bool
 	// FindProves is set if Find matches Call.Token, so that what it finds is ours even before it is tagged.
