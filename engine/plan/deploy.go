@@ -120,8 +120,13 @@ func (p *planner) foresee(step *Step, f *forecast, base *state.Contents) bool {
 		row.PhysicalID = step.Prior.PhysicalID
 	}
 	row.Conditional = verdict.Action != events.ActionCreate && (f.guessed || reader && verdict.Action == events.ActionNone)
-	if paths := mayReplace(&verdict); len(paths) > 0 {
-		row.Conditional, row.Reason = true, "AWS may need to replace it to change "+strings.Join(paths, ", ")
+	paths := mayReplace(&verdict)
+	if len(paths) > 0 {
+		row.Reason = "AWS may need to replace it to change " + strings.Join(paths, ", ")
+	}
+	if len(paths) > 0 || verdict.Action == events.ActionUpdate && step.Prior.Dirty ||
+		verdict.Action != events.ActionCreate && slices.ContainsFunc(resource.Reads, func(read string) bool { return f.unsure[read] }) {
+		row.Conditional, f.unsure = true, set(f.unsure, resource.Address, true)
 	}
 	p.header.Rows = append(p.header.Rows, row)
 	p.checkRecreate(step, properties)
@@ -215,6 +220,9 @@ type forecast struct {
 	Records
 	verdicts map[string]*Verdict
 	doubtful map[string]bool
+	// unsure marks a resource that may yet be a new one: AWS may refuse its update, an unfinished delete may have
+	// taken effect, or it reads such a resource.
+	unsure map[string]bool
 	routes   []route.Decision
 	// guessed is set when an Unknown was given for a value that may well stay as it is.
 	guessed bool

@@ -118,6 +118,10 @@ func (j *judge) change(mustReplace string) {
 	moving := j.Route.Route != j.prior.Route()
 	toCloudControl := moving && j.Route.Route == events.CloudControl && j.step.Restore == nil
 	immutable := j.Route.Route == events.CloudControl && j.facts != nil && j.facts.Provisionable && !j.facts.Updatable
+	if j.prior.Dirty && !j.prior.Unfinished && j.prior.Attempted == nil && value.Equal(before, j.Sent) {
+		// Only a delete was tried. An update reads the resource, and makes it again only if it is gone or differs.
+		immutable = false
+	}
 	switch {
 	case j.prior.Type != j.step.Resource.Type:
 		j.replace("the type changes from "+j.prior.Type, false)

@@ -53,6 +53,10 @@ func (r sketched) line() string {
 	return resourceLine(r.id, r.typeName, "Description: "+v+" ", attributes...)
 }
 
+func (k sketch) has(id string) bool {
+	return slices.ContainsFunc(k, func(r sketched) bool { return r.id == id })
+}
+
 func (k sketch) template() string {
 	lines, outputs := make([]string, len(k)), make([]string, len(k))
 	for i, r := range k {
@@ -98,7 +102,7 @@ func (k sketch) edited(t *rapid.T) sketch {
 	}
 	for i := range k {
 		for _, target := range []*string{&k[i].reads, &k[i].after} {
-			if !slices.ContainsFunc(k[:i], func(r sketched) bool { return r.id == *target }) {
+			if !k[:i].has(*target) {
 				*target = ""
 			}
 		}

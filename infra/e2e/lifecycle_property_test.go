@@ -1,9 +1,12 @@
 package e2e
 
 import (
+	"bytes"
+	"encoding/json"
 	"flag"
 	"net/http"
 	"slices"
+	"strings"
 	"sync"
 	"testing"
 
@@ -17,7 +20,7 @@ import (
 )
 
 // TestLifecycleProperties takes a stack through random templates, failures, rollbacks and destroys. -rapid.seed and
-// -rapid.checks try other and more histories. It is not parallel, since rapid's settings are global.
+// -rapid.checks try other and more histories.
 func TestLifecycleProperties(t *testing.T) {
 	for name, text := range map[string]string{"rapid.seed": "1", "rapid.checks": "20", "rapid.nofailfile": "true"} {
 		if f := flag.Lookup(name); f.Value.String() == f.DefValue {
@@ -25,8 +28,9 @@ func TestLifecycleProperties(t *testing.T) {
 			t.Cleanup(func() { require.NoError(t, f.Value.Set(f.DefValue)) })
 		}
 	}
+	t.Parallel()
 	rapid.Check(t, func(rt *rapid.T) {
-		h := &stackHistory{watchedStack: watchStack(newStack(t)), rt: rt}
+		h := &stackHistory{watchedStack: watchStack(newStack(t)), rt: rt, doomed: map[string]bool{}}
 		defer func() { require.NoError(t, h.Close()) }()
 		h.Use(h.sabotage)
 		var wanted sketch
@@ -62,16 +66,18 @@ type stackHistory struct {
 	partial   bool
 
 	faultsMu sync.Mutex
-	// faults are the places, among a run's changes, of those that fail.
-	faults        []int
+	// faults are the places, among a run's changes, of those that fail: at once or, if true, after taking effect.
+	faults        map[int]bool
 	made, refused int
+	// doomed are the tokens of the requests that take effect and are then said to have failed.
+	doomed map[string]bool
 }
 
 func (h *stackHistory) drawFaults() {
-	h.setFaults(rapid.SliceOfN(rapid.IntRange(0, 5), 0, 2).Draw(h.rt, "faults"))
+	h.setFaults(rapid.MapOfN(rapid.IntRange(0, 5), rapid.Bool(), 0, 2).Draw(h.rt, "faults"))
 }
 
-func (h *stackHistory) setFaults(faults []int) {
+func (h *stackHistory) setFaults(faults map[int]bool) {
 	h.faultsMu.Lock()
 	defer h.faultsMu.Unlock()
 	h.faults, h.made, h.refused = faults, 0, 0
@@ -79,19 +85,29 @@ func (h *stackHistory) setFaults(faults []int) {
 }
 
 func (h *stackHistory) sabotage(c *sandbox.Call, next sandbox.Handler) *sandbox.Response {
-	if !slices.Contains([]string{"CreateResource", "UpdateResource", "DeleteResource"}, c.Operation) {
+	change := slices.Contains([]string{"CreateResource", "UpdateResource", "DeleteResource"}, c.Operation)
+	if !change && c.Operation != "GetResourceRequestStatus" {
 		return next(c)
 	}
 	h.faultsMu.Lock()
-	fails := slices.Contains(h.faults, h.made)
-	if h.made++; fails {
-		h.refused++
+	defer h.faultsMu.Unlock()
+	late, fails := false, false
+	if change {
+		late, fails = h.faults[h.made]
+		h.made++
 	}
-	h.faultsMu.Unlock()
 	if fails {
-		return c.Fail(http.StatusBadRequest, "InvalidRequestException", "refused by the test")
+		if h.refused++; !late {
+			return c.Fail(http.StatusBadRequest, "InvalidRequestException", "refused by the test")
+		}
 	}
-	return next(c)
+	response := next(c)
+	var reply struct{ ProgressEvent struct{ RequestToken string } }
+	if response.OK() && json.Unmarshal(response.Body, &reply) == nil && (late || h.doomed[reply.ProgressEvent.RequestToken]) {
+		h.doomed[reply.ProgressEvent.RequestToken] = true
+		response.Body = bytes.Replace(response.Body, []byte(`"SUCCESS"`), []byte(`"FAILED", "ErrorCode": "InvalidRequest", "StatusMessage": "failed by the test"`), 1)
+	}
+	return response
 }
 
 func (h *stackHistory) sabotaged() bool {
@@ -108,8 +124,12 @@ func (h *stackHistory) contents() state.Contents {
 }
 
 func (h *stackHistory) deploySketch(wanted sketch, noRollback bool) {
-	options := []string{"force-stateful-recreation=true", "allow-delete=A,B,C,D,E"}
-	before, planned := h.contents(), h.diff(wanted.template(), options...)
+	options := []string{"force-stateful-recreation=true"}
+	before := h.contents()
+	if leaving := slices.DeleteFunc(before.Addresses(), wanted.has); len(leaving) > 0 {
+		options = append(options, "allow-delete="+strings.Join(leaving, ","))
+	}
+	planned := h.diff(wanted.template(), options...)
 	require.Empty(h.rt, h.taken(), "a diff changes nothing")
 	if noRollback {
 		options = append(options, "no-rollback=true")
@@ -126,9 +146,12 @@ func (h *stackHistory) deploySketch(wanted sketch, noRollback bool) {
 	}
 	require.Len(h.rt, report.Resources, len(planned.Resources))
 	if report.Status != events.Succeeded && !h.sabotaged() {
-		// The one failure that is the template's own: it asks for the name of something that the stack retained.
-		require.Equal(h.rt, "NAME_TAKEN", report.Errors[0].Code)
-		require.Contains(h.rt, report.Errors[0].Message, "This stack retained")
+		// With no fault, a deploy stops only for the name of something that the stack retained, or, once, for data that is gone.
+		if cause := report.Errors[0]; cause.Code == "RESOURCE_MISSING" {
+			require.True(h.rt, h.contents().Resources[cause.LogicalID].Missing, "the next deploy must know")
+		} else {
+			require.Contains(h.rt, cause.Message, "This stack retained")
+		}
 	}
 	switch report.Status {
 	case events.Succeeded:
@@ -179,8 +202,11 @@ func (h *stackHistory) checkAccountEqualsState() {
 	known := map[string][]string{}
 	for _, each := range records {
 		record := each.Record
-		known[record.Type] = append(known[record.Type], record.PhysicalID)
 		written := h.CloudControl().Written(record.Type, record.PhysicalID)
+		if written == nil && (record.Dirty || record.Missing) {
+			continue // a delete that failed may have taken effect
+		}
+		known[record.Type] = append(known[record.Type], record.PhysicalID)
 		for name, v := range record.Properties {
 			require.True(h.rt, record.Dirty || value.Equal(v, written[name]), "%s.%s is %v in state and %v in the account", each.Address, name, v, written[name])
 		}

@@ -150,6 +150,18 @@ func TestFailedRollbackIsNotStuck(t *testing.T) {
 	}
 }
 
+func TestFailedDeleteIsNoReasonToReplace(t *testing.T) {
+	s := newWatchedStack(t)
+	shop := resourcesOf(queryLine("Query", "one"))
+	id := s.deploy(shop).ok().row("Query").PhysicalID
+	s.refuse("^DeleteResource")
+	s.destroy().is(events.Failed)
+	s.refuse("")
+	s.deploy(shop).ok()
+	assert.Equal(t, []string{id}, s.listed(namedQuery))
+	assert.Empty(t, s.deploy(shop).ok().actions())
+}
+
 func TestFailedDestroyIsNotStuck(t *testing.T) {
 	s := newWatchedStack(t)
 	before, _ := beforeAndAfter("a")
