@@ -139,6 +139,29 @@ func TestAssemblyGoesInOrderAndIsDestroyedInReverse(t *testing.T) {
 	assert.Empty(t, s.run(events.Destroy, app).ok().Stacks)
 }
 
+func TestAssemblyDiffCarriesValuesThatAreNotKnownYet(t *testing.T) {
+	s := newAppSite(t)
+	child := s.name + ".json"
+	app := fake.New(s.queueStack("Data"), fake.Stack{Name: "Web", Needs: []string{"Data"}, Files: map[string]string{child: "child.json"}, Template: `
+Resources:
+  Split: {Type: AWS::SSM::Parameter, Properties: {Type: String, Value: !Select [5, !Split [":", !ImportValue Data]]}}
+  Weak: {Type: AWS::SSM::Parameter, Properties: {Type: String, Value: {"Fn::GetStackOutput": {StackName: Data, OutputName: Arn}}}}
+  Child:
+    Type: AWS::CloudFormation::Stack
+    Properties: {Parameters: {Arn: !ImportValue Data}, TemplateURL: !Sub "s3://` + fake.Bucket + "/" + child + `"}
+Outputs: {Arn: {Value: !Sub ["is ${Arn}", {Arn: !ImportValue Data}]}}`,
+	}).With("child.json", `{"Parameters": {"Arn": {"Type": "String"}},
+		"Resources": {"Passed": {"Type": "AWS::SSM::Parameter", "Properties": {"Type": "String", "Value": {"Ref": "Arn"}}}}}`)
+
+	plan := s.run(events.Diff, app).ok()
+	for _, address := range []string{"Split", "Weak", "Child/Passed"} {
+		assert.Contains(t, plan.row(address).Changes, events.Change{Path: "Value", After: events.UnknownText}, address)
+	}
+	assert.Equal(t, events.UnknownText, plan.Outputs["Web.Arn"])
+	s.run(events.Deploy, app).ok()
+	assert.False(t, s.run(events.Diff, app).ok().HasChanges())
+}
+
 func TestAssemblyStartsNoDependentOfAFailedStack(t *testing.T) {
 	s := newAppSite(t)
 	s.onCreate("Data", func(c *sandbox.Call, _ sandbox.Handler) *sandbox.Response {

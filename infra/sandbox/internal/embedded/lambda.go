@@ -6,12 +6,15 @@ import (
 	"net/http"
 	"net/url"
 	"regexp"
+	"strings"
 
 	"updraft/infra/sandbox/internal/wire"
 	"updraft/infra/sandbox/lambdamem"
 )
 
 var functionPath = regexp.MustCompile(`^/[\d-]+/functions/?([^/]*)/?(.*)$`)
+
+var versionNumber = regexp.MustCompile(`^\d+$`)
 
 // function keeps the parts of a function's configuration that kumo drops.
 func (a *Account) function(c *wire.Call) *wire.Response {
@@ -20,6 +23,11 @@ func (a *Account) function(c *wire.Call) *wire.Response {
 		return a.forward(c)
 	}
 	in, name, part, method := decode(c.Body), lambdamem.Name(m[1]), m[2], c.Request.Method
+	_, qualifier, _ := strings.Cut(m[1][strings.LastIndex(m[1], name):], ":")
+	number := versionNumber.FindString(cmp.Or(c.Request.URL.Query().Get("Qualifier"), qualifier))
+	if part == "versions" || number != "" && (part == "" || part == "configuration") {
+		return a.functionVersion(c, name, part, number)
+	}
 	switch part {
 	case "concurrency":
 		return a.functionSetting(c, name, part, "{}")
