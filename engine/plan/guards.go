@@ -154,7 +154,9 @@ func (p *planner) checkLeaving(base state.Contents) {
 	})
 	// A resource that a condition turns off is still in the template, and so no sign of the wrong file.
 	shared = shared || slices.ContainsFunc(p.Template.Skipped, func(address string) bool { return base.Resources[address] != nil })
-	if !shared && len(unnamed) > 0 {
+	// What a first deploy left behind, when it failed, is too little to know its template by.
+	neverCompleted := p.Contents.Undo != nil && !p.Contents.Undo.Exists
+	if !shared && !neverCompleted && len(unnamed) > 0 {
 		p.demand(problem("UNRELATED_TEMPLATE", "",
 			"the template shares no logical id with the stack %s, so it may be the wrong file. If it is meant to replace everything, add --allow-delete %s", p.Stack, strings.Join(unnamed, ",")))
 	}

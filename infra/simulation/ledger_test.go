@@ -42,7 +42,7 @@ func (l *ledger) observe(c *sandbox.Call) {
 		if c.Service == "cloudcontrolapi" && c.Operation != "CreateResource" && bytes.Contains(c.Body, []byte(`"Identifier":"`+strangerMark)) {
 			l.w.violate("someone else's dashboard got a %s", c.Operation)
 		}
-	case c.Bucket != sandbox.StateBucket || c.Operation != "PutObject":
+	case c.Bucket != sandbox.StateBucket || c.Operation != "PutObject" || c.Caller == sandbox.Outside:
 		return
 	case path[0] == "stacks":
 		l.stacks[path[1]] = decode[state.State](l, c)

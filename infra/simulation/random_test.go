@@ -7,6 +7,7 @@ import (
 	"os"
 	"slices"
 	"strconv"
+	"strings"
 	"testing"
 	"time"
 
@@ -224,7 +225,13 @@ func (p *player) change(g graph) graph {
 // finish shows that whatever has happened to a stack, a template goes forward and a destroy leaves nothing.
 func (p *player) finish(stack string) {
 	g := p.change(p.graphs[stack])
-	p.expect(p.deploy(stack, g), events.Succeeded)
+	report := p.deploy(stack, g)
+	p.until(report, func() bool { return p.report(report) != nil })
+	if errs := p.report(report).Errors; len(errs) == 1 && errs[0].Code == "UNRELATED_TEMPLATE" {
+		// A destroy was cut short, and left only what this template does not have.
+		report = p.deploy(stack, g, "allow-delete="+strings.Join(p.state(stack).Addresses(), ","))
+	}
+	p.expect(report, events.Succeeded)
 	p.matches(stack, g)
 	p.clear(stack)
 }
