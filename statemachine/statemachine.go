@@ -18,9 +18,12 @@ const (
 // margin covers the clocks of two services, and a request that is on its way when its caller ends.
 const margin = 5 * time.Second
 
-// Quiet is how long after a call of the resource function was given up it may still act, and QuietRun the
-// same for any call of a closed execution.
+// visibility is how long a new resource is allowed to stay invisible in an eventually consistent service.
+const visibility = 30 * time.Second
+
+// Quiet is how long after a call of the resource function was given up it may still act, or what it made be
+// unseen. QuietRun is the same for any call of a closed execution.
 const (
-	Quiet    = ResourceTimeout + margin
-	QuietRun = max(PlanTimeout, AdvanceTimeout) + margin
+	Quiet    = ResourceTimeout + visibility + margin
+	QuietRun = max(PlanTimeout+margin, AdvanceTimeout+margin, Quiet)
 )

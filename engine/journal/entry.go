@@ -135,6 +135,16 @@ func (l *Log) Failed() bool {
 	return false
 }
 
+// blamed reports whether some step failed for a cause of its own, and was not just cut short.
+func (l *Log) blamed() bool {
+	for _, entry := range l.Entries {
+		if len(entry.Errors) > 0 {
+			return true
+		}
+	}
+	return false
+}
+
 // Open lists the steps that have begun and have no result.
 func (l *Log) Open() []int {
 	var open []int

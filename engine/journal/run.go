@@ -46,7 +46,7 @@ func (r *Run) Next(cancelled bool, objections []events.Problem) *plan.Phase {
 			return nil
 		}
 		next = plan.Restore(plan.RollingBack, contents, h.Before)
-		next.Causes, next.Cancelled = slices.Concat(causes, objections), cancelled && !last.Failed()
+		next.Causes, next.Cancelled = slices.Concat(causes, objections), cancelled && !last.blamed()
 		return next
 	case plan.RollingBack:
 		if last.Succeeded() {

@@ -32,7 +32,7 @@ func (x *execution) prepare(ctx context.Context) (time.Duration, error) {
 		x.work.Deadline = deadline
 	}
 	x.work.Attempt++
-	x.work.Open, x.resumed = attempt, false
+	x.work.Open, x.called, x.resumed = attempt, false, false
 	if subject := x.work.Subject; subject != nil {
 		// From here on the account may hold either, so that is what a fold of the journal must say.
 		record := subject.Copy()
@@ -64,8 +64,10 @@ func (x *execution) call(ctx context.Context) (time.Duration, error) {
 	cancel()
 	learnt := x.learn(&result, err != nil || result.Pending)
 	if err != nil {
+		class := providers.ClassOf(err)
+		x.resumed = x.resumed || learnt || class != providers.Throttled && class != providers.Transient
 		wait, err := x.failed(ctx, err)
-		if x.resumed = true; err == nil && learnt && !x.saved.Finished() && x.saved.Record != x.entry.Record {
+		if x.called = true; err == nil && learnt && !x.saved.Finished() && x.saved.Record != x.entry.Record {
 			err = x.save(ctx, journal.Progress)
 		}
 		return wait, err
@@ -73,7 +75,7 @@ func (x *execution) call(ctx context.Context) (time.Duration, error) {
 	if !result.Pending {
 		return 0, x.completed(ctx, &result)
 	}
-	x.resumed = true
+	x.called, x.resumed = true, true
 	if learnt || !x.work.FailingSince.IsZero() {
 		x.work.FailingSince = time.Time{}
 		if err := x.save(ctx, journal.Progress); err != nil {

@@ -92,8 +92,8 @@ type execution struct {
 	saved *journal.Entry
 	entry journal.Entry
 	work  journal.Work
-	// resumed is set once a call under the open attempt may have been made.
-	resumed bool
+	// called is set once a call under the open attempt may have been made, and resumed unless AWS turned each away.
+	called, resumed bool
 	// secrets are values to look for in what AWS says, beside those of the records.
 	secrets []any
 }
@@ -123,7 +123,7 @@ func (x *execution) load(ctx context.Context) error {
 	}
 	x.account = x.Account(&x.part.Context)
 	if x.saved != nil {
-		x.entry, x.resumed = *x.saved, true
+		x.entry, x.called, x.resumed = *x.saved, true, true
 		if x.saved.Work != nil {
 			x.work = *x.saved.Work
 		}

@@ -149,6 +149,15 @@ func TestS4NothingActsOnAStepWhoseCallMayStillRunButAThrottleIsRetriedAtOnce(t *
 	})
 }
 
+func TestS4WhatACallMakesAtItsLastMomentIsStillFound(t *testing.T) {
+	for seed := range uint64(5) {
+		simulate(t, setup{seed: seed, lag: 30 * time.Second}, func(w *world) {
+			w.set(hooks{fault: once("CreateInternetGateway", fault{runsOn, false})})
+			w.converge("Shop", wide(1, noToken))
+		})
+	}
+}
+
 func TestS5AStepWithNoResultStartsNothingThatNeedsIt(t *testing.T) {
 	simulate(t, setup{}, func(w *world) {
 		g := wide(2, noToken, fixedName).with("R1", func(n *node) { n.needs = []string{"R0"} })
@@ -167,9 +176,10 @@ func TestS5AStepWithNoResultStartsNothingThatNeedsIt(t *testing.T) {
 
 func TestS6SettlingOnlyReadsOnTheSDKRouteAndReplaysTheTokenOnCloudControl(t *testing.T) {
 	for operation, c := range map[string]struct {
-		kind  kind
-		sends int
-	}{"CreateRouteTable": {token, 0}, "CreateResource": {cloudControl, 1}} {
+		kind   kind
+		sends  int
+		status events.Status
+	}{"CreateRouteTable": {token, 0, events.Failed}, "CreateResource": {cloudControl, 1, events.Succeeded}} {
 		simulate(t, setup{}, func(w *world) {
 			strike := once(operation, fault{retried, false})
 			creates := w.record(operation, hooks{fault: func(c *sandbox.Call, id string) fault {
@@ -179,8 +189,7 @@ func TestS6SettlingOnlyReadsOnTheSDKRouteAndReplaysTheTokenOnCloudControl(t *tes
 				}
 				return f
 			}})
-			report := w.expect(w.deploy("Shop", wide(1, c.kind)), events.Failed)
-			assert.Equal(w.t, []string{"INTERRUPTED"}, codes(report.Errors))
+			w.expect(w.deploy("Shop", wide(1, c.kind)), c.status)
 			assert.Len(w.t, *creates, c.sends)
 			assert.Len(w.t, w.state("Shop").Resources, c.sends)
 		})
@@ -192,13 +201,14 @@ func TestThrottlingAndPropagationAreWaitedOutWithNoLambdaHeld(t *testing.T) {
 		simulate(t, setup{}, func(w *world) {
 			w.set(hooks{intercept: refusing("CreateInternetGateway", 2*time.Minute, code, message)})
 			report := w.deploy("Shop", wide(1, noToken))
+			time.Sleep(40 * time.Second) // the first waits are short, and a call sits them out
 			busy := 0
-			for range 120 {
+			for range 80 {
 				time.Sleep(time.Second)
 				w.locked(func() { busy += min(w.invoking, 1) })
 			}
 			w.expect(report, events.Succeeded)
-			assert.Less(w.t, busy, 20, "seconds in which a function ran")
+			assert.Less(w.t, busy, 5, "seconds in which a function ran")
 		})
 	}
 }
