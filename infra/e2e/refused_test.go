@@ -11,6 +11,15 @@ import (
 	"updraft/infra/sandbox"
 )
 
+// readableReport waits for the run to end, since <action>.txt follows the run's own report.
+func (s *stack) readableReport(run result) string {
+	_, err := s.Workflow().Wait(s.t.Context(), run.Run)
+	require.NoError(s.t, err)
+	text, err := s.user.Get(s.t.Context(), sandbox.Bucket, events.TextReportKey(s.Name, run.Action))
+	require.NoError(s.t, err)
+	return string(text)
+}
+
 func TestABadKeyIsRefusedWithItsCauseAndTouchesNothing(t *testing.T) {
 	t.Parallel()
 	s := newStack(t)
@@ -72,9 +81,7 @@ func TestABadTemplateIsRefusedWithCauseAndLineAndTouchesNothing(t *testing.T) {
 		assert.Equal(t, c.code, first.Code, "%s: %s", name, first)
 		assert.Equal(t, c.line, first.Line, "%s: %s", name, first)
 		assert.Contains(t, first.Message, c.cause, name)
-		readable, err := s.user.Get(t.Context(), sandbox.Bucket, events.TextReportKey(s.Name, events.Deploy))
-		require.NoError(t, err)
-		assert.Contains(t, string(readable), first.String(), name)
+		assert.Contains(t, s.readableReport(run), first.String(), name)
 	}
 	assert.Equal(t, changes, s.changes())
 	assert.Equal(t, before, s.state())

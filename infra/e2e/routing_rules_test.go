@@ -94,9 +94,7 @@ func TestR4ADropRoutesWithALineThatNamesTheKeysAndTheOverride(t *testing.T) {
 	assert.Contains(t, line.Message, "--prefer-sdk-route "+capacityEntry+","+scalingEntry)
 	assert.Equal(t, []events.Problem{line}, run.Notes)
 	assert.Equal(t, map[string]any{"MaxExecutionEnvironments": 5.0}, r.live()["FunctionScalingConfig"])
-	readable, err := r.user.Get(t.Context(), sandbox.Bucket, events.TextReportKey(r.Name, events.Deploy))
-	require.NoError(t, err)
-	assert.Contains(t, string(readable), line.Message)
+	assert.Contains(t, r.readableReport(run), line.Message)
 }
 
 func (r *routed) table(stream string) string {
