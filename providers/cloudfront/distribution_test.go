@@ -85,8 +85,11 @@ func TestAnUpdateSendsEveryValueAndKeepsWhatOthersSet(t *testing.T) {
 	in := conformance.Sent[sdk.UpdateDistributionInput](s)[1]
 	sent := in.DistributionConfig
 	assert.Equal(t, []string{"2", "first", "from Firewall Manager"}, []string{*in.IfMatch, *sent.CallerReference, *sent.WebACLId})
-	assert.Nil(t, sent.DefaultCacheBehavior.ForwardedValues, "CloudFront refuses it beside a cache policy")
-	assert.Nil(t, sent.DefaultCacheBehavior.MinTTL)
+	legacy := kit.To[struct {
+		ForwardedValues *types.ForwardedValues
+		MinTTL          *int64
+	}](sent.DefaultCacheBehavior)
+	assert.Zero(t, legacy, "CloudFront refuses these beside a cache policy")
 	for _, quantity := range []*int32{
 		sent.Aliases.Quantity, sent.CacheBehaviors.Quantity, sent.CustomErrorResponses.Quantity, sent.OriginGroups.Quantity,
 		sent.Origins.Items[0].CustomHeaders.Quantity, sent.DefaultCacheBehavior.LambdaFunctionAssociations.Quantity,
