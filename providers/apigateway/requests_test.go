@@ -194,3 +194,17 @@ func TestADeploymentLeavesItsStage(t *testing.T) {
 		})
 	}
 }
+
+func TestAThrottledDeploymentIsNoPossibleOrphan(t *testing.T) {
+	b := scripted(t, "Deployment")
+	req := b.Request(providers.Create, conformance.Properties(t, `{"RestApiId":"a"}`), nil)
+	for _, resumed := range []bool{false, true} {
+		b.Refuse("CreateDeployment", "TooManyRequestsException", "")
+		req.Resumed = resumed
+		_, err := b.Provider.Create(t.Context(), req)
+		var failure *providers.Error
+		require.ErrorAs(t, err, &failure)
+		assert.Equal(t, providers.Throttled, failure.Class)
+		assert.Equal(t, !resumed, failure.Spent, "only an attempt that is known to have made nothing is closed")
+	}
+}

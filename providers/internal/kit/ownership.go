@@ -152,6 +152,9 @@ func (o *Operation) establish() error {
 		o.Created(o.ID)
 	case !o.memo.Created && classify(err, d.Errors).Class == providers.AlreadyExists:
 		return o.contest(err, resumed)
+	case d.Creation == Mints && !resumed && !o.memo.Created && classify(err, d.Errors).Class == providers.Throttled:
+		// Nothing was made. Closing the attempt says so in the journal; resuming it would search for an orphan.
+		return &providers.Error{Class: providers.Throttled, Spent: true, Err: classify(err, d.Errors).Err}
 	}
 	if o.memo.Created {
 		o.memo.Waiting, o.memo.ReadBack = d.status != nil && !o.settled, err != nil
