@@ -36,6 +36,12 @@ func (a *Account) mendFor(c *wire.Call) wire.Handler {
 		}
 	case "lambda":
 		return a.function
+	case "ecr":
+		return a.repository
+	case "kms":
+		if strings.Contains(c.Operation, "KeyRotation") && c.Operation != "ListKeyRotations" {
+			return a.keyRotation
+		}
 	case "logs":
 		return a.logGroup
 	case "events":
