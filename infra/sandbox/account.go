@@ -59,7 +59,13 @@ func (s *Sandbox) connect(ctx context.Context) (id string, err error) {
 	// A bare transport takes no proxy and follows no redirect, so nothing but the target is reached.
 	transport := &http.Transport{MaxIdleConnsPerHost: 64, DisableCompression: true}
 	s.onClose(transport.CloseIdleConnections)
-	s.account = func(c *Call) *Response { return s.forward(transport, target, c) }
+	forward := func(c *Call) *Response { return s.forward(transport, target, c) }
+	s.account = func(c *Call) *Response {
+		if c.IsCBOR() {
+			return c.InJSON(forward)
+		}
+		return forward(c)
+	}
 
 	r := s.account(wire.NewQuery(ctx, "sts", url.Values{"Action": {"GetCallerIdentity"}, "Version": {"2011-06-15"}}))
 	var identity struct {

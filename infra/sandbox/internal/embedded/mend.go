@@ -42,6 +42,10 @@ func (a *Account) mendFor(c *wire.Call) wire.Handler {
 		if strings.Contains(c.Operation, "KeyRotation") && c.Operation != "ListKeyRotations" {
 			return a.keyRotation
 		}
+	case "states":
+		if strings.HasSuffix(c.Operation, "StateMachine") {
+			return a.stateMachine
+		}
 	case "logs":
 		return a.logGroup
 	case "events":
