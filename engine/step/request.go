@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"path"
+	"time"
 	"strings"
 
 	"updraft/engine/journal"
@@ -74,6 +75,10 @@ func providerRecord(record *state.Record, via events.Route) *providers.Record {
 	out := &providers.Record{
 		Type: record.Type, PhysicalID: record.ID(), Ref: ref, Properties: known(plan.SentOf(record)), Attributes: plain(record.Attributes),
 		Region: record.Region, Account: record.Account, Dirty: record.Dirty, Created: record.Created,
+	}
+	if record.Rebuild {
+		// It went with its parent, so "not found" is no sign that it is too new to be seen.
+		out.Created = time.Time{}
 	}
 	if record.Attempted != nil {
 		out.Attempted = known(record.Attempted)
