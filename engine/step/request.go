@@ -4,8 +4,8 @@ import (
 	"context"
 	"encoding/json"
 	"path"
-	"time"
 	"strings"
+	"time"
 
 	"updraft/engine/journal"
 	"updraft/engine/plan"
