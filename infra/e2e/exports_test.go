@@ -3,8 +3,11 @@ package e2e
 import (
 	"net/http"
 	"testing"
+	"time"
 
+	"github.com/aws/aws-sdk-go-v2/service/cloudcontrol"
 	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
 
 	"updraft/events"
 	"updraft/infra/sandbox"
@@ -65,6 +68,24 @@ func TestExportOfAnAttributeThatAnUpdateChanges(t *testing.T) {
 	base.deploy(shop("one")).ok()
 	base.other("App").deploy(importerOf("item")).ok()
 	base.refusedUntouched("EXPORT_IN_USE", shop("two"))
+}
+
+func TestExportThatProvesToChangeRollsBack(t *testing.T) {
+	base := newWatchedStack(t)
+	shop := func(v string) string {
+		return resourcesOf(thingLine("Thing", "thing", v)) + "Outputs: {Id: {Value: !GetAtt Thing.Id, Export: {Name: id}}}"
+	}
+	base.deploy(shop("a")).ok()
+	base.other("App").deploy(importerOf("id")).ok()
+	base.deploy(shop("b")).ok()
+
+	// The plan expects an update in place, but the thing is gone, and comes back with another id.
+	_, err := cloudcontrol.NewFromConfig(base.cfg).DeleteResource(t.Context(), &cloudcontrol.DeleteResourceInput{TypeName: new(iotThing), Identifier: new("thing")})
+	require.NoError(t, err)
+	for base.CloudControl().Written(iotThing, "thing") != nil {
+		time.Sleep(time.Millisecond)
+	}
+	assert.Contains(t, base.deploy(shop("c")).is(events.RolledBack, "EXPORT_IN_USE").Errors[0].Message, "App")
 }
 
 // besideCloudFormation gives the account a CloudFormation stack, Legacy, whose output Vpc is exported as legacy-vpc.

@@ -129,6 +129,21 @@ func TestReplacementForAChangedType(t *testing.T) {
 	assert.Contains(t, s.held("Reader"), "v:list")
 }
 
+func TestGoingBackToAReplacedResourceIsGuarded(t *testing.T) {
+	s := newWatchedStack(t)
+	list := func(name string) string {
+		return resourcesOf(resourceLine("List", contactList, "ContactListName: "+name))
+	}
+	const force = "force-stateful-recreation=true"
+	s.deploy(list("one")).ok()
+	s.refuse("^DeleteResource")
+	s.deploy(list("two"), force).ok()
+	s.refuse("")
+	assert.Contains(t, s.refusedUntouched("STATEFUL_REPLACEMENT", list("one")).Message, "two")
+	s.deploy(list("one"), force).ok()
+	assert.Equal(t, []string{"one"}, s.listed(contactList))
+}
+
 func TestReplacedResourceThatCannotBeDeletedStaysInState(t *testing.T) {
 	s := newWatchedStack(t)
 	shop := func(name string) string { return resourcesOf(thingLine("Thing", name, "a")) }

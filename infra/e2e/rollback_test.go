@@ -56,6 +56,34 @@ func TestRollbackUndoesExactlyWhatWasDone(t *testing.T) {
 	assert.Empty(t, s.deploy(before).ok().actions())
 }
 
+func TestRollbackOfAnUpdateThatFailsBetweenCalls(t *testing.T) {
+	s := newWatchedStack(t)
+	queue := func(properties string) string {
+		return resourcesOf(resourceLine("Jobs", "AWS::SQS::Queue", properties))
+	}
+	s.deploy(queue("VisibilityTimeout: 60")).ok()
+	s.taken()
+	s.deploy(queue("VisibilityTimeout: 90, DelaySeconds: 7, Tags: [{Key: k, Value: BROKEN}]")).is(events.RolledBack)
+	requireInOrder(t, s.taken(), "^SetQueueAttributes.*DelaySeconds:7", "^SetQueueAttributes.*DelaySeconds:0")
+	assert.False(t, s.record("Jobs").Dirty)
+	assert.Equal(t, events.InSync, s.run(events.Drift, "").ok().row("Jobs").Drift)
+}
+
+func TestRollbackReachesIntoNestedStacks(t *testing.T) {
+	s := newWatchedStack(t)
+	s.upload("templates/inner.yaml", "Parameters: {Text: {Type: String}}\n"+resourcesOf(queryLine("Query", "!Ref Text"))+"Outputs: {Id: {Value: !Ref Query}}")
+	shop := func(text, last string) string {
+		return resourcesOf(resourceLine("Inner", "AWS::CloudFormation::Stack", "TemplateURL: 'https://updraft.s3.amazonaws.com/templates/inner.yaml', Parameters: {Text: "+text+"}"),
+			thingLine("Reader", "reader", "!GetAtt Inner.Outputs.Id"), thingLine("Last", "last", last, "DependsOn: Reader"))
+	}
+	id := s.deploy(shop("one", "a")).ok().row("Inner/Query").PhysicalID
+	assert.Equal(t, events.ResourceRolledBack, s.deploy(shop("two", "BROKEN")).is(events.RolledBack).row("Inner/Query").Status)
+	assert.Equal(t, []string{id}, s.listed(namedQuery))
+	assert.Contains(t, s.held("Reader"), id)
+	s.deploy(resourcesOf(thingLine("Last", "last", "a"))).ok()
+	assert.Empty(t, s.listed(namedQuery))
+}
+
 func TestRollbackOfAFirstDeployLeavesNoStuckStack(t *testing.T) {
 	s := newWatchedStack(t)
 	_, broken := beforeAndAfter("BROKEN")
