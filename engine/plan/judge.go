@@ -125,6 +125,10 @@ func (j *judge) change(mustReplace string) {
 	switch {
 	case j.prior.Type != j.step.Resource.Type:
 		j.replace("the type changes from "+j.prior.Type, false)
+		if route.Custom(j.prior.Type) && route.Custom(j.step.Resource.Type) && j.step.Restore == nil && !j.prior.Unfinished {
+			j.Errors = append(j.Errors, problem("CUSTOM_TYPE_CHANGED", "",
+				"a custom resource's Type cannot change from %s: the old one's Delete could remove what the new one's Create has made. Keep the Type, or remove the resource in a deploy of its own first", j.prior.Type))
+		}
 	case j.recreateOption() != "":
 		j.replace(j.recreateOption()+" names it", j.recreateDeletesFirst())
 	case j.prior.Rebuild:

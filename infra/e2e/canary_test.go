@@ -7,6 +7,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/aws/aws-sdk-go-v2/service/iam"
+	lambdatypes "github.com/aws/aws-sdk-go-v2/service/lambda/types"
 	ssmtypes "github.com/aws/aws-sdk-go-v2/service/ssm/types"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -49,6 +51,8 @@ Resources:
   Secure:
     Type: AWS::DirectoryService::SimpleAD
     Properties: {Name: a.example, Size: Small, Password: '{{resolve:ssm-secure:/{name}/secure}}', VpcSettings: {VpcId: v, SubnetIds: [s]}}
+  AccessKey: {Type: 'AWS::IAM::AccessKey', Properties: {UserName: '{name}'}}
+  Echo: {Type: 'Custom::Echo', Properties: {ServiceToken: '{handler}', Id: !Ref Defaulted, Value: !Ref Key}}
   Nested:
     Type: AWS::CloudFormation::Stack
     Properties: {TemplateURL: 'https://updraft.s3.amazonaws.com/templates/nested.yaml', Parameters: {Shown: !Ref Key}}
@@ -62,6 +66,8 @@ Resources:
           arn: !GetAtt NamedByReference.Arn
           url: !Ref Queue
           value: !GetAtt Stored.Value
+          attribute: !GetAtt AccessKey.SecretAccessKey
+          echoed: !Sub ${Echo} ${Echo.Value}
           nested: !GetAtt Nested.Outputs.Shown
           managed: '{{resolve:secretsmanager:{name}-db:SecretString:password}}'
           extra: !Ref Extra
@@ -82,7 +88,17 @@ func TestCanarySecretIsOnlyEverSealed(t *testing.T) {
 	s.storeParameter("secure", "CANARY-secure", ssmtypes.ParameterTypeSecureString)
 	s.upload("templates/nested.yaml", "Parameters: {Shown: {Type: String}}\n"+
 		resourcesOf(thingLine("Inner", "", "!Ref Shown"))+"Outputs: {Shown: {Value: !Ref Shown}}")
-	with := func(parameters string) string { return withSettings(canaryTemplate, "parameters: {"+parameters+"}") }
+	_, err := iam.NewFromConfig(s.cfg).CreateUser(t.Context(), &iam.CreateUserInput{UserName: &s.name})
+	require.NoError(t, err)
+	s.Use(func(c *sandbox.Call, next sandbox.Handler) *sandbox.Response {
+		response := next(c)
+		if c.Operation == "CreateAccessKey" {
+			response.Body = bytes.Replace(response.Body, []byte("<SecretAccessKey>"), []byte("<SecretAccessKey>CANARY-attribute"), 1)
+		}
+		return response
+	})
+	template := strings.Replace(canaryTemplate, "{handler}", s.customHandler(lambdatypes.RuntimeProvidedal2023).arn, 1)
+	with := func(parameters string) string { return withSettings(template, "parameters: {"+parameters+"}") }
 	const first = "Key: CANARY-one, Keys: 'CANARY-a,CANARY-b', Passed: '{{resolve:secretsmanager:{name}-passed}}'"
 
 	s.diff(with(first)).ok()
@@ -91,7 +107,7 @@ func TestCanarySecretIsOnlyEverSealed(t *testing.T) {
 	assert.Contains(t, failed.Errors[0].Message, "managed", "AWS's message quotes the request")
 	s.deploy(with(first)).ok()
 	sent := strings.Join(s.taken(), "\n")
-	for _, secret := range []string{"one", "b", "default", "passed", "managed", "whole", "secure"} {
+	for _, secret := range []string{"one", "b", "default", "passed", "managed", "whole", "secure", "attribute"} {
 		assert.Contains(t, sent, "CANARY-"+secret, "the account gets the real value")
 	}
 

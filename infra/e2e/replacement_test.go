@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -127,6 +128,14 @@ func TestReplacementForAChangedType(t *testing.T) {
 	assert.Equal(t, contactList, s.record("Item").Type)
 	assert.Empty(t, s.listed(namedQuery))
 	assert.Contains(t, s.held("Reader"), "v:list")
+}
+
+func TestReplacementOfOneCustomTypeByAnotherIsRefused(t *testing.T) {
+	s, h := newCustomStack(t)
+	s.deploy(h.template("Value: a")).ok()
+	h.requests()
+	s.deploy(strings.Replace(h.template("Value: a"), "Custom::Thing", "Custom::Other", 1)).is(events.Refused, "CUSTOM_TYPE_CHANGED")
+	assert.Empty(t, h.requests())
 }
 
 func TestGoingBackToAReplacedResourceIsGuarded(t *testing.T) {
