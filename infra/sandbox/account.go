@@ -2,6 +2,7 @@ package sandbox
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/xml"
 	"fmt"
@@ -105,6 +106,9 @@ func (s *Sandbox) forward(transport http.RoundTripper, target *url.URL, c *Call)
 	if response.StatusCode == http.StatusInternalServerError && strings.HasPrefix(response.Header.Get("Content-Type"), "text/html") {
 		return c.Fail(response.StatusCode, "InternalFailure",
 			fmt.Sprintf("the emulator at %s failed on %s %s, and may lack that call: see its log", target, c.Service, c.Operation))
+	}
+	if response.StatusCode == http.StatusNotFound && bytes.Contains(body, []byte("The requested URL was not found on the server")) {
+		return cmp.Or(c.UnsetLambdaSetting(), c.Unsupported("the emulator at "+target.String()+" lacks that call"))
 	}
 	response.Header.Del("Connection")
 	response.Header.Del("Access-Control-Allow-Origin")

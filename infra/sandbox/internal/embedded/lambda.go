@@ -31,6 +31,8 @@ func (a *Account) function(c *wire.Call) *wire.Response {
 	switch part {
 	case "concurrency":
 		return a.functionSetting(c, name, part, "{}")
+	case "provisioned-concurrency":
+		return cmp.Or(c.UnsetLambdaSetting(), c.Unsupported(remedy))
 	case "recursion-config":
 		return a.functionSetting(c, name, part, `{"RecursiveLoop":"Terminate"}`)
 	case "runtime-management-config":

@@ -13,6 +13,9 @@ func (a *Account) bucket(c *wire.Call) *wire.Response {
 	switch setting := s3mem.Subresource(c.Request); setting {
 	case "":
 		r := a.forward(c)
+		if ownership := c.Request.Header.Get("X-Amz-Object-Ownership"); c.Operation == "CreateBucket" && r.OK() && ownership != "" {
+			a.keep("bucket "+c.Bucket, "ownershipControls", "<OwnershipControls><Rule>"+wire.Element("ObjectOwnership", ownership)+"</Rule></OwnershipControls>")
+		}
 		if c.Operation == "DeleteBucket" && r.OK() {
 			delete(a.kept, "bucket "+c.Bucket)
 		}
