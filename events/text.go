@@ -61,14 +61,16 @@ func (a ResourceAction) Mark() string {
 func (r *Report) HasChanges() bool {
 	return slices.ContainsFunc(r.Resources, func(resource Resource) bool {
 		if r.Action == Drift {
-			return resource.drifted()
+			return resource.Drifted()
 		}
 		return resource.changed()
 	})
 }
 
 func (r Resource) changed() bool { return r.Action != ActionNone && r.Action != "" }
-func (r Resource) drifted() bool { return r.Drift == Modified || r.Drift == Deleted }
+
+// Drifted reports whether the resource was found modified or deleted.
+func (r Resource) Drifted() bool { return r.Drift == Modified || r.Drift == Deleted }
 
 // Text returns the readable report: the Changes, then the Summary.
 func (r *Report) Text() string { return r.Changes() + r.Summary() }
@@ -146,7 +148,7 @@ func (r *Report) Tally() string {
 		}
 	}
 	rank := []string{
-		"failed", "to create", "created", "to update", "updated", "to replace", "replaced", "to delete", "deleted", "modified",
+		"failed", "to create", "created", "to update", "updated", "to replace", "replaced", "to delete", "deleted", "modified", "accepted",
 		"to import", "imported", "to retain", "retained", "rolled back", "skipped", "not started", "unknown", "in sync", "unchanged",
 	}
 	slices.SortStableFunc(order, func(a, b string) int { return slices.Index(rank, a) - slices.Index(rank, b) })
@@ -160,6 +162,8 @@ func (r Resource) outcome(run Action) string {
 	switch {
 	case run == Drift && r.Drift != "":
 		return strings.ReplaceAll(string(r.Drift), "-", " ")
+	case run == Accept && r.Drifted():
+		return "accepted"
 	case r.Status != ResourceFailed && !r.changed():
 		return "unchanged"
 	case r.Status == ResourcePlanned:

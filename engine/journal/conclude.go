@@ -143,7 +143,26 @@ func (c *conclusion) refreshOutputs() {
 
 func (c *conclusion) reverted() {
 	c.succeedIf(c.Last().Succeeded() && c.Next(false, nil) == nil && c.Logs[0].Succeeded())
+	c.keepUnreverted(c.Logs[1])
 	c.refreshOutputs()
+}
+
+// keepUnreverted gives each resource that was not put back its record again. A revert starts from the account's
+// values, and to commit those would be to accept the drift.
+func (c *conclusion) keepUnreverted(log *Log) {
+	for i, step := range log.Phase.Steps {
+		entry, have := log.Entries[i], c.contents.Resources[step.Resource.Address]
+		if entry.Succeeded() || have != nil && have.Instance != step.Restore.Instance {
+			continue
+		}
+		record := step.Restore.Copy()
+		if have == nil {
+			record.Dirty = record.Dirty || !step.Prior.Missing // the revert itself deleted it
+		} else if record.Rebuild = have.Rebuild; entry != nil && entry.Record != nil && have.Dirty {
+			record.Dirty, record.Attempted = true, plan.SentOf(have)
+		}
+		c.contents.Resources[step.Resource.Address] = record
+	}
 }
 
 func (c *conclusion) inspected() {
@@ -158,6 +177,9 @@ func (c *conclusion) inspected() {
 	case events.Accept:
 		c.contents = c.observed()
 		c.succeedIf(reads.Succeeded())
+		if !slices.ContainsFunc(c.report.Resources, events.Resource.Drifted) {
+			return
+		}
 		c.note("ACCEPTED", "state now holds the account's values. The next deploy restores the template's, and makes deleted resources again, unless the template is edited to match")
 	default:
 		c.succeedIf(c.ran(reads))

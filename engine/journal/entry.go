@@ -36,8 +36,9 @@ type Entry struct {
 	Record *state.Record `json:"record,omitempty"`
 	// Work is set until there is a result.
 	Work *Work `json:"work,omitempty"`
-	// Observed holds the account's values where a read found drift.
-	Observed []Observed       `json:"observed,omitempty"`
+	// Observed holds the account's values where a read found drift, and Ignored where ignore-drift excuses it.
+	Observed []value.Edit     `json:"observed,omitempty"`
+	Ignored  []value.Edit     `json:"ignored,omitempty"`
 	Errors   []events.Problem `json:"errors,omitempty"`
 	Warnings []events.Problem `json:"warnings,omitempty"`
 	Notes    []events.Problem `json:"notes,omitempty"`
@@ -75,20 +76,6 @@ type Attempt struct {
 	// Memo is the provider's JSON, as a string or a Secret.
 	Memo    any       `json:"memo,omitempty"`
 	Started time.Time `json:"started"`
-}
-
-// Observed is the account's value at a path of object keys. It is nil where the account has none.
-type Observed struct {
-	Keys  []string `json:"keys"`
-	Value any      `json:"value"`
-}
-
-// Overlay returns properties with the observed values in place of their own.
-func Overlay(properties map[string]any, observed []Observed) map[string]any {
-	for _, each := range observed {
-		properties = value.With(properties, each.Keys, each.Value)
-	}
-	return properties
 }
 
 // Finished reports whether the step has a result. It may be called on nil.

@@ -54,7 +54,7 @@ func (r *Run) Next(cancelled bool, objections []events.Problem) *plan.Phase {
 		}
 	case plan.Reading:
 		if h.Action == events.Revert && len(r.unrevertable()) == 0 {
-			next = plan.Restore(plan.Reverting, r.observed(), last.Phase.Base)
+			next = r.revert()
 		}
 	case plan.Reverting:
 		if last.Succeeded() && len(contents.Retiring) > len(h.Before.Retiring) {
@@ -118,10 +118,24 @@ func (r *Run) observed() state.Contents {
 			continue
 		}
 		record := step.Prior.Copy()
-		record.Properties, record.Missing = Overlay(record.Properties, entry.Observed), entry.Row.Drift == events.Deleted
+		record.Properties, record.Missing = value.Apply(record.Properties, entry.Observed), entry.Row.Drift == events.Deleted
 		contents.Resources[step.Resource.Address] = record
 	}
 	return contents
+}
+
+// revert plans the way from what the reads found back to the records.
+func (r *Run) revert() *plan.Phase {
+	reads := r.Logs[0]
+	ignored := map[string][]value.Edit{}
+	for i, entry := range reads.Entries {
+		ignored[reads.Phase.Steps[i].Resource.Address] = entry.Ignored
+	}
+	phase := plan.Restore(plan.Reverting, r.observed(), reads.Phase.Base)
+	for i, step := range phase.Steps {
+		phase.Steps[i].Ignored = ignored[step.Resource.Address]
+	}
+	return phase
 }
 
 // unrevertable refuses to bring back, unasked, a resource that would come back without its data.
@@ -129,7 +143,8 @@ func (r *Run) unrevertable() []events.Problem {
 	var problems []events.Problem
 	contents := r.observed()
 	for _, address := range contents.Addresses() {
-		if record := contents.Resources[address]; record.Missing && plan.Stateful(record.Type) && !slices.Contains(r.Header.Options.RecreateEmpty, address) {
+		record, accepted := contents.Resources[address], r.Header.Before.Resources[address].Missing
+		if record.Missing && !accepted && plan.Stateful(record.Type) && !slices.Contains(r.Header.Options.RecreateEmpty, address) {
 			problems = append(problems, events.Problem{Code: "STATEFUL_REVERT", LogicalID: address, Message: fmt.Sprintf(
 				"%s was deleted, and would come back empty. If that is meant, add --recreate-empty %s", record.PhysicalID, address)})
 		}

@@ -138,6 +138,8 @@ type Step struct {
 	FromRecords map[string]*state.Record `json:"fromRecords,omitempty"`
 	// Restore is the record that a rollback or a revert goes back to.
 	Restore *state.Record `json:"restore,omitempty"`
+	// Ignored holds the account's values under ignore-drift, which a revert's update leaves as they are.
+	Ignored []value.Edit `json:"ignored,omitempty"`
 	// Held is what other records of the stack occupy: a create may take it over, and a delete leaves it.
 	Held []string `json:"held,omitempty"`
 	// Retained is what the stack once left in the account, of this type.

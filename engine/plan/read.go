@@ -21,9 +21,10 @@ func Inspect(req Request) *Plan {
 	siblings := map[string][]*state.Record{}
 	for _, address := range addresses {
 		record := base.Resources[address]
-		for _, read := range record.Reads {
-			if other := base.Resources[read]; other != nil {
-				siblings[read], siblings[address] = append(siblings[read], record), append(siblings[address], other)
+		// One that gives another's name as text has only DependsOn to show it.
+		for _, need := range slices.Compact(slices.Sorted(slices.Values(slices.Concat(record.Reads, record.Needs)))) {
+			if other := base.Resources[need]; other != nil {
+				siblings[need], siblings[address] = append(siblings[need], record), append(siblings[address], other)
 			}
 		}
 	}
@@ -35,6 +36,8 @@ func Inspect(req Request) *Plan {
 		switch {
 		case len(p.Options.Only) > 0 && !named(p.Options.Only, address):
 			row.Drift, row.Reason = events.DriftUnknown, "the option only leaves it out"
+		case record.Missing:
+			row.Drift, row.Reason = events.InSync, "its deletion was accepted. The next deploy makes it again, if the template still has it"
 		case route.Inert(record.Type):
 			row.Drift = events.InSync
 		case route.Custom(record.Type):

@@ -63,6 +63,8 @@ func Restore(kind PhaseKind, current, target state.Contents) *Phase {
 		case kind == RollingBack && have != nil && (have.Missing || have.Unfinished && want.Unfinished) && have.Instance == want.Instance,
 			kind == RollingBack && (want.Missing || want.Unfinished):
 			continue // the deploy did not break it, so its rollback does not mend it
+		case kind == Reverting && want.Missing:
+			continue // its deletion was accepted
 		case !gone && !follows && (!have.Dirty || untouched(have, want)) && value.Equal(SentOf(have), SentOf(want)):
 			record := have.Copy()
 			record.Properties, record.LeftOut, record.Declaration = want.Properties, want.LeftOut, want.Declaration

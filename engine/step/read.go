@@ -2,18 +2,22 @@ package step
 
 import (
 	"context"
-	"maps"
 	"slices"
-	"strings"
 	"time"
 
-	"updraft/engine/journal"
 	"updraft/engine/plan"
 	"updraft/engine/route"
 	"updraft/engine/state"
 	"updraft/engine/value"
 	"updraft/events"
 	"updraft/providers"
+)
+
+const (
+	// readPatience is how long a read is tried again. It outlasts the time for which "not found" is doubted after a
+	// create, and leaves the call time for its result.
+	readPatience     = 40 * time.Second
+	longestReadPause = 4 * time.Second
 )
 
 // observe reads a resource. A read changes nothing, so it has no intent, and is retried within the call.
@@ -26,11 +30,11 @@ func (x *execution) observe(ctx context.Context, record *state.Record) (provider
 	}
 	inner, cancel := bounded(ctx)
 	defer cancel()
-	for wait := time.Second; ; wait *= 2 {
+	for wait := time.Second; ; wait = min(2*wait, longestReadPause) {
 		req.Now = x.Now()
 		seen, err := x.account.Provider(record.Type, via).Read(inner, req)
 		class := providers.ClassOf(err)
-		if err == nil || class != providers.Throttled && class != providers.Transient && class != providers.Unclear || x.Now().Sub(x.began)+wait > longestCall {
+		if err == nil || class != providers.Throttled && class != providers.Transient && class != providers.Unclear || x.Now().Sub(x.began)+wait > readPatience {
 			return seen, err
 		}
 		time.Sleep(x.jitter(wait))
@@ -43,10 +47,10 @@ func (x *execution) inspect(ctx context.Context) error {
 	seen, err := x.observe(ctx, x.step.Prior)
 	switch {
 	case err == nil:
-		if row.Differences, x.entry.Observed = x.compare(x.step.Prior, &seen); len(row.Differences) > 0 {
+		found := compare(x.step.Prior, &seen, x.redactor())
+		row.Differences, x.entry.Observed, x.entry.Ignored = found.differences, found.observed, found.ignored
+		if row.Drift = events.InSync; len(row.Differences) > 0 {
 			row.Drift = events.Modified
-		} else {
-			row.Drift = events.InSync
 		}
 	case providers.ClassOf(err) == providers.NotFound:
 		row.Drift = events.Deleted
@@ -55,50 +59,6 @@ func (x *execution) inspect(ctx context.Context) error {
 		return x.fail(ctx, x.problem("READ_FAILED", "%v", err))
 	}
 	return x.finish(ctx, events.ResourceDone)
-}
-
-// compare keeps the differences that count, masked, with the account's values around them.
-func (x *execution) compare(record *state.Record, seen *providers.Observation) ([]events.Difference, []journal.Observed) {
-	var differences []events.Difference
-	var observed []journal.Observed
-	redactor := x.redactor()
-	for _, d := range seen.Differences {
-		keys, recorded, actual := locate(d.Path, record.Properties, seen.Properties)
-		// What a secret reference gives may be rotated at any time, so it is not compared. Items of a list can
-		// come back in any order, so that holds for a whole list that has one.
-		if plan.HasReference(recorded) || slices.ContainsFunc(record.IgnoreDrift, func(path string) bool { return value.Under(d.Path, path) }) {
-			continue
-		}
-		difference := events.Difference{Path: d.Path, Expected: value.Mask(redactor.Mark(d.Expected)), Actual: value.Mask(redactor.Mark(d.Actual))}
-		if actual = redactor.Mark(actual); value.HasSecret(recorded) {
-			difference.Expected, difference.Actual = events.SecretText, events.SecretText
-			if actual != nil {
-				actual = value.Secret{Value: value.Reveal(actual)}
-			}
-		}
-		differences = append(differences, difference)
-		if !slices.ContainsFunc(observed, func(o journal.Observed) bool { return slices.Equal(o.Keys, keys) }) {
-			observed = append(observed, journal.Observed{Keys: keys, Value: actual})
-		}
-	}
-	return differences, observed
-}
-
-// locate follows a dotted path as far as both sides are objects. A key may itself have dots.
-func locate(path string, recorded, actual map[string]any) (keys []string, left, right any) {
-	key, _, _ := strings.Cut(path, ".")
-	for _, candidate := range slices.Concat(slices.Collect(maps.Keys(recorded)), slices.Collect(maps.Keys(actual))) {
-		if len(candidate) > len(key) && (path == candidate || strings.HasPrefix(path, candidate+".")) {
-			key = candidate
-		}
-	}
-	innerRecorded, ok := recorded[key].(map[string]any)
-	innerActual, alsoOK := actual[key].(map[string]any)
-	if !ok || !alsoOK || key == path {
-		return []string{key}, recorded[key], actual[key]
-	}
-	keys, left, right = locate(path[len(key)+1:], innerRecorded, innerActual)
-	return append([]string{key}, keys...), left, right
 }
 
 // adopt records an existing resource. The record holds the account's values where they differ from the
@@ -138,10 +98,10 @@ func (x *execution) adopt(ctx context.Context) error {
 		seen.Differences = slices.DeleteFunc(seen.Differences, func(d providers.Difference) bool {
 			return slices.ContainsFunc(unknown, func(key string) bool { return value.Under(d.Path, key) })
 		})
-		differences, observed := x.compare(record, &seen)
-		x.entry.Row.Differences, record.Properties = differences, journal.Overlay(record.Properties, observed)
-		if len(differences) > 0 {
-			x.warn(x.problem("IMPORT_DIFFERS", "it differs from the template in %d places. The next deploy makes it match the template", len(differences)))
+		found := compare(record, &seen, x.redactor())
+		x.entry.Row.Differences, record.Properties = found.differences, value.Apply(record.Properties, found.observed)
+		if len(found.differences) > 0 {
+			x.warn(x.problem("IMPORT_DIFFERS", "it differs from the template in %d places. The next deploy makes it match the template", len(found.differences)))
 		}
 	}
 	x.entry.Record = record

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"updraft/engine/value"
+	"updraft/schema"
 )
 
 // declaration is a resource as its template declares it.
@@ -198,6 +199,10 @@ func (s *site) readMetadata(d *declaration) {
 	for _, item := range itemsOf(metadata.Get("ignore-drift")) {
 		if path, ok := s.publicText(item, "a path under ignore-drift"); ok && path != "" {
 			d.IgnoreDrift = append(d.IgnoreDrift, path)
+			property, _, _ := strings.Cut(path, ".")
+			if facts := schema.Lookup(d.Type); facts != nil && facts.Provisionable && facts.At(property) == nil {
+				s.warn(codeIgnored, item.Line, "ignore-drift names %s, but %s has no property %s; write a dotted path that starts at a key of Properties", path, d.Type, property)
+			}
 		}
 	}
 	if init := metadata.Get("AWS::CloudFormation::Init"); init != nil {

@@ -51,7 +51,7 @@ func (h *handler) handle(ctx context.Context, call statemachine.Call[statemachin
 	}
 	outcome, err := h.runner.Run(ctx, job)
 	if err != nil {
-		h.Log.ErrorContext(ctx, "step interrupted", "run", pass.Run, "logicalId", lane.LogicalID, "error", err)
+		h.logInterruption(ctx, lane, outcome, err)
 		return lane, err
 	}
 	line := describe(outcome)
@@ -84,6 +84,15 @@ func (h *handler) handle(ctx context.Context, call statemachine.Call[statemachin
 		"phase", line.Phase, "type", line.Type, "action", line.Action, "route", line.Route, "outcome", line.Outcome, "detail", line.Detail)
 	lane.Line = line
 	return lane.Continue(queue, h.Now()), nil
+}
+
+// logInterruption names the stack if the step got as far as reading its plan.
+func (h *handler) logInterruption(ctx context.Context, lane statemachine.Lane, outcome step.Outcome, err error) {
+	log, logicalID := h.Log, lane.LogicalID
+	if outcome.Part != nil {
+		log, logicalID = log.With("stack", outcome.Part.Context.Stack), outcome.Step.Resource.Address
+	}
+	log.ErrorContext(ctx, "step interrupted", "run", lane.Pass.Run, "logicalId", logicalID, "error", err)
 }
 
 func describe(outcome step.Outcome) *statemachine.Line {

@@ -27,9 +27,6 @@ const (
 	settlePeriod = 5 * time.Minute
 	// lookBack is how far back closed executions are listed, for those that died before their first call.
 	lookBack = time.Hour
-	// Scheduled drift runs start driftGap apart, or closer if they would not all start within driftWindow.
-	driftGap    = 5 * time.Second
-	driftWindow = 50 * time.Minute
 )
 
 // event is a schedule's task, or an execution's change of status.
@@ -121,29 +118,4 @@ func (s sweeper) settle(ctx context.Context, subject statemachine.Start) error {
 	run := fmt.Sprintf("%s-settle-%x", strings.TrimRight(subject.Stack[:min(len(subject.Stack), 36)], "-"), sum[:10])
 	s.Log.InfoContext(ctx, "settling a dead run", "stack", subject.Stack, "run", subject.Run, "by", run)
 	return install.Start(ctx, s.Installation, run, statemachine.Start{Run: run, Stack: subject.Stack, Action: statemachine.Settle, Subject: &subject})
-}
-
-// drift starts a run for every stack. Each waits its turn inside its own execution.
-func (s sweeper) drift(ctx context.Context) error {
-	stacks, err := state.Stacks(ctx, s.State)
-	failures, now := []error{err}, s.Now()
-	gap := min(driftGap, driftWindow/time.Duration(max(len(stacks), 1)))
-	started := 0
-	for _, stack := range stacks {
-		object, err := s.State.Get(ctx, state.Key(stack))
-		if err != nil || object == nil {
-			failures = append(failures, err)
-			continue
-		}
-		// State that cannot be read gets its run too, which then says so.
-		if current, err := state.Decode(object.Body); err == nil && !current.Exists {
-			continue
-		}
-		run := events.ScheduledRunID(stack, now)
-		failures = append(failures, install.Start(ctx, s.Installation, run, statemachine.Start{
-			Run: run, Stack: stack, Action: string(events.Drift), By: "schedule", Delay: statemachine.Seconds(gap * time.Duration(started)),
-		}))
-		started++
-	}
-	return errors.Join(failures...)
 }

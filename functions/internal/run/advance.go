@@ -19,9 +19,11 @@ import (
 const (
 	// maxStalls is how many passes in a row may get nowhere before their steps are given up.
 	maxStalls = 12
-	// Throttling narrows a run down to minWidth lanes. Reads, which nobody waits for, start at readWidth.
-	minWidth  = 4
-	readWidth = 10
+	// Throttling narrows a run down to minWidth lanes. Reads keep to readWidth, and those of a scheduled run,
+	// which nobody waits for, to scheduledWidth.
+	minWidth       = 4
+	readWidth      = 10
+	scheduledWidth = 2
 )
 
 // advance works out from the journal what is left.
@@ -120,7 +122,9 @@ func (c *call) pass(ctx context.Context, ref journal.Ref, log *journal.Log, rema
 	}
 	width := c.Width
 	if log.Phase.Kind == plan.Reading {
-		width = min(width, readWidth)
+		if width = min(width, readWidth); c.Key == "" {
+			width = min(width, scheduledWidth)
+		}
 	}
 	if allowance.Steps <= width {
 		width = 0 // it cannot be exceeded, so no lane need be held to a share

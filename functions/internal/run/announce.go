@@ -26,14 +26,19 @@ func (c *call) announce(ctx context.Context, report *events.Report, key string) 
 			switch {
 			case report.Action == events.Diff:
 			case slices.ContainsFunc(report.Stacks, func(s events.StackRun) bool { return alarming(s.Status) }): // that stack has told of it
+			case report.Upload.Key == "" && len(report.Errors) > 0 && report.Errors[0].Code == "STACK_NOT_FOUND": // destroyed before its turn
 			case alarming(report.Status):
 				return c.notify(ctx, fmt.Sprintf("%s %s: %s", report.Action, report.Status, report.Stack), c.failureMessage(report, key))
 			case report.Action == events.Drift:
 				return c.announceDrift(ctx, report, drift)
-			case report.Status == events.Succeeded && (report.Action == events.Revert || report.Action == events.Accept):
-				return c.State.Delete(ctx, "drift/"+report.Stack) // the same drift is news if it comes back
 			}
 			return nil
+		},
+		func() error {
+			if report.Status == events.Refused || report.Action != events.Revert && report.Action != events.Accept {
+				return nil
+			}
+			return c.forgetDrift(ctx, report)
 		})
 	if err != nil {
 		c.Log.ErrorContext(ctx, "run not announced", "stack", report.Stack, "run", report.Run, "error", err)
@@ -50,8 +55,20 @@ func (c *call) announce(ctx context.Context, report *events.Report, key string) 
 		{"RefusedRuns", "Count", count(report.Status == events.Refused)},
 		{"UnannouncedRuns", "Count", count(err != nil)},
 		{"DriftedResources", "Count", count(report.Action == events.Drift) * float64(drift.Modified+drift.Deleted)},
+		{"UnreadResources", "Count", count(report.Action == events.Drift) * float64(unread(report))},
 		{"Duration", "Seconds", report.FinishedAt.Sub(report.StartedAt).Seconds()},
 	})
+}
+
+// unread counts the resources whose read failed.
+func unread(report *events.Report) int {
+	count := 0
+	for _, row := range report.Resources {
+		if row.Drift == events.DriftUnknown && row.Status == events.ResourceFailed {
+			count++
+		}
+	}
+	return count
 }
 
 func alarming(status events.Status) bool {
@@ -68,6 +85,9 @@ func (c *call) announceDrift(ctx context.Context, report *events.Report, drift e
 		fmt.Fprintf(&text, "The stack %s has drifted: %d modified, %d deleted.\n\n", report.Stack, drift.Modified, drift.Deleted)
 		for _, resource := range drift.Resources {
 			fmt.Fprintf(&text, "  %s: %s %s\n", events.Printable(resource.LogicalID), resource.Drift, events.Printable(strings.Join(resource.Paths, ", ")))
+		}
+		if more := drift.Modified + drift.Deleted - len(drift.Resources); more > 0 {
+			fmt.Fprintf(&text, "  and %d more\n", more)
 		}
 		fmt.Fprintf(&text, "\nTo put the account back: updraft revert %s\nTo keep the changes:     updraft accept %[1]s\nReport: s3://%s/%s\n", report.Stack, c.Settings.Bucket, drift.ReportKey)
 		err = c.notify(ctx, "drift: "+report.Stack, text.String())
@@ -135,6 +155,9 @@ func (c *call) measure(ctx context.Context, report *events.Report, metrics []met
 		}{c.Now().UnixMilli(), []directive{{"Updraft", [][]string{{"installation", "action"}}, metrics}}}),
 		slog.String("installation", c.Settings.Bucket), slog.String("action", string(report.Action)),
 		slog.String("stack", report.Stack), slog.String("run", report.Run), slog.String("status", string(report.Status)),
+	}
+	if len(report.Errors) > 0 && report.Errors[0].LogicalID != "" {
+		attrs = append(attrs, slog.String("logicalId", report.Errors[0].LogicalID))
 	}
 	for _, m := range metrics {
 		attrs = append(attrs, slog.Float64(m.Name, m.value))

@@ -97,7 +97,7 @@ func (c *call) nudge(ctx context.Context, ended statemachine.Start) {
 		_, err = c.steer(ctx, a, nil)
 	}
 	if err != nil {
-		c.Log.WarnContext(ctx, "app not moved on", "run", run, "by", ended.Run, "error", err)
+		c.Log.WarnContext(ctx, "app not moved on", "stack", ended.Stack, "run", run, "by", ended.Run, "error", err)
 	}
 }
 

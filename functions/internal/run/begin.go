@@ -118,8 +118,12 @@ func (c *call) begin(ctx context.Context) error {
 		return c.cancelRun(ctx, o, o.upload.Options.Run)
 	case c.action() == events.Cancel:
 		return c.cancel(ctx, o)
+	case lock != nil && c.action() == events.Drift:
+		// What it read in the middle of a deploy would be false. It leaves a dead holder to sweep, since settling
+		// one can change the account.
+		c.pause()
+		return c.showRunning(ctx, c.report(events.Running))
 	case lock != nil && !held && c.action() != events.Diff && !o.upload.Options.DryRun:
-		// A drift run waits too: what it read in the middle of a deploy would be false.
 		return errors.Join(c.showRunning(ctx, c.report(events.Running)), c.awaitLock(ctx, o.stack))
 	}
 	return c.plan(ctx, o)

@@ -132,7 +132,9 @@ func (c *call) settleSubject(ctx context.Context) error {
 			c.abort(damage.Code, damage.Message)
 			return nil
 		} else if run != nil {
-			_, report = run.Conclude()
+			if _, report = run.Conclude(); !locks(report.Action) && stack.Serial != run.Header.Serial {
+				discountOverlap(report)
+			}
 		}
 	}
 	_, err = c.publish(ctx, subject, report)

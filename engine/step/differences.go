@@ -1,0 +1,135 @@
+package step
+
+import (
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+
+	"updraft/engine/plan"
+	"updraft/engine/state"
+	"updraft/engine/value"
+	"updraft/events"
+	"updraft/providers"
+)
+
+// comparison is what a read found, as it bears on a record.
+type comparison struct {
+	// differences are those that count, masked.
+	differences []events.Difference
+	// observed takes the record to the account's values at those, and ignored where ignore-drift applies.
+	observed, ignored []value.Edit
+}
+
+func compare(record *state.Record, seen *providers.Observation, redactor value.Redactor) comparison {
+	var c comparison
+	for _, d := range seen.Differences {
+		keys, rest, recorded, actual := locate(d.Path, record.Properties, seen.Properties)
+		// What a secret reference gives may be rotated at any time, so it is not compared. Items of a list can
+		// come back in any order, so that holds for a whole list that has one.
+		if plan.HasReference(recorded) {
+			continue
+		}
+		// The narrowest edit takes in nothing that was not reported, such as another tool's tag beside ours.
+		if inner, ok := descend(rest, recorded); ok {
+			keys, actual = slices.Concat(keys, inner), d.Actual
+		}
+		edit := value.Edit{Keys: keys, Value: redactor.Mark(actual)}
+		difference := events.Difference{Path: d.Path, Expected: value.Mask(redactor.Mark(d.Expected)), Actual: value.Mask(redactor.Mark(d.Actual))}
+		if value.HasSecret(recorded) {
+			difference.Expected, difference.Actual = events.SecretText, events.SecretText
+			if actual != nil {
+				edit.Value = value.Secret{Value: actual}
+			}
+		}
+		if isIgnored(d, record.IgnoreDrift) {
+			c.ignored = addEdit(c.ignored, edit)
+		} else {
+			c.differences, c.observed = append(c.differences, difference), addEdit(c.observed, edit)
+		}
+	}
+	// Where the two cannot be told apart, a revert puts the whole value back.
+	c.ignored = slices.DeleteFunc(c.ignored, func(ignored value.Edit) bool {
+		return slices.ContainsFunc(c.observed, func(o value.Edit) bool { return o.Covers(ignored) || ignored.Covers(o) })
+	})
+	return c
+}
+
+// addEdit keeps edits apart: the wider of two stands.
+func addEdit(edits []value.Edit, edit value.Edit) []value.Edit {
+	if slices.ContainsFunc(edits, func(other value.Edit) bool { return other.Covers(edit) }) {
+		return edits
+	}
+	return append(slices.DeleteFunc(edits, edit.Covers), edit)
+}
+
+// isIgnored reports whether a difference lies under an ignored path, or is an object that holds nothing else.
+func isIgnored(d providers.Difference, paths []string) bool {
+	var below []string
+	for _, path := range paths {
+		if value.Under(d.Path, path) {
+			return true
+		}
+		if rest, ok := strings.CutPrefix(path, d.Path+"."); ok {
+			below = append(below, "it."+rest)
+		}
+	}
+	others := func(side any) map[string]any { return value.Without(value.With(nil, []string{"it"}, side), below...) }
+	return len(below) > 0 && value.Equal(others(d.Expected), others(d.Actual))
+}
+
+// locate follows a dotted path as far as both sides are objects, and returns what is left of it.
+func locate(path string, recorded, actual map[string]any) (keys []string, rest string, left, right any) {
+	key, rest := firstKey(path, slices.AppendSeq(slices.Collect(maps.Keys(recorded)), maps.Keys(actual)))
+	innerRecorded, ok := recorded[key].(map[string]any)
+	innerActual, alsoOK := actual[key].(map[string]any)
+	if !ok || !alsoOK || rest == "" {
+		return []string{key}, rest, recorded[key], actual[key]
+	}
+	keys, rest, left, right = locate(rest, innerRecorded, innerActual)
+	return append([]string{key}, keys...), rest, left, right
+}
+
+// descend follows a path through a recorded value, lists included. It reports false if the value has no such place.
+func descend(path string, recorded any) (keys []string, ok bool) {
+	for path != "" {
+		var key string
+		switch v := recorded.(type) {
+		case map[string]any:
+			key, path = firstKey(path, slices.Collect(maps.Keys(v)))
+			recorded = v[key]
+		case []any:
+			key, path, _ = strings.Cut(path, ".")
+			i, err := strconv.Atoi(key)
+			// A provider counts no blank items.
+			if err != nil || i < 0 || i >= len(v) || slices.ContainsFunc(v, func(item any) bool { return item == nil || item == "" }) {
+				return nil, false
+			}
+			recorded = v[i]
+		default:
+			return nil, false
+		}
+		keys = append(keys, key)
+	}
+	return keys, true
+}
+
+// firstKey takes the first key off a provider's path, in which a key may itself have dots.
+func firstKey(path string, known []string) (key, rest string) {
+	key, _, _ = strings.Cut(path, ".")
+	for _, candidate := range known {
+		if len(candidate) > len(key) && (path == candidate || strings.HasPrefix(path, candidate+".")) {
+			key = candidate
+		}
+	}
+	return key, strings.TrimPrefix(path[len(key):], ".")
+}
+
+// spareIgnored puts the account's values on both sides of a revert's update, where something else owns them. The
+// record keeps the template's, so that the next deploy sees no change there.
+func (x *execution) spareIgnored(req *providers.Request) {
+	if req.Op == providers.Update && len(x.step.Ignored) > 0 {
+		req.Prior.Properties = plain(value.Apply(req.Prior.Properties, x.step.Ignored))
+		req.Desired = plain(value.Apply(req.Desired, x.step.Ignored))
+	}
+}
