@@ -92,7 +92,9 @@ func (j *judge) create() {
 	j.Action = events.ActionCreate
 	j.decide(true, route.Changed)
 	j.Changes = value.Changes(nil, j.Recorded)
-	if j.prior != nil {
+	if j.prior != nil && j.prior.DeleteTried() {
+		j.Reason = "a delete that was reported as failed took effect"
+	} else if j.prior != nil {
 		j.Reason = "it was deleted outside the stack"
 		j.Warnings = append(j.Warnings, problem("RESOURCE_RECREATED", "", "%s was deleted outside the stack, and is made again without any data that it held", j.prior.PhysicalID))
 	}
@@ -118,8 +120,8 @@ func (j *judge) change(mustReplace string) {
 	moving := j.Route.Route != j.prior.Route()
 	toCloudControl := moving && j.Route.Route == events.CloudControl && j.step.Restore == nil
 	immutable := j.Route.Route == events.CloudControl && j.facts != nil && j.facts.Provisionable && !j.facts.Updatable
-	if j.prior.Dirty && !j.prior.Unfinished && j.prior.Attempted == nil && value.Equal(before, j.Sent) {
-		// Only a delete was tried. An update reads the resource, and makes it again only if it is gone or differs.
+	if j.prior.DeleteTried() && value.Equal(before, j.Sent) {
+		// An update reads the resource, and makes it again only if it is gone or differs.
 		immutable = false
 	}
 	switch {

@@ -67,6 +67,9 @@ func (r *Record) Copy() *Record {
 	return &out
 }
 
+// DeleteTried reports whether the operation that did not finish was a delete.
+func (r *Record) DeleteTried() bool { return r.Dirty && !r.Unfinished && len(r.Attempted) == 0 }
+
 // Route is the recorded route.
 func (r *Record) Route() events.Route {
 	if r.ProvisionedBy == "" {

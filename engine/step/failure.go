@@ -119,7 +119,9 @@ func (x *execution) redecide(ctx context.Context, missing bool, mustReplace stri
 	prior := x.work.Subject.Copy()
 	prior.Missing = missing
 	x.entry.Record, x.work.Open = nil, nil
-	if missing && (x.part.Kind == plan.RollingBack || plan.Stateful(prior.Type) && !prior.Unfinished) {
+	// What the stack itself tried to delete is no surprise to find gone, and a rollback owes it back.
+	ownDelete := prior.DeleteTried() && (x.step.Restore == nil || !x.step.Restore.Dirty)
+	if missing && !ownDelete && (x.part.Kind == plan.RollingBack || plan.Stateful(prior.Type) && !prior.Unfinished) {
 		x.entry.Record = prior
 		gone := x.problem("RESOURCE_MISSING", "%s was deleted outside the stack. The next deploy makes it again, without its data; to use a restored one instead, forget this record and import that", prior.PhysicalID)
 		if x.part.Kind != plan.RollingBack {
