@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"updraft/events"
+	"updraft/infra/internal/trial"
 )
 
 // cause pairs one of CloudFormation's refusals with what ours must say: one of the codes, and each thing that
@@ -49,9 +50,9 @@ func (r *replay) checkRefusal(report *events.Report) {
 			unsaid := func(word string) bool { return !strings.Contains(said, strings.ToLower(word)) }
 			return slices.Contains(strings.Fields(c.codes), ours.Code) && !slices.ContainsFunc(match[1:], unsaid)
 		}) {
-			r.fault("%v; CloudFormation gives another cause: %s", outcome(report), r.AWSMessage)
+			r.fault("%v; CloudFormation gives another cause: %s", trial.Outcome(report), r.AWSMessage)
 		}
 		return
 	}
-	r.remarks = append(r.remarks, "the cause is not compared. CloudFormation's: "+r.Error+". Here: "+outcome(report).Error())
+	r.remarks = append(r.remarks, "the cause is not compared. CloudFormation's: "+r.Error+". Here: "+trial.Outcome(report).Error())
 }

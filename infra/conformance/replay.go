@@ -2,15 +2,11 @@ package main
 
 import (
 	"context"
-	"encoding/json"
 	"fmt"
 	"slices"
 	"strings"
 	"time"
 
-	"github.com/aws/aws-sdk-go-v2/service/cloudcontrol"
-
-	"updraft/engine/state"
 	"updraft/engine/value"
 	"updraft/events"
 	"updraft/infra/internal/trial"
@@ -24,7 +20,7 @@ type replay struct {
 	*recording
 	stack   string
 	user    *trial.User
-	account *cloudcontrol.Client
+	account trial.Account
 	// env fills in the placeholders of expected values.
 	env             *strings.Replacer
 	faults, remarks []string
@@ -34,7 +30,7 @@ func newReplay(box *sandbox.Sandbox, c *recording, stack string) *replay {
 	user := trial.New(box.AWSConfig(), sandbox.Bucket)
 	user.Poll = 2 * time.Millisecond
 	return &replay{
-		recording: c, stack: stack, user: user, account: cloudcontrol.NewFromConfig(box.AWSConfig()),
+		recording: c, stack: stack, user: user, account: trial.NewAccount(box.AWSConfig()),
 		env: strings.NewReplacer("{region}", sandbox.Region, "{account}", box.AccountID(), "{partition}", "aws", "{stack}", stack),
 	}
 }
@@ -60,7 +56,7 @@ func (r *replay) play(ctx context.Context) error {
 		}
 	}
 	if r.Error != "" {
-		report, err := r.submit(ctx, events.Deploy, r.template, r.Parameters, nil)
+		report, err := r.user.Submit(ctx, events.Deploy, r.stack, r.template, r.Parameters, nil)
 		if err == nil {
 			r.checkRefusal(report)
 		}
@@ -83,17 +79,17 @@ func (r *replay) deploy(ctx context.Context, template []byte, parameters value.M
 	var report *events.Report
 	for _, action := range actions {
 		var err error
-		if report, err = r.submit(ctx, action, template, parameters, nil); err != nil {
+		if report, err = r.user.Submit(ctx, action, r.stack, template, parameters, nil); err != nil {
 			return nil, err
 		}
 		if consent := consentFor(report); consent != nil {
 			r.remarks = append(r.remarks, fmt.Sprintf("a guard against data loss asked for %v", consent))
-			if report, err = r.submit(ctx, action, template, parameters, consent); err != nil {
+			if report, err = r.user.Submit(ctx, action, r.stack, template, parameters, consent); err != nil {
 				return nil, err
 			}
 		}
 		if report.Status != events.Succeeded {
-			return nil, outcome(report)
+			return nil, trial.Outcome(report)
 		}
 		if changes != nil {
 			r.checkActions(report, changes, updated)
@@ -124,39 +120,9 @@ func consentFor(report *events.Report) map[string]any {
 	return options
 }
 
-// submit uploads a template as it is, and then a deployment file that names it.
-func (r *replay) submit(ctx context.Context, action events.Action, template []byte, parameters value.Map, options map[string]any) (*events.Report, error) {
-	path := "templates/" + r.stack
-	if _, err := r.user.Upload(ctx, path, template); err != nil {
-		return nil, err
-	}
-	file, err := json.Marshal(map[string]any{"template-file-path": path, "parameters": parameters, "options": options})
-	if err != nil {
-		return nil, err
-	}
-	return r.user.Run(ctx, string(action)+"/"+r.stack+".json", file)
-}
-
-func outcome(report *events.Report) error {
-	var causes []string
-	for _, cause := range report.Errors {
-		causes = append(causes, strings.TrimSpace(cause.LogicalID+" "+cause.Code)+": "+cause.Message)
-	}
-	return fmt.Errorf("%s ended as %s: %s", report.Action, report.Status, strings.Join(causes, "; "))
-}
-
-// records is empty for a stack that has no state.
-func (r *replay) records(ctx context.Context) (state.Contents, error) {
-	current, err := r.user.State(ctx, r.stack)
-	if err != nil || current == nil {
-		return state.Contents{}, err
-	}
-	return current.Contents, nil
-}
-
 // destroy checks that just the retained resources outlive the stack, and removes those too.
 func (r *replay) destroy(ctx context.Context) error {
-	contents, err := r.records(ctx)
+	contents, err := r.user.Records(ctx, r.stack)
 	if err != nil || !contents.Exists {
 		return err
 	}
@@ -165,7 +131,7 @@ func (r *replay) destroy(ctx context.Context) error {
 		return err
 	}
 	if report.Status != events.Succeeded {
-		return outcome(report)
+		return trial.Outcome(report)
 	}
 	for _, id := range r.Retained {
 		if contents.Resources[id] == nil {
@@ -174,10 +140,10 @@ func (r *replay) destroy(ctx context.Context) error {
 	}
 	for _, id := range contents.Addresses() {
 		record := contents.Resources[id]
-		if !readable(record.Type) {
+		if !trial.Readable(record.Type) {
 			continue
 		}
-		live, err := r.read(ctx, record.Type, record.PhysicalID)
+		live, err := r.account.Read(ctx, record.Type, record.PhysicalID)
 		if err != nil {
 			return err
 		}
@@ -188,5 +154,8 @@ func (r *replay) destroy(ctx context.Context) error {
 			r.fault("%s outlived the stack", id)
 		}
 	}
-	return r.removeRetained(ctx)
+	if contents, err = r.user.Records(ctx, r.stack); err != nil {
+		return err
+	}
+	return r.account.Remove(ctx, contents.Retained)
 }
