@@ -61,6 +61,8 @@ func (r *Run) Next(cancelled bool, objections []events.Problem) *plan.Phase {
 			next = plan.Unmake(&h.Context, contents, h.Before)
 		}
 	case plan.Importing:
+		_, causes := r.reach(last)
+		objections = slices.Concat(objections, slices.DeleteFunc(causes, func(cause events.Problem) bool { return cause.Code != "EXPORT_IN_USE" }))
 		if len(objections) > 0 {
 			return &plan.Phase{Kind: plan.RollingBack, Base: h.Before, Causes: objections}
 		}

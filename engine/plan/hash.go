@@ -12,18 +12,28 @@ import (
 )
 
 // hashParts names the parts of a plan hash, so that a mismatch can say what moved.
-var hashParts = [...]string{"the template", "its parameters, tags or other inputs", "the stack's state", "the planned actions, or the options that shape them"}
+var hashParts = [...]string{
+	"the template", "its parameters, tags or other inputs", "the stack's state",
+	"a nested or included template, an import or a lookup", "the planned actions, or the options that shape them",
+}
+
+// firstDerived is the first of the parts that follow from those before, and so are named only if none of those moved.
+const firstDerived = 3
 
 // Hash identifies what a deploy would do. source is the template as it was uploaded, and answers is all that
 // the account said while planning. Where there are secrets, key must be secret too: a short value could
 // otherwise be found by trying.
 func Hash(req Request, plan *Plan, source, answers any, key []byte) string {
-	var inputs, records, actions []any
+	var reduced, records, actions []any
 	for _, resource := range req.Template.Resources {
-		inputs = append(inputs, resource.Address, resource.Type, value.Reveal(map[string]any(resource.Properties)),
-			resource.Needs, resource.DeletionPolicy, resource.UpdateReplacePolicy)
+		reduced = append(reduced, resource.Address, resource.Type, value.Reveal(map[string]any(resource.Properties)),
+			resource.Needs, resource.DeletionPolicy, resource.UpdateReplacePolicy, resource.IgnoreDrift)
 	}
-	inputs = append(inputs, value.Reveal(map[string]any(req.Template.Parameters)), value.Reveal(answers), req.Tags, req.Moved, plan.Header.Goal.Protect)
+	for _, output := range req.Template.Outputs {
+		reduced = append(reduced, output.Name, value.Reveal(output.Value), output.Export)
+	}
+	inputs := []any{value.Reveal(map[string]any(req.Template.Parameters)), value.Reveal(answers), req.Tags, req.Moved, plan.Header.Goal.Protect}
+	records = append(records, req.StackID, req.Contents.Exists, req.Contents.Protect)
 	for _, address := range req.Contents.Addresses() {
 		r := req.Contents.Resources[address]
 		records = append(records, address, r.Instance, r.Route(), r.Dirty, r.Missing, r.Rebuild, r.DeletionPolicy,
@@ -36,7 +46,7 @@ func Hash(req Request, plan *Plan, source, answers any, key []byte) string {
 		actions = append(actions, row.LogicalID, row.Action, row.ProvisionedBy, row.Changes)
 	}
 	var parts []string
-	for _, part := range [len(hashParts)]any{source, inputs, records, actions} {
+	for _, part := range [len(hashParts)]any{source, inputs, records, reduced, actions} {
 		mac := hmac.New(sha256.New, key)
 		_ = json.NewEncoder(mac).Encode(part) // values always encode
 		parts = append(parts, hex.EncodeToString(mac.Sum(nil)[:8]))
@@ -55,7 +65,7 @@ func CheckHash(expected, actual string) []events.Problem {
 	}
 	var moved []string
 	for i, name := range hashParts {
-		if want[i] != have[i] {
+		if want[i] != have[i] && (i < firstDerived || len(moved) == 0) {
 			moved = append(moved, name)
 		}
 	}

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"updraft/engine/route"
 	"updraft/engine/state"
 	"updraft/engine/template"
 )
@@ -42,20 +43,10 @@ func (p *planner) move(contents state.Contents) state.Contents {
 	if len(renames) == 0 {
 		return contents
 	}
-	rename := func(address string) string {
-		for from := address; ; from = from[:strings.LastIndexByte(from, '/')] {
-			if to, ok := renames[from]; ok {
-				return to + address[len(from):]
-			}
-			if !strings.Contains(from, "/") {
-				return address
-			}
-		}
-	}
 	renameAll := func(addresses []string) []string {
 		out := make([]string, len(addresses))
 		for i, address := range addresses {
-			out[i] = rename(address)
+			out[i] = renamed(renames, address)
 		}
 		return out
 	}
@@ -63,11 +54,39 @@ func (p *planner) move(contents state.Contents) state.Contents {
 	for address, record := range contents.Resources {
 		record = record.Copy()
 		record.Needs, record.Reads = renameAll(record.Needs), renameAll(record.Reads)
-		resources[rename(address)] = record
+		resources[renamed(renames, address)] = record
 	}
 	contents.Resources = resources
 	for i, old := range contents.Retiring {
-		contents.Retiring[i].Address = rename(old.Address)
+		contents.Retiring[i].Address = renamed(renames, old.Address)
 	}
 	return contents
+}
+
+// renamed gives an address after the renames, of which that of the innermost stack or resource counts.
+func renamed(renames map[string]string, address string) string {
+	for from := address; ; from = from[:strings.LastIndexByte(from, '/')] {
+		if to, ok := renames[from]; ok {
+			return to + address[len(from):]
+		}
+		if !strings.Contains(from, "/") {
+			return address
+		}
+	}
+}
+
+// NestedIDs gives the ids that a stack's nested stacks must keep, since their resources may be named after them.
+func NestedIDs(contents state.Contents, moved map[string]string) template.NestedIDs {
+	var ids template.NestedIDs
+	for address, record := range contents.Resources {
+		if record.Type != route.StackType {
+			continue
+		}
+		for _, at := range []string{address, renamed(moved, address)} {
+			if record.ID() != template.StackIDOf(contents.StackID, at) {
+				ids = set(ids, at, record.ID())
+			}
+		}
+	}
+	return ids
 }

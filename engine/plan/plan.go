@@ -25,6 +25,7 @@ type Request struct {
 	Protect  *bool
 	// ImportIDs maps addresses to the physical ids to import.
 	ImportIDs map[string]string
+	Origin    Origin
 	World     World
 }
 
@@ -44,6 +45,8 @@ type Context struct {
 	Action  events.Action   `json:"action"`
 	Scope   providers.Scope `json:"scope"`
 	Options events.Options  `json:"options"`
+	// NestedIDs holds the ids that nested stacks keep from before a move or an import.
+	NestedIDs template.NestedIDs `json:"nestedIds,omitempty"`
 	// Secrets are the NoEcho values, so that they can be found in what AWS says.
 	Secrets []any `json:"secrets,omitempty"`
 }
@@ -146,6 +149,8 @@ type Step struct {
 	Retained []state.Retained `json:"retained,omitempty"`
 	Siblings []*state.Record  `json:"siblings,omitempty"`
 	ImportID string           `json:"importId,omitempty"`
+	// FromCloudFormation is set if ImportID is what the stack that is being taken over calls the resource.
+	FromCloudFormation bool `json:"fromCloudFormation,omitempty"`
 }
 
 // Dependent is a step that waits for another.

@@ -1,9 +1,7 @@
 package plan
 
 import (
-	"maps"
 	"slices"
-	"strings"
 
 	"updraft/engine/route"
 	"updraft/engine/state"
@@ -56,43 +54,4 @@ func Inspect(req Request) *Plan {
 	connect(steps)
 	p.header.Goal = state.Contents{Outputs: base.Outputs, Imports: base.Imports}
 	return p.finish(&Phase{Kind: Reading, Base: base, Steps: steps})
-}
-
-// Adopt plans an import: each resource of the template that the stack lacks is found and recorded.
-func Adopt(req Request) *Plan {
-	p := newPlanner(req)
-	p.adoptTemplate()
-	base := req.Contents.Clone()
-	if base.Undo != nil {
-		p.refuse("DEPLOY_INCOMPLETE", "", "the last deploy of %s did not complete. Run rollback first, then import", p.Stack)
-	}
-	var order []string
-	var steps []Step
-	needs := map[string][]string{}
-	for _, resource := range req.Template.Resources {
-		address, id := resource.Address, req.ImportIDs[resource.Address]
-		order, needs[address] = append(order, address), resource.Reads
-		if record := base.Resources[address]; record != nil {
-			if id != "" && id != record.ID() && id != record.Ref {
-				p.refuse("ALREADY_IN_STACK", address, "the stack already has it, as %s. Forget that record first, or import under another logical id", record.PhysicalID)
-			}
-			p.header.Rows = append(p.header.Rows, rowOf(address, record, events.ActionNone))
-			continue
-		}
-		row := events.Resource{LogicalID: address, Type: resource.Type, Action: events.ActionImport, Status: events.ResourcePlanned, PhysicalID: id}
-		step := Step{Kind: Import, Resource: *resource, ImportID: id}
-		verdict := Judge(&p.Context, &step, nil, unresolved(resource), "")
-		p.add(Findings{Errors: verdict.Errors, Warnings: verdict.Warnings})
-		row.ProvisionedBy = verdict.Route.Route
-		if id == "" && route.Custom(resource.Type) {
-			p.refuse("IMPORT_ID_REQUIRED", address, "a custom resource cannot be looked up. Give its physical id under resources")
-		}
-		p.header.Rows, steps = append(p.header.Rows, row), append(steps, step)
-	}
-	p.checkIDs("resources", slices.Sorted(maps.Keys(req.ImportIDs)), order)
-	if absent := slices.DeleteFunc(base.Addresses(), func(address string) bool { return slices.Contains(order, address) }); len(absent) > 0 {
-		p.refuse("IMPORT_WOULD_REMOVE", "", "the template lacks %s, which the stack has, and an import removes nothing. Use the stack's whole template", strings.Join(absent, ", "))
-	}
-	link(steps, order, func(address string) []string { return needs[address] }, base)
-	return p.finish(&Phase{Kind: Importing, Base: base, Steps: steps})
 }

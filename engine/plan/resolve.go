@@ -17,7 +17,7 @@ import (
 type MissingAttributeError struct{ Address, Name string }
 
 func (e *MissingAttributeError) Error() string {
-	return fmt.Sprintf("%s has no value for the attribute %s. Check that the resource is configured to have one, or, for a custom resource, that its response has it under Data", e.Address, e.Name)
+	return fmt.Sprintf("%s has no value for the attribute %s. Check that the resource is configured to have one, or, for a custom resource, that its response has it under Data. An imported custom resource has no Data until a change to its properties sends it an Update", e.Address, e.Name)
 }
 
 // Records resolves expressions against resources as they are recorded.
@@ -83,6 +83,7 @@ func attributeOf(record *state.Record, name string) any {
 // Resolve gives a step's properties. Secret dynamic references stay as they are written.
 func Resolve(step *Step, resolver template.Resolver, world World) (map[string]any, error) {
 	properties := map[string]any(step.Resource.Properties)
+	var lacking error
 	if len(step.Resource.Reads) > 0 {
 		properties = make(map[string]any, len(properties))
 		for _, key := range slices.Sorted(maps.Keys(step.Resource.Properties)) {
@@ -90,10 +91,15 @@ func Resolve(step *Step, resolver template.Resolver, world World) (map[string]an
 			v, err := template.Evaluate(value.Map{key: expr}, resolver)
 			if _, missing := errors.AsType[*MissingAttributeError](err); missing {
 				// An imported custom resource has no Data, but what read it still holds the value.
-				if prior := step.Prior; prior != nil && prior.Properties[key] != nil && value.Equal(prior.Source[key], expr) {
-					v, err = map[string]any{key: prior.Properties[key]}, nil
-				} else if step.Kind == Import {
+				switch prior := step.Prior; {
+				case step.Kind == Import:
 					v, err = map[string]any{key: value.Unknown{}}, nil
+				case prior == nil || !value.Equal(prior.Source[key], expr) || readsUnknown(expr, resolver):
+				case prior.Properties[key] != nil:
+					v, err = map[string]any{key: prior.Properties[key]}, nil
+				case prior.Imported && route.Custom(prior.Type) && !prior.Dirty:
+					// Another custom resource cannot be read for it, and goes without while it is sent nothing.
+					v, lacking, err = nil, fmt.Errorf("%s: %w", key, err), nil
 				}
 			}
 			if err != nil {
@@ -106,12 +112,27 @@ func Resolve(step *Step, resolver template.Resolver, world World) (map[string]an
 	if properties == nil {
 		return map[string]any{}, nil
 	}
-	if !HasReference(properties) {
-		return properties, nil
+	if HasReference(properties) {
+		resolved, err := world.plainReferences(properties)
+		if properties, _ = resolved.(map[string]any); err != nil {
+			return properties, err
+		}
 	}
-	resolved, err := world.plainReferences(properties)
-	properties, _ = resolved.(map[string]any)
-	return properties, err
+	if lacking != nil && !value.Equal(properties, map[string]any(step.Prior.Properties)) {
+		return nil, lacking
+	}
+	return properties, nil
+}
+
+// readsUnknown reports whether an expression reads something that this run may change.
+func readsUnknown(expr any, resolver template.Resolver) bool {
+	return slices.ContainsFunc(spyOn(expr), func(read reading) bool {
+		v, _ := resolver.Ref(read.address)
+		if read.attribute != "" {
+			v, _ = resolver.Attribute(read.address, read.attribute)
+		}
+		return value.HasUnknown(v)
+	})
 }
 
 // plainReferences resolves the ssm dynamic references in a value, and leaves the secret ones.

@@ -10,7 +10,6 @@ import (
 	"updraft/engine/plan"
 	"updraft/engine/route"
 	"updraft/engine/state"
-	"updraft/engine/template"
 	"updraft/engine/value"
 	"updraft/events"
 	"updraft/providers"
@@ -167,7 +166,7 @@ func (x *execution) restored(record *state.Record) *state.Record {
 
 func (x *execution) inert(draft *state.Record) *state.Record {
 	if draft.PhysicalID = draft.Instance; draft.Type == route.StackType {
-		draft.PhysicalID = template.StackIDOf(x.part.Context.StackID, x.step.Resource.Address)
+		draft.PhysicalID = x.part.Context.NestedIDs.Of(x.part.Context.StackID, x.step.Resource.Address)
 	}
 	draft.Attributes = value.Map{}
 	return draft

@@ -2,13 +2,11 @@ package step
 
 import (
 	"context"
-	"slices"
 	"time"
 
 	"updraft/engine/plan"
 	"updraft/engine/route"
 	"updraft/engine/state"
-	"updraft/engine/value"
 	"updraft/events"
 	"updraft/providers"
 )
@@ -59,97 +57,4 @@ func (x *execution) inspect(ctx context.Context) error {
 		return x.fail(ctx, x.problem("READ_FAILED", "%v", err))
 	}
 	return x.finish(ctx, events.ResourceDone)
-}
-
-// adopt records an existing resource. The record holds the account's values where they differ from the
-// template's, so that the next deploy shows and makes the difference.
-func (x *execution) adopt(ctx context.Context) error {
-	x.entry.Row.Action = events.ActionImport
-	properties, err := x.resolve(ctx)
-	if err != nil {
-		return x.fail(ctx, x.problem("UNRESOLVED_VALUE", "%v", err))
-	}
-	var unknown []string
-	for key, v := range properties {
-		if value.HasUnknown(v) {
-			unknown = append(unknown, key)
-		}
-	}
-	verdict := plan.Judge(&x.part.Context, x.step, nil, value.Without(properties, unknown...), "")
-	if len(verdict.Errors) > 0 {
-		return x.fail(ctx, verdict.Errors...)
-	}
-	record := x.draft(nil, &verdict)
-	record.Imported, record.Attributes, x.work.Draft = true, value.Map{}, record
-	switch {
-	case route.Inert(record.Type):
-		record = x.inert(record)
-	case route.Custom(record.Type):
-		record.Identify(x.step.ImportID, x.step.ImportID, x.redactor())
-	default:
-		seen, refusal := x.find(ctx, record)
-		if refusal != nil {
-			return x.fail(ctx, *refusal)
-		}
-		record = x.identified(record, &seen.Identity)
-		for _, key := range unknown {
-			record.Properties = value.With(record.Properties, []string{key}, x.redactor().Mark(seen.Properties[key]))
-		}
-		seen.Differences = slices.DeleteFunc(seen.Differences, func(d providers.Difference) bool {
-			return slices.ContainsFunc(unknown, func(key string) bool { return value.Under(d.Path, key) })
-		})
-		found := compare(record, &seen, x.redactor())
-		x.entry.Row.Differences, record.Properties = found.differences, value.Apply(record.Properties, found.observed)
-		if len(found.differences) > 0 {
-			x.warn(x.problem("IMPORT_DIFFERS", "it differs from the template in %d places. The next deploy makes it match the template", len(found.differences)))
-		}
-	}
-	x.entry.Record = record
-	return x.finish(ctx, events.ResourceDone)
-}
-
-// find reads the resource to import. CloudFormation's physical id is what Ref gives, which is not always the
-// identifier, so the template's name is tried too.
-func (x *execution) find(ctx context.Context, draft *state.Record) (providers.Observation, *events.Problem) {
-	refuse := func(code, format string, args ...any) (providers.Observation, *events.Problem) {
-		refusal := x.problem(code, format, args...)
-		return providers.Observation{}, &refusal
-	}
-	read := func(id string) (providers.Observation, error) {
-		record := draft.Copy()
-		record.PhysicalID = id
-		seen, err := x.observe(ctx, record)
-		if seen.PhysicalID == "" {
-			seen.PhysicalID = id
-		}
-		return seen, err
-	}
-	given, address := x.step.ImportID, x.step.Resource.Address
-	var seen providers.Observation
-	var err error
-	if given != "" {
-		if seen, err = read(given); err == nil {
-			return seen, nil
-		}
-	}
-	if identifier, ok := x.account.Provider(draft.Type, draft.Route()).(providers.Identifier); ok {
-		req := NewRequest(&x.part.Context, address, nil, draft.Route())
-		req.Type, req.Desired, req.Now = draft.Type, plain(plan.SentOf(draft)), x.Now()
-		id, identifyErr := identifier.Identify(ctx, req)
-		if id != "" {
-			if seen, identifyErr = read(id); identifyErr == nil && (given == "" || seen.Ref == given) {
-				return seen, nil
-			}
-		}
-		if given == "" {
-			err = identifyErr
-		}
-	}
-	switch {
-	case err == nil:
-		return refuse("IMPORT_ID_REQUIRED", "the template names no existing resource. Give its physical id with --resource %s=ID", address)
-	case providers.ClassOf(err) == providers.NotFound:
-		return refuse("IMPORT_NOT_FOUND", "there is no such %s: %v. Check the id, or import without this resource and deploy it afterwards", draft.Type, err)
-	}
-	return refuse("READ_FAILED", "%v", err)
 }

@@ -11,7 +11,6 @@ import (
 	"updraft/engine/plan"
 	"updraft/engine/route"
 	"updraft/engine/state"
-	"updraft/engine/template"
 	"updraft/engine/value"
 	"updraft/events"
 	"updraft/providers"
@@ -49,7 +48,7 @@ func (x *execution) request(ctx context.Context, attempt *journal.Attempt) *prov
 // NewRequest starts a request about a recorded resource, or about a new one if record is nil.
 func NewRequest(c *plan.Context, address string, record *state.Record, via events.Route) *providers.Request {
 	holder, logicalID := path.Split(address)
-	stackID := template.StackIDOf(c.StackID, strings.TrimSuffix(holder, "/"))
+	stackID := c.NestedIDs.Of(c.StackID, strings.TrimSuffix(holder, "/"))
 	req := &providers.Request{Scope: c.Scope, Stack: c.Stack, StackID: stackID, LogicalID: logicalID}
 	switch {
 	case c.Options.NoWait:

@@ -27,6 +27,8 @@ type Account interface {
 	Parameter(ctx context.Context, name string) (text string, found bool, err error)
 	// Secret reads what an ssm-secure or a secretsmanager reference names.
 	Secret(ctx context.Context, ref template.Reference) (string, error)
+	// ForeignHolder names the CloudFormation stack that holds a resource, if any, and says whether it would delete it.
+	ForeignHolder(ctx context.Context, typeName string, resource *providers.Identity) (stack string, exposed bool, err error)
 }
 
 // Runner runs steps.

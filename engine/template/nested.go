@@ -17,20 +17,37 @@ func StackIDOf(rootStackID, address string) string {
 	if address == "" {
 		return rootStackID
 	}
-	prefix, rest, _ := strings.Cut(rootStackID, "/")
-	root, _, _ := strings.Cut(rest, "/")
+	prefix, _, _ := strings.Cut(rootStackID, "/")
 	sum := sha256.Sum256([]byte(rootStackID + "\n" + address))
 	suffix := "-" + base32.StdEncoding.EncodeToString(sum[16:])[:12]
-	name := root + "-" + strings.ReplaceAll(address, "/", "-")
+	name := NameIn(rootStackID) + "-" + strings.ReplaceAll(address, "/", "-")
 	const maxStackName = 128
 	name = name[:min(len(name), maxStackName-len(suffix))] + suffix
 	return fmt.Sprintf("%s/%s/%x-%x-%x-%x-%x", prefix, name, sum[:4], sum[4:6], sum[6:8], sum[8:10], sum[10:16])
 }
 
+// NestedIDs holds, by address, the ids of nested stacks that are not the ones which StackIDOf derives.
+type NestedIDs map[string]string
+
+// Of returns the id of the stack at an address.
+func (ids NestedIDs) Of(rootStackID, address string) string {
+	if id, kept := ids[address]; kept {
+		return id
+	}
+	return StackIDOf(rootStackID, address)
+}
+
+// NameIn returns the name in a stack's id.
+func NameIn(stackID string) string {
+	_, rest, _ := strings.Cut(stackID, "/")
+	name, _, _ := strings.Cut(rest, "/")
+	return name
+}
+
 // loadNested puts the resources of a nested stack into the graph. properties is nil after an error.
 func (s *site) loadNested(d *declaration, properties map[string]any, at *Node) {
-	id := StackIDOf(s.in.StackID, d.Address)
-	child := s.newStack(strings.Split(id, "/")[1], id)
+	id := s.in.NestedIDs.Of(s.in.StackID, d.Address)
+	child := s.newStack(NameIn(id), id)
 	child.parent, child.holder, child.address, child.tags = s.stack, d, d.Address, maps.Clone(s.tags)
 	child.notifications = s.notifications
 	defer func() { d.child = child }()
@@ -113,6 +130,10 @@ func (s *site) nestedParameters(v any, at *Node) (map[string]any, bool) {
 
 // nestedTemplate reads a nested stack's file, or returns nil after an error.
 func (s *site) nestedTemplate(child *stack, url any, line int) *Node {
+	if document := s.in.Nested[child.address]; document != nil {
+		child.file = "the template of " + child.name
+		return document
+	}
 	if url == nil {
 		s.fail(codeMissingProperty, line, "the required property TemplateURL is missing; add it")
 		return nil

@@ -51,7 +51,7 @@ func (s *site) ref(name string, line int) any {
 	}
 	switch target.Type {
 	case StackType:
-		return StackIDOf(s.in.StackID, target.Address)
+		return s.in.NestedIDs.Of(s.in.StackID, target.Address)
 	case WaitHandleType:
 		// No one listens for the signal, so the address is one that can never resolve (RFC 2606).
 		return "https://signals.invalid/" + target.Address

@@ -15,7 +15,10 @@ type Input struct {
 	// Document is the template, from Read.
 	Document       *Node
 	Stack, StackID string
-	Scope          providers.Scope
+	NestedIDs      NestedIDs
+	// Nested holds, by address, the templates of nested stacks that are not to be read from their TemplateURL.
+	Nested map[string]*Node
+	Scope  providers.Scope
 	// Parameters are the given values, and Previous those of the last deploy: strings, or Secrets of strings.
 	Parameters map[string]string
 	Previous   value.Map

@@ -84,6 +84,9 @@ func (c *Client) Caller() (string, error) {
 	return aws.ToString(caller.Arn), nil
 }
 
+// AWSConfig returns the settings that the client was made with.
+func (c *Client) AWSConfig() aws.Config { return c.config }
+
 // S3 returns the client's S3 client. Set ExpectedBucketOwner to Account on each call.
 func (c *Client) S3() *s3.Client { return c.s3 }
 

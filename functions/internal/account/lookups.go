@@ -1,23 +1,23 @@
 package account
 
 import (
+	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"maps"
 	"slices"
-	"strings"
 	"sync"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/cloudformation"
 	cfntypes "github.com/aws/aws-sdk-go-v2/service/cloudformation/types"
-	"github.com/aws/smithy-go"
 
+	"updraft/engine/cfnstack"
 	"updraft/engine/state"
 	"updraft/engine/template"
 	"updraft/engine/value"
 	"updraft/events"
+	"updraft/providers"
 )
 
 // Lookups answers a template's questions for one plan, and remembers the answers. It implements template.Account.
@@ -129,17 +129,15 @@ func (a *Account) CloudFormationStack(ctx context.Context, name string) (*cfntyp
 	return describeStack(ctx, a.Config, name)
 }
 
+// ForeignHolder asks by Ref, which is CloudFormation's physical id.
+func (a *Account) ForeignHolder(ctx context.Context, typeName string, resource *providers.Identity) (stack string, exposed bool, err error) {
+	return cfnstack.NewReader(a.Config).Holder(ctx, typeName, cmp.Or(resource.Ref, resource.PhysicalID))
+}
+
 func describeStack(ctx context.Context, cfg aws.Config, name string) (*cfntypes.Stack, error) {
-	out, err := cloudformation.NewFromConfig(cfg).DescribeStacks(ctx, &cloudformation.DescribeStacksInput{StackName: &name})
-	// CloudFormation has no code of its own for a stack that is not there.
-	if api, ok := errors.AsType[smithy.APIError](err); ok && api.ErrorCode() == "ValidationError" && strings.Contains(api.ErrorMessage(), "does not exist") {
-		return nil, nil
-	}
+	stack, err := cfnstack.NewReader(cfg).Describe(ctx, name)
 	if err != nil {
 		return nil, failure("look for a CloudFormation stack named "+name, err)
 	}
-	if len(out.Stacks) == 0 || out.Stacks[0].StackStatus == cfntypes.StackStatusDeleteComplete {
-		return nil, nil
-	}
-	return &out.Stacks[0], nil
+	return stack, nil
 }

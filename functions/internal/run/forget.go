@@ -36,6 +36,8 @@ func (c *call) writeImportFile(ctx context.Context, before state.Contents, repor
 			why = "nested stacks are not CloudFormation stacks here, and one import file cannot make them"
 		case facts == nil || !facts.Provisionable || route.Custom(record.Type) || len(parts) != len(facts.Identifier):
 			why = "CloudFormation cannot import a " + record.Type
+		case record.Missing:
+			why = "it was deleted outside the stack"
 		case record.Hidden != nil:
 			why = "its identifier holds a NoEcho value"
 		}

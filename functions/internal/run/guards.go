@@ -2,6 +2,7 @@ package run
 
 import (
 	"context"
+	"maps"
 	"slices"
 	"strings"
 
@@ -9,6 +10,7 @@ import (
 	"updraft/engine/route"
 	"updraft/engine/state"
 	"updraft/engine/step"
+	"updraft/engine/value"
 	"updraft/events"
 	"updraft/providers"
 )
@@ -77,12 +79,36 @@ func (p *planning) checkNewName(ctx context.Context) error {
 	return err
 }
 
+// warnOfLiteralSecrets warns of each NoEcho value that the upload itself holds, as a parameter or as a Default.
+func (p *planning) warnOfLiteralSecrets() {
+	t := p.request.Template
+	for _, name := range slices.Sorted(maps.Keys(t.Parameters)) {
+		_, given := p.upload.Parameters[name]
+		text, _ := value.Text(value.Reveal(t.Parameters[name]))
+		if (given || slices.Contains(t.Defaulted, name)) && value.HasSecret(t.Parameters[name]) && text != "" && !strings.Contains(text, "{{resolve:") {
+			p.Warnings = append(p.Warnings, problem("LITERAL_SECRET",
+				"the NoEcho parameter %s is given as a literal, which stays in this version of the upload. Keep it in Secrets Manager or SSM, and pass a dynamic reference such as {{resolve:secretsmanager:NAME}}", name))
+		}
+	}
+}
+
+// mayEmpty reports whether a record's delete may empty the buckets and repositories that it refers to. Any custom
+// resource may, as CDK's do, except those of CDK's that are known not to.
+func mayEmpty(record *state.Record) bool {
+	switch record.Type {
+	case "Custom::S3BucketNotifications":
+		return false
+	case "Custom::CDKBucketDeployment":
+		return value.Equal(record.Properties["RetainOnDelete"], "false")
+	}
+	return route.Custom(record.Type)
+}
+
 // checkObstacles looks for what would stop a destroy halfway.
 func (p *planning) checkObstacles(ctx context.Context, phase *plan.Phase) {
-	// A custom resource that refers to a bucket or a repository is taken to empty it, as CDK's do.
 	emptied := map[string]bool{}
 	for _, s := range phase.Steps {
-		if s.Kind == plan.Delete && route.Custom(s.Prior.Type) {
+		if s.Kind == plan.Delete && mayEmpty(s.Prior) {
 			for _, read := range s.Prior.Reads {
 				emptied[read] = true
 			}

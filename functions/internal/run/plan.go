@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"strings"
 
 	"updraft/engine/journal"
 	"updraft/engine/plan"
@@ -35,6 +34,7 @@ func (c *call) plan(ctx context.Context, o *opening) error {
 		Context:  plan.Context{Run: c.Run, Stack: c.Stack, StackID: c.stackID(o.stack.Contents), Action: c.action(), Scope: c.Scope, Options: o.upload.Options},
 		Contents: o.stack.Contents, Tags: o.stack.Tags, Moved: o.upload.Moved, Protect: o.upload.Protect, ImportIDs: o.upload.Resources,
 	}
+	p.request.NestedIDs = plan.NestedIDs(o.stack.Contents, o.upload.Moved)
 	if o.upload.TagsGiven {
 		p.request.Tags = o.upload.Tags
 	}
@@ -125,6 +125,7 @@ func (p *planning) decide(ctx context.Context) (*plan.Plan, error) {
 		}
 		if p.action() == events.Import {
 			decided = plan.Adopt(p.request)
+			p.warnOfForeignImporters(ctx, decided)
 			break
 		}
 		decided = plan.Deploy(p.request)
@@ -137,7 +138,16 @@ func (p *planning) decide(ctx context.Context) (*plan.Plan, error) {
 
 // load reduces the template, while the name of a new stack is checked.
 func (p *planning) load(ctx context.Context) error {
-	if p.upload.Template == nil {
+	in := template.Input{
+		Document: p.upload.Template, Scope: p.Scope, Parameters: p.upload.Parameters,
+		Previous: p.stack.Parameters, Defaulted: p.stack.Defaulted, SkipSignals: p.request.Options.SkipSignals,
+	}
+	if p.request.Options.FromStack != "" {
+		if p.readOrigin(ctx, &in); len(p.Errors) > 0 {
+			return nil
+		}
+	}
+	if in.Document == nil {
 		p.Errors = append(p.Errors, problem("TEMPLATE_NOT_FOUND", "the upload has no template. Give one under template or template-file-path"))
 		return nil
 	}
@@ -145,23 +155,17 @@ func (p *planning) load(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	in.Stack, in.StackID, in.NestedIDs = template.NameIn(p.request.StackID), p.request.StackID, p.request.NestedIDs
+	in.Tags, in.Account = p.request.Tags, seen
 	var refusals []events.Problem
 	err = together(func() error { return p.checkNewName(ctx) }, func() error {
-		p.request.Template, refusals = template.Load(ctx, template.Input{
-			Document: p.upload.Template, Stack: p.Stack, StackID: p.request.StackID, Scope: p.Scope, Parameters: p.upload.Parameters,
-			Previous: p.stack.Parameters, Defaulted: p.stack.Defaulted, Tags: p.request.Tags, SkipSignals: p.request.Options.SkipSignals, Account: seen,
-		})
+		p.request.Template, refusals = template.Load(ctx, in)
 		return nil
 	})
 	if p.Errors = append(p.Errors, refusals...); err != nil || len(refusals) > 0 {
 		return err
 	}
-	for _, name := range slices.Sorted(maps.Keys(p.upload.Parameters)) {
-		if value.HasSecret(p.request.Template.Parameters[name]) && !strings.Contains(p.upload.Parameters[name], "{{resolve:") {
-			p.Warnings = append(p.Warnings, problem("LITERAL_SECRET",
-				"the NoEcho parameter %s is given as a literal, which stays in this version of the upload. Keep it in Secrets Manager or SSM, and pass a dynamic reference such as {{resolve:secretsmanager:NAME}}", name))
-		}
-	}
+	p.warnOfLiteralSecrets()
 	return nil
 }
 

@@ -1,11 +1,15 @@
 package command
 
 import (
+	"context"
 	"errors"
 	"slices"
 	"strings"
 
 	"updraft/cmd/updraft/client"
+	"updraft/cmd/updraft/internal/pack"
+	"updraft/cmd/updraft/internal/retain"
+	"updraft/engine/cfnstack"
 	"updraft/events"
 )
 
@@ -87,16 +91,17 @@ func (c *diffCommand) Run(a *app) error {
 }
 
 type importCommand struct {
-	File     string        `arg:"" optional:"" help:"A template or a deployment file. --from-stack needs none."`
-	Template templateFlags `embed:""`
-	Resource []string      `sep:"none" placeholder:"ID=PHYSICAL-ID" help:"A resource to adopt. One that the template names needs no entry."`
-	Report   reportFlags   `embed:""`
-	Options  optionFlags   `embed:"" group:"Options"`
+	File        string        `arg:"" optional:"" help:"A template or a deployment file. --from-stack needs none."`
+	Template    templateFlags `embed:""`
+	Resource    []string      `sep:"none" placeholder:"ID=PHYSICAL-ID" help:"A resource to adopt. One that the template names needs no entry."`
+	RetainFirst bool          `help:"With --from-stack: first set DeletionPolicy: Retain on every resource there, with your own rights."`
+	Report      reportFlags   `embed:""`
+	Options     optionFlags   `embed:"" group:"Options"`
 }
 
 func (importCommand) Help() string {
 	return "It records the resources and shows how they differ from the template. It changes none of them." +
-		examples("updraft import shop.yaml --stack Shop --resource Orders=orders-prod", "updraft import --stack Shop --from-stack Shop")
+		examples("updraft import shop.yaml --stack Shop --resource Orders=orders-prod", "updraft import --stack Shop --from-stack Shop --retain-first")
 }
 
 func (c *importCommand) Run(a *app) error {
@@ -112,5 +117,26 @@ func (c *importCommand) Run(a *app) error {
 		return err
 	}
 	request.Resources = overlay(request.Resources, resources)
+	if c.RetainFirst {
+		if err := a.retainAll(request.Options.FromStack); err != nil {
+			return err
+		}
+	}
 	return a.perform(request)
+}
+
+// retainAll readies a CloudFormation stack for its import.
+func (a *app) retainAll(stack string) error {
+	if stack == "" {
+		return errors.New("--retain-first changes the CloudFormation stack that --from-stack names. Add that, or leave it out")
+	}
+	c, err := a.connect()
+	if err != nil {
+		return err
+	}
+	return retain.Change{Reader: cfnstack.NewReader(c.AWSConfig()), Say: a.say, Publish: func(ctx context.Context, body []byte) (string, error) {
+		artifact := pack.FromBytes(body, ".json")
+		_, err := c.Publish(ctx, []client.Artifact{artifact})
+		return c.BucketURL() + "/" + artifact.Key, err
+	}}.Apply(a.ctx, stack)
 }

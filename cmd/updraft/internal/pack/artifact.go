@@ -33,7 +33,8 @@ type memoryFile struct{ *bytes.Reader }
 
 func (memoryFile) Close() error { return nil }
 
-func fromBytes(data []byte, extension string) client.Artifact {
+// FromBytes makes an artifact of what is in memory.
+func FromBytes(data []byte, extension string) client.Artifact {
 	sum := sha256.Sum256(data)
 	return client.Artifact{Key: keyOf(sum[:], extension), Open: func() (io.ReadSeekCloser, error) {
 		return memoryFile{bytes.NewReader(data)}, nil

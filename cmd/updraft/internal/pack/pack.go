@@ -224,7 +224,7 @@ func (p *packer) nested(path string) (client.Artifact, error) {
 	if p.open = p.open[:len(p.open)-1]; p.Changed {
 		data = Write(root)
 	}
-	return fromBytes(data, ".template"), nil
+	return FromBytes(data, ".template"), nil
 }
 
 func sameFile(a, b string) bool {

@@ -75,6 +75,8 @@ func (a *Account) cloudFormation(c *wire.Call) *wire.Response {
 			return c.Fail(http.StatusBadRequest, "ValidationError", "Stack with id "+name+" does not exist")
 		}
 		return c.Result("<Stacks/>")
+	case "DescribeStackResources":
+		return c.Fail(http.StatusBadRequest, "ValidationError", "Stack for "+form.Get("PhysicalResourceId")+form.Get("StackName")+" does not exist")
 	case "ListStacks":
 		return c.Result("<StackSummaries/>")
 	}

@@ -1,0 +1,124 @@
+package step
+
+import (
+	"context"
+	"errors"
+	"maps"
+	"slices"
+
+	"updraft/engine/plan"
+	"updraft/engine/route"
+	"updraft/engine/state"
+	"updraft/engine/value"
+	"updraft/events"
+	"updraft/providers"
+	"updraft/providers/existing"
+)
+
+// adopt records an existing resource.
+func (x *execution) adopt(ctx context.Context) error {
+	x.entry.Row.Action = events.ActionImport
+	properties, err := x.resolve(ctx)
+	if err != nil {
+		return x.fail(ctx, x.problem("UNRESOLVED_VALUE", "%v", err))
+	}
+	// These read what AWS tells only once, such as a custom resource's Data.
+	unknown := slices.DeleteFunc(slices.Sorted(maps.Keys(properties)), func(key string) bool { return !value.HasUnknown(properties[key]) })
+	verdict := plan.Judge(&x.part.Context, x.step, nil, value.Without(properties, unknown...), "")
+	if len(verdict.Errors) > 0 {
+		return x.fail(ctx, verdict.Errors...)
+	}
+	record := x.draft(nil, &verdict)
+	record.Imported, record.Attributes, x.work.Draft = true, value.Map{}, record
+	switch {
+	case route.Inert(record.Type):
+		record = x.inert(record)
+	case route.Custom(record.Type):
+		record.Identify(x.step.ImportID, x.step.ImportID, x.redactor())
+	default:
+		seen, refusal := x.find(ctx, record)
+		if refusal == nil {
+			refusal = x.checkForeignHolder(ctx, &seen.Identity)
+		}
+		if refusal != nil {
+			return x.fail(ctx, *refusal)
+		}
+		record = x.asFound(record, &seen, unknown)
+	}
+	for _, key := range unknown {
+		if record.Properties[key] == nil {
+			x.warn(x.problem("IMPORT_VALUE_UNKNOWN", "%s reads an attribute that an import cannot get, and is recorded without a value. "+
+				"Before this resource can be deployed with changes, the one that it reads must be updated or replaced", key))
+		}
+	}
+	x.entry.Record = record
+	return x.finish(ctx, events.ResourceDone)
+}
+
+// asFound gives a record the account's values where they differ from the template's, so that the next deploy shows
+// and makes the difference.
+func (x *execution) asFound(draft *state.Record, seen *providers.Observation, unknown []string) *state.Record {
+	record := x.identified(draft, &seen.Identity)
+	for _, key := range unknown {
+		if actual := seen.Properties[key]; actual != nil {
+			record.Properties = value.With(record.Properties, []string{key}, x.redactor().Mark(actual))
+		}
+	}
+	seen.Differences = slices.DeleteFunc(seen.Differences, func(d providers.Difference) bool {
+		return slices.ContainsFunc(unknown, func(key string) bool { return value.Under(d.Path, key) })
+	})
+	declared := record.Properties
+	found := compare(record, seen, x.redactor())
+	x.entry.Row.Differences, record.Properties = found.differences, value.Apply(declared, found.observed)
+	if len(found.differences) == 0 {
+		return record
+	}
+	if next := plan.Judge(&x.part.Context, x.step, record, declared, ""); next.Action == events.ActionReplace {
+		x.warn(x.problem("IMPORT_DIFFERS", "it differs from the template, and a deploy would replace it, because %s. To keep it, edit the template to match", next.Reason))
+	} else {
+		x.warn(x.problem("IMPORT_DIFFERS", "it differs from the template. The next deploy makes it match, unless you edit the template first"))
+	}
+	return record
+}
+
+// find reads the resource to import.
+func (x *execution) find(ctx context.Context, draft *state.Record) (providers.Observation, *events.Problem) {
+	address := x.step.Resource.Address
+	req := NewRequest(&x.part.Context, address, nil, draft.Route())
+	req.Type, req.Desired, req.Now = draft.Type, plain(plan.SentOf(draft)), x.Now()
+	seen, err := existing.Search{
+		Provider: x.account.Provider(draft.Type, draft.Route()), Request: *req, Given: x.step.ImportID, Deployed: x.step.FromCloudFormation,
+		Read: func(id string) (providers.Observation, error) {
+			record := draft.Copy()
+			record.PhysicalID = id
+			return x.observe(ctx, record)
+		},
+	}.Run(ctx)
+	switch {
+	case err == nil:
+		return seen, nil
+	case errors.Is(err, existing.ErrUnnamed):
+		return seen, new(x.problem("IMPORT_ID_REQUIRED", "the template names no existing resource. Give its physical id with --resource %s=ID", address))
+	case providers.ClassOf(err) == providers.NotFound:
+		return seen, new(x.problem("IMPORT_NOT_FOUND",
+			"there is no such %s: %v. Give its physical id with --resource %s=ID, or import without this resource and deploy it afterwards", draft.Type, err, address))
+	}
+	return seen, new(x.problem("READ_FAILED", "%v", err))
+}
+
+// checkForeignHolder refuses a resource that a CloudFormation stack would take with it.
+func (x *execution) checkForeignHolder(ctx context.Context, found *providers.Identity) *events.Problem {
+	if x.step.FromCloudFormation {
+		return nil
+	}
+	switch stack, exposed, err := x.account.ForeignHolder(ctx, x.step.Resource.Type, found); {
+	case exposed:
+		return new(x.problem("IMPORT_HELD_ELSEWHERE", "%s is held by the CloudFormation stack %s, which could still delete it. "+
+			"Set its DeletionPolicy to Retain there, or take that whole stack with --from-stack", found.PhysicalID, stack))
+	case err != nil:
+		x.warn(x.problem("HOLDER_NOT_CHECKED", "%v. Make sure that none does", err))
+	case stack != "":
+		x.warn(x.problem("STILL_IN_CLOUDFORMATION", "the CloudFormation stack %s also holds it, and could still change or replace it. Remove it from that template", stack))
+	}
+	return nil
+}
