@@ -276,8 +276,18 @@ func (f *forecast) Attribute(address, name string) (any, error) {
 }
 
 func (f *forecast) unknown(address string) any {
-	f.guessed = f.guessed || f.doubtful[address] || f.verdicts[address].Action == events.ActionUpdate
+	f.guessed = f.guessed || f.doubtful[address] || f.verdicts[address].Action == events.ActionUpdate || f.namesake(address)
 	return value.Unknown{}
+}
+
+// namesake reports whether a resource is made again under the name that it had, and so may give the values that it gave.
+func (f *forecast) namesake(address string) bool {
+	v, old := f.verdicts[address], f.ByAddress[address]
+	if old == nil {
+		return false
+	}
+	names := nameProperties(v.Route.Type)
+	return holdsName(old, v.Route.Type, v.Sent) || len(names) == 1 && value.Equal(v.Sent[names[0]], old.RefValue())
 }
 
 // identifies tells, by its name, an attribute that an update in place is expected to keep. This only shapes the

@@ -85,7 +85,8 @@ func Restore(kind PhaseKind, current, target state.Contents) *Phase {
 			resource.Properties, resource.Reads = value.Without(properties, want.LeftOut...), want.Reads
 		}
 		// A custom resource may answer any Update with another physical id or other Data.
-		remade[address] = gone || follows || route.Custom(want.Type)
+		// A delete that failed may have taken effect.
+		remade[address] = gone || follows || route.Custom(want.Type) || have.DeleteTried()
 		steps = append(steps, Step{Kind: Apply, Resource: resource, Prior: have, Restore: want})
 	}
 	link(steps, order, func(address string) []string { return target.Resources[address].Needs }, base)

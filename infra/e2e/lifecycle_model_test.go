@@ -19,7 +19,7 @@ type sketched struct {
 	deletionPolicy, replacePolicy string
 }
 
-func sketchTypes() []string { return []string{iotThing, namedQuery, aclAssociation, contactList} }
+func sketchTypes() []string { return []string{aclAssociation, iotThing, namedQuery, contactList} }
 
 // valuePath is the property that holds a resource's value.
 func (r sketched) valuePath() string {
@@ -70,12 +70,12 @@ func (k sketch) edited(t *rapid.T) sketch {
 	k = slices.Clone(k)
 	pick := func(label string, from ...string) string { return rapid.SampledFrom(from).Draw(t, label) }
 	ids := []string{"A", "B", "C", "D", "E"}
-	for edits := rapid.IntRange(1, 4).Draw(t, "edits"); edits > 0 || len(k) < 2; edits-- {
+	for edits := rapid.IntRange(1, 4).Draw(t, "edits"); edits > 0 || len(k) < 3; edits-- {
 		id := pick("id", ids...)
 		i := slices.IndexFunc(k, func(r sketched) bool { return r.id == id })
 		if i < 0 {
 			added := sketched{id: id, typeName: pick("type", sketchTypes()...), text: "x"}
-			if len(k) > 0 && rapid.Bool().Draw(t, "reads") {
+			if len(k) > 0 && rapid.IntRange(0, 3).Draw(t, "reads") < 3 {
 				added.reads = k[len(k)-1].id
 			}
 			k = append(k, added)
@@ -85,7 +85,7 @@ func (k sketch) edited(t *rapid.T) sketch {
 		case "text":
 			r.text, r.reads = r.text+"x", ""
 		case "name":
-			r.name = pick("name", id+"1", id+"2", "")
+			r.name, r.typeName = pick("name", id+"1", id+"2", ""), pick("type", iotThing, contactList)
 		case "reads":
 			r.reads = pick("reads", ids...)
 		case "type":

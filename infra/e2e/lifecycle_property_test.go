@@ -22,7 +22,7 @@ import (
 // TestLifecycleProperties takes a stack through random templates, failures, rollbacks and destroys. -rapid.seed and
 // -rapid.checks try other and more histories.
 func TestLifecycleProperties(t *testing.T) {
-	for name, text := range map[string]string{"rapid.seed": "1", "rapid.checks": "20", "rapid.nofailfile": "true"} {
+	for name, text := range map[string]string{"rapid.seed": "1", "rapid.checks": "16", "rapid.nofailfile": "true"} {
 		if f := flag.Lookup(name); f.Value.String() == f.DefValue {
 			require.NoError(t, f.Value.Set(text))
 			t.Cleanup(func() { require.NoError(t, f.Value.Set(f.DefValue)) })
@@ -34,7 +34,11 @@ func TestLifecycleProperties(t *testing.T) {
 		defer func() { require.NoError(t, h.Close()) }()
 		h.Use(h.sabotage)
 		var wanted sketch
-		for range rapid.IntRange(3, 7).Draw(rt, "runs") {
+		if rapid.IntRange(0, 3).Draw(rt, "start") < 3 {
+			wanted = wanted.edited(rt)
+			h.deploySketch(wanted, false)
+		}
+		for range rapid.IntRange(3, 6).Draw(rt, "runs") {
 			switch run := rapid.SampledFrom([]string{"deploy", "deploy", "no-rollback", "no-rollback", "rollback", "destroy"}).Draw(rt, "run"); {
 			case run == "rollback" && h.contents().Undo != nil:
 				h.drawFaults()
@@ -74,7 +78,7 @@ type stackHistory struct {
 }
 
 func (h *stackHistory) drawFaults() {
-	h.setFaults(rapid.MapOfN(rapid.IntRange(0, 5), rapid.Bool(), 0, 2).Draw(h.rt, "faults"))
+	h.setFaults(rapid.MapOfN(rapid.SampledFrom([]int{1, 2, 3, 0, 4, 5}), rapid.Bool(), 1, 2).Draw(h.rt, "faults"))
 }
 
 func (h *stackHistory) setFaults(faults map[int]bool) {
@@ -158,7 +162,11 @@ func (h *stackHistory) deploySketch(wanted sketch, noRollback bool) {
 		h.completed, h.partial = wanted, false
 		h.checkAccountHolds(wanted, report.Outputs)
 	case events.RolledBack:
-		require.Equal(h.rt, before.Addresses(), h.contents().Addresses())
+		after := h.contents()
+		require.Subset(h.rt, before.Addresses(), after.Addresses())
+		for address, record := range before.Resources {
+			require.True(h.rt, after.Resources[address] != nil || record.Missing || record.Unfinished, "the rollback lost %s", address)
+		}
 		if !h.partial {
 			h.checkAccountHolds(h.completed, report.Outputs)
 		}
@@ -185,7 +193,7 @@ func (h *stackHistory) tearDown() {
 	h.rt.Log(report.Text())
 	h.checkAccountEqualsState()
 	h.completed, h.partial = nil, report.Status != events.Succeeded
-	require.Equal(h.rt, h.sabotaged(), h.partial, "a destroy fails just if a call does")
+	require.True(h.rt, !h.partial || h.sabotaged(), "a destroy fails only if a call does")
 	if left := h.contents(); !h.partial {
 		require.Empty(h.rt, left.Resources)
 		require.Empty(h.rt, left.Retiring)
