@@ -19,7 +19,9 @@ type groupCall = kit.Call[*iam.Client, groupProperties]
 func group() kit.Type[*iam.Client, groupProperties] {
 	policies := permissionsOf[groupProperties]{groupIdentity, func(p *groupProperties) *permissions { return &p.permissions }}
 	return kit.Type[*iam.Client, groupProperties]{
-		Facts: kit.Facts{Creation: kit.Refuses, Global: true, Eventual: true, Name: &kit.Name{Property: "GroupName", Max: 128}},
+		Facts: kit.Facts{
+			Creation: kit.Refuses, Global: true, Eventual: true, Errors: conflicts(), Name: &kit.Name{Property: "GroupName", Max: 128},
+		},
 		Create: func(c *groupCall) error {
 			c.Attr("Arn", pathARN(c.Operation, "group", c.Props.Path))
 			return kit.Err(c.Client.CreateGroup(c.Ctx, kit.To[*iam.CreateGroupInput](c.Props)))
@@ -39,9 +41,8 @@ func group() kit.Type[*iam.Client, groupProperties] {
 			c.Attr("Arn", pathARN(c.Operation, "group", c.Props.Path))
 			return kit.Err(c.Client.UpdateGroup(c.Ctx, &iam.UpdateGroupInput{GroupName: &c.ID, NewPath: &c.Props.Path}))
 		},
-		// Members that the stack did not add stay, and IAM then refuses.
 		Delete: func(c *groupCall) error {
-			return policies.deleteWith(c, func() error {
+			return policies.deleteWith(c, groupGuard(c), func() error {
 				return kit.Err(c.Client.DeleteGroup(c.Ctx, &iam.DeleteGroupInput{GroupName: &c.ID}))
 			})
 		},

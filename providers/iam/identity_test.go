@@ -3,6 +3,7 @@ package iam_test
 import (
 	"fmt"
 	"testing"
+	"time"
 
 	sdk "github.com/aws/aws-sdk-go-v2/service/iam"
 	"github.com/aws/aws-sdk-go-v2/service/iam/types"
@@ -75,6 +76,7 @@ func TestManagedPolicyDeleteAgainstScriptedReplies(t *testing.T) {
 	d := script.Account().Drive(t, iam.Types(), "AWS::IAM::ManagedPolicy")
 	req := d.Request(providers.Delete, nil, &providers.Record{PhysicalID: "arn:aws:iam::123456789012:policy/read"})
 
+	req.Now = req.Now.Add(time.Minute)
 	script.Refuse("DeletePolicy", "DeleteConflict", "").Reply(&sdk.ListEntitiesForPolicyOutput{PolicyRoles: []types.PolicyRole{{RoleName: new("theirs")}}})
 	_, err := d.Provider.Delete(t.Context(), req)
 	require.ErrorContains(t, err, "still used by Role theirs")

@@ -10,7 +10,6 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/iam"
 	"github.com/aws/aws-sdk-go-v2/service/iam/types"
 
-	"updraft/providers"
 	"updraft/providers/internal/kit"
 )
 
@@ -31,7 +30,8 @@ type managedCall = kit.Call[*iam.Client, managedProperties]
 func managedPolicy() kit.Type[*iam.Client, managedProperties] {
 	return kit.Type[*iam.Client, managedProperties]{
 		Facts: kit.Facts{
-			Creation: kit.Refuses, Global: true, Eventual: true, Name: &kit.Name{Property: "ManagedPolicyName", Max: 128, FromID: kit.After("/")},
+			Creation: kit.Refuses, Global: true, Eventual: true, Errors: conflicts(),
+			Name: &kit.Name{Property: "ManagedPolicyName", Max: 128, FromID: kit.After("/")},
 		},
 		ID:       func(c *managedCall) string { return pathARN(c.Operation, "policy", c.Props.Path) },
 		Describe: func(c *managedCall) { c.Attr("PolicyArn", c.ID) },
@@ -198,8 +198,15 @@ func readManagedHolders(c *managedCall, p *managedProperties) error {
 
 // deleteManaged never takes the policy from an identity that the template does not name.
 func deleteManaged(c *managedCall) error {
+	var ours []string
 	for _, prior := range c.Priors {
-		if err := detachManaged(c, prior.holders()); err != nil {
+		ours = append(ours, prior.holders()...)
+	}
+	if len(ours) > 0 {
+		if err := managedGuard(c, ours)(); err != nil {
+			return err
+		}
+		if err := detachManaged(c, ours); err != nil {
 			return err
 		}
 	}
@@ -207,13 +214,8 @@ func deleteManaged(c *managedCall) error {
 	if _, err := c.Client.DeletePolicy(c.Ctx, input); kit.Code(err) != "DeleteConflict" {
 		return err
 	}
-	live, err := listHolders(c, "")
-	if err != nil {
+	if err := managedGuard(c, nil)(); err != nil {
 		return err
-	}
-	if holders := live.holders(); len(holders) > 0 {
-		// IAM may not show a detachment yet.
-		return kit.Errorf(providers.Transient, "it is still used by %s: detach it first", strings.ReplaceAll(strings.Join(holders, ", "), "|", " "))
 	}
 	spare, err := spareVersions(c)
 	if err == nil {

@@ -8,6 +8,7 @@ import (
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/iam"
+	"github.com/aws/aws-sdk-go-v2/service/iam/types"
 
 	"updraft/providers/internal/kit"
 )
@@ -22,7 +23,7 @@ type membershipCall = kit.Call[*iam.Client, membershipProperties]
 // membership is AWS::IAM::UserToGroupAddition. It has no identity in AWS, and claims each user's place in the group.
 func membership() kit.Type[*iam.Client, membershipProperties] {
 	return kit.Type[*iam.Client, membershipProperties]{
-		Facts: kit.Facts{Creation: kit.Repeats, Global: true, Name: &kit.Name{Max: 128}},
+		Facts: kit.Facts{Creation: kit.Repeats, Global: true, Eventual: true, Name: &kit.Name{Max: 128}},
 		ID:    func(c *membershipCall) string { return c.Name },
 		Describe: func(c *membershipCall) {
 			c.Attr("Id", c.ID)
@@ -40,14 +41,8 @@ func membership() kit.Type[*iam.Client, membershipProperties] {
 			}
 			return exchange(add, slices.DeleteFunc(remove, c.Held), atPlace(c, join), atPlace(c, leave))
 		}}},
-		Read: readMembership,
-		Delete: func(c *membershipCall) error {
-			var places []string
-			for _, prior := range c.Priors {
-				places = append(places, prior.places()...)
-			}
-			return each(slices.DeleteFunc(places, c.Held), atPlace(c, leave))
-		},
+		Read:   readMembership,
+		Delete: deleteMembership,
 	}
 }
 
@@ -67,8 +62,13 @@ func join(ctx context.Context, client *iam.Client, group, user string) error {
 	return kit.Err(client.AddUserToGroup(ctx, &iam.AddUserToGroupInput{GroupName: &group, UserName: &user}))
 }
 
+func expel(ctx context.Context, client *iam.Client, group, user string) error {
+	return kit.Err(client.RemoveUserFromGroup(ctx, &iam.RemoveUserFromGroupInput{GroupName: &group, UserName: &user}))
+}
+
+// leave is expel for a user or group that may be gone.
 func leave(ctx context.Context, client *iam.Client, group, user string) error {
-	return kit.IgnoreMissing(client.RemoveUserFromGroup(ctx, &iam.RemoveUserFromGroupInput{GroupName: &group, UserName: &user}))
+	return kit.IgnoreMissing(user, expel(ctx, client, group, user))
 }
 
 func groupsOf(ctx context.Context, client *iam.Client, user string) ([]string, error) {
@@ -81,15 +81,30 @@ func groupsOf(ctx context.Context, client *iam.Client, user string) ([]string, e
 	})
 }
 
+func membersOf(ctx context.Context, client *iam.Client, group string) ([]string, error) {
+	return collect(ctx, iam.NewGetGroupPaginator(client, &iam.GetGroupInput{GroupName: &group}), func(page *iam.GetGroupOutput) []string {
+		return mapped(page.Users, func(user types.User) *string { return user.UserName })
+	})
+}
+
+// deleteMembership reports that a user or the group is missing only after it has tried every place.
+func deleteMembership(c *membershipCall) error {
+	var missing error
+	for _, prior := range c.Priors {
+		for _, place := range slices.DeleteFunc(prior.places(), c.Held) {
+			if err := atPlace(c, expel)(&place); kit.IsNotFound(err) {
+				missing = err
+			} else if err != nil {
+				return err
+			}
+		}
+	}
+	return missing
+}
+
 // readMembership lists the declared users that are members. The group's other members are not its business.
 func readMembership(c *membershipCall) (*membershipProperties, error) {
-	pages := iam.NewGetGroupPaginator(c.Client, &iam.GetGroupInput{GroupName: &c.Props.GroupName})
-	members, err := collect(c.Ctx, pages, func(page *iam.GetGroupOutput) (names []string) {
-		for _, user := range page.Users {
-			names = append(names, aws.ToString(user.UserName))
-		}
-		return names
-	})
+	members, err := membersOf(c.Ctx, c.Client, c.Props.GroupName)
 	users := among(c.Props.Users, members)
 	if err != nil || len(users) == 0 && len(c.Props.Users) > 0 {
 		return nil, cmp.Or(err, kit.NotFound())

@@ -5,6 +5,7 @@ import (
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/iam"
+	"github.com/aws/aws-sdk-go-v2/service/iam/types"
 
 	"updraft/providers/internal/kit"
 )
@@ -100,10 +101,15 @@ func (m permissionsOf[P]) readInline(c *kit.Call[*iam.Client, P], p *P) error {
 }
 
 // deleteWith takes off the identity's policies, as IAM demands, and then calls remove. It lists them only if the
-// recorded ones turn out not to be all.
-func (m permissionsOf[P]) deleteWith(c *kit.Call[*iam.Client, P], remove func() error) error {
+// recorded ones turn out not to be all, and takes off none unless check passes.
+func (m permissionsOf[P]) deleteWith(c *kit.Call[*iam.Client, P], check, remove func() error) error {
 	who := m.identity(c.Ctx, c.Client, c.ID)
 	attempt := func(managed, inline []string) error {
+		if len(managed)+len(inline) > 0 {
+			if err := check(); err != nil {
+				return err
+			}
+		}
 		if err := each(managed, who.detach); err != nil {
 			return err
 		}
@@ -117,6 +123,9 @@ func (m permissionsOf[P]) deleteWith(c *kit.Call[*iam.Client, P], remove func() 
 	if kit.Code(err) != "DeleteConflict" {
 		return err
 	}
+	if err := check(); err != nil {
+		return err
+	}
 	attached, err := who.attached()
 	if err != nil {
 		return err
@@ -125,9 +134,5 @@ func (m permissionsOf[P]) deleteWith(c *kit.Call[*iam.Client, P], remove func() 
 	if err != nil {
 		return err
 	}
-	managed := make([]string, len(attached))
-	for index, policy := range attached {
-		managed[index] = aws.ToString(policy.PolicyArn)
-	}
-	return attempt(managed, inline)
+	return attempt(mapped(attached, func(policy types.AttachedPolicy) *string { return policy.PolicyArn }), inline)
 }

@@ -24,7 +24,9 @@ type roleCall = kit.Call[*iam.Client, roleProperties]
 func role() kit.Type[*iam.Client, roleProperties] {
 	policies := permissionsOf[roleProperties]{roleIdentity, func(p *roleProperties) *permissions { return &p.permissions }}
 	return kit.Type[*iam.Client, roleProperties]{
-		Facts:  kit.Facts{Creation: kit.Refuses, Global: true, Eventual: true, Name: &kit.Name{Property: "RoleName", Max: 64}},
+		Facts: kit.Facts{
+			Creation: kit.Refuses, Global: true, Eventual: true, Errors: conflicts(), Name: &kit.Name{Property: "RoleName", Max: 64},
+		},
 		Create: createRole,
 		Read:   readRole,
 		Update: func(c *roleCall) error {
@@ -34,7 +36,7 @@ func role() kit.Type[*iam.Client, roleProperties] {
 			return kit.Err(c.Client.UpdateRole(c.Ctx, kit.To[*iam.UpdateRoleInput](c.Props)))
 		},
 		Delete: func(c *roleCall) error {
-			return policies.deleteWith(c, func() error {
+			return policies.deleteWith(c, roleGuard(c), func() error {
 				return kit.Err(c.Client.DeleteRole(c.Ctx, &iam.DeleteRoleInput{RoleName: &c.ID}))
 			})
 		},

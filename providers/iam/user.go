@@ -31,7 +31,9 @@ type userCall = kit.Call[*iam.Client, userProperties]
 func user() kit.Type[*iam.Client, userProperties] {
 	policies := permissionsOf[userProperties]{userIdentity, func(p *userProperties) *permissions { return &p.permissions }}
 	return kit.Type[*iam.Client, userProperties]{
-		Facts: kit.Facts{Creation: kit.Refuses, Global: true, Eventual: true, Name: &kit.Name{Property: "UserName", Max: 64}},
+		Facts: kit.Facts{
+			Creation: kit.Refuses, Global: true, Eventual: true, Errors: conflicts(), Name: &kit.Name{Property: "UserName", Max: 64},
+		},
 		Create: func(c *userCall) error {
 			c.Attr("Arn", pathARN(c.Operation, "user", c.Props.Path))
 			return kit.Err(c.Client.CreateUser(c.Ctx, kit.To[*iam.CreateUserInput](c.Props)))
@@ -74,15 +76,20 @@ func readUser(c *userCall) (*userProperties, error) {
 	return p, nil
 }
 
-// deleteUser never deletes a credential that the template does not declare: IAM then refuses, and names it.
+// deleteUser never deletes a credential that the template does not declare.
 func deleteUser(c *userCall, policies permissionsOf[userProperties]) error {
-	if c.Declares("LoginProfile") || c.Changed("LoginProfile") {
+	ownsPassword := c.Declares("LoginProfile") || c.Changed("LoginProfile")
+	check := userGuard(c, ownsPassword)
+	if err := check(); err != nil {
+		return err
+	}
+	if ownsPassword {
 		if err := deleteLoginProfile(c); err != nil {
 			return err
 		}
 	}
 	listing := false
-	return policies.deleteWith(c, func() error {
+	return policies.deleteWith(c, check, func() error {
 		groups := c.Props.Groups
 		if listing {
 			var err error
