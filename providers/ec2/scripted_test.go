@@ -30,8 +30,6 @@ func do(t *testing.T, script *conformance.Script, typeName string, op providers.
 func TestDeleteIsPatientWithDependents(t *testing.T) {
 	for _, c := range []struct{ typeName, id, properties, operation, code string }{
 		{"VPC", "vpc-1", `{}`, "DeleteVpc", "DependencyViolation"},
-		{"Subnet", "subnet-1", `{}`, "DeleteSubnet", "DependencyViolation"},
-		{"SecurityGroup", "sg-1", `{}`, "DeleteSecurityGroup", "DependencyViolation"},
 		{"RouteTable", "rtb-1", `{}`, "DeleteRouteTable", "DependencyViolation"},
 		{"InternetGateway", "igw-1", `{}`, "DeleteInternetGateway", "DependencyViolation"},
 		{"VPCGatewayAttachment", "IGW|vpc-1", `{"VpcId":"vpc-1","InternetGatewayId":"igw-1"}`, "DetachInternetGateway", "DependencyViolation"},
@@ -46,6 +44,27 @@ func TestDeleteIsPatientWithDependents(t *testing.T) {
 			assert.True(t, failure.Patient)
 			assert.ErrorContains(t, err, c.code+": in use")
 		})
+	}
+}
+
+func TestDeleteClearsTheInterfacesThatLambdaLeft(t *testing.T) {
+	for typeName, filter := range map[string]string{"Subnet": "subnet-id", "SecurityGroup": "group-id"} {
+		script := conformance.NewScript(t).Refuse("Delete"+typeName, "DependencyViolation", "in use").Reply(
+			&sdk.DescribeNetworkInterfacesOutput{NetworkInterfaces: []types.NetworkInterface{{NetworkInterfaceId: new("eni-1")}}},
+			&sdk.DeleteNetworkInterfaceOutput{})
+		d := script.Account().Drive(t, ec2.Types(), "AWS::EC2::"+typeName)
+		_, err := d.Provider.Delete(t.Context(), d.Request(providers.Delete, nil, recorded(t, "ours", `{}`)))
+		var failure *providers.Error
+		require.ErrorAs(t, err, &failure)
+		assert.Equal(t, providers.Transient, failure.Class)
+		assert.True(t, failure.Patient)
+		assert.ErrorContains(t, err, "DependencyViolation: in use")
+		assert.Equal(t, []types.Filter{
+			{Name: &filter, Values: []string{"ours"}},
+			{Name: new("status"), Values: []string{"available"}},
+			{Name: new("description"), Values: []string{"AWS Lambda VPC ENI*"}},
+		}, conformance.Sent[sdk.DescribeNetworkInterfacesInput](script)[0].Filters)
+		assert.Equal(t, "eni-1", *conformance.Sent[sdk.DeleteNetworkInterfaceInput](script)[0].NetworkInterfaceId)
 	}
 }
 

@@ -41,7 +41,7 @@ func securityGroup() kit.Type[*ec2.Client, groupProperties] {
 		Create: createGroup,
 		Read:   readGroup,
 		Delete: func(c *groupCall) error {
-			return deleted(c.Operation, kit.Err(c.Client.DeleteSecurityGroup(c.Ctx, &ec2.DeleteSecurityGroupInput{GroupId: &c.ID})))
+			return deletedWithInterfaces(c, "group-id", kit.Err(c.Client.DeleteSecurityGroup(c.Ctx, &ec2.DeleteSecurityGroupInput{GroupId: &c.ID})))
 		},
 		Settings: []kit.Setting[*ec2.Client, groupProperties]{
 			{

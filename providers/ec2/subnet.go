@@ -37,7 +37,7 @@ func subnet() kit.Type[*ec2.Client, subnetProperties] {
 		Create: createSubnet,
 		Read:   readSubnet,
 		Delete: func(c *subnetCall) error {
-			return deleted(c.Operation, kit.Err(c.Client.DeleteSubnet(c.Ctx, &ec2.DeleteSubnetInput{SubnetId: &c.ID})))
+			return deletedWithInterfaces(c, "subnet-id", kit.Err(c.Client.DeleteSubnet(c.Ctx, &ec2.DeleteSubnetInput{SubnetId: &c.ID})))
 		},
 		Status: func(c *subnetCall) (kit.Status, error) {
 			live, err := describeSubnet(c, &ec2.DescribeSubnetsInput{SubnetIds: []string{c.ID}})
