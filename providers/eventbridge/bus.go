@@ -48,20 +48,33 @@ func bus() kit.Type[*eventbridge.Client, busProperties] {
 		Create: func(c *busCall) error {
 			return kit.Err(c.Client.CreateEventBus(c.Ctx, kit.To[*eventbridge.CreateEventBusInput](c.Props)))
 		},
-		Read: readBus,
-		Update: func(c *busCall) error {
-			input := kit.To[*eventbridge.UpdateEventBusInput](c.Props)
-			if input.DeadLetterConfig == nil && c.Changed("DeadLetterConfig") {
-				input.DeadLetterConfig = &types.DeadLetterConfig{}
-			}
-			return kit.Err(c.Client.UpdateEventBus(c.Ctx, input))
-		},
+		Read:   readBus,
+		Update: updateBus,
 		Delete: func(c *busCall) error {
 			return kit.Err(c.Client.DeleteEventBus(c.Ctx, &eventbridge.DeleteEventBusInput{Name: &c.ID}))
 		},
 		Settings: []kit.Setting[*eventbridge.Client, busProperties]{{On: []string{"Policy"}, Put: putBusPolicy}},
 		Tagging:  tagging[busProperties](func(o *kit.Operation) string { return busARN(o, o.ID) }),
 	}
+}
+
+// updateBus checks the reply for what was removed, since the API documents no way to unset a key or a queue.
+func updateBus(c *busCall) error {
+	input := kit.To[*eventbridge.UpdateEventBusInput](c.Props)
+	if input.DeadLetterConfig == nil && c.Changed("DeadLetterConfig") {
+		input.DeadLetterConfig = &types.DeadLetterConfig{}
+	}
+	out, err := c.Client.UpdateEventBus(c.Ctx, input)
+	if err != nil {
+		return err
+	}
+	live := map[string]*string{"KmsKeyIdentifier": out.KmsKeyIdentifier, "DeadLetterConfig.Arn": kit.Or(out.DeadLetterConfig, types.DeadLetterConfig{}).Arn}
+	for _, path := range kit.Keys(live) {
+		if c.Changed(path) && !c.Declares(path) && aws.ToString(live[path]) != "" {
+			c.Warn("EventBridge kept %s, which the template no longer has. Remove it in the console.", path)
+		}
+	}
+	return nil
 }
 
 func describeBus(c *busCall) (*busProperties, error) {

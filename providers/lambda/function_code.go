@@ -71,7 +71,7 @@ func (code functionCode) archive(runtime string) ([]byte, error) {
 		}
 		files[responder] = text
 		if module == "cfn-response" { // It is required both as a package and as ./cfn-response.
-			files["node_modules/"+responder] = text
+			files["node_modules/"+module+"/index.js"] = text
 		}
 	}
 	packed, err := zipFiles(files)

@@ -29,7 +29,7 @@ func TestInlineCodeIsPackedWithTheResponderItNames(t *testing.T) {
 	}{
 		{"python3.13", "handler = print", []string{"index.py"}},
 		{"python3.13", "import cfnresponse", []string{"cfnresponse.py", "index.py"}},
-		{"nodejs22.x", "require('cfn-response')", []string{"cfn-response.js", "index.js", "node_modules/cfn-response.js"}},
+		{"nodejs22.x", "require('cfn-response')", []string{"cfn-response.js", "index.js", "node_modules/cfn-response/index.js"}},
 	} {
 		script := conformance.NewScript(t).Reply(&sdk.CreateFunctionOutput{State: types.StateActive})
 		d := script.Account().Drive(t, lambda.Types(), "AWS::Lambda::Function")

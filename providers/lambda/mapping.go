@@ -188,7 +188,7 @@ func updateMapping(c *mappingCall) error {
 		input.BatchSize = new(c.Props.defaultBatchSize())
 	}
 	if removed("DestinationConfig.OnFailure.Destination") {
-		input.DestinationConfig = &types.DestinationConfig{OnFailure: &types.OnFailure{}}
+		input.DestinationConfig = &types.DestinationConfig{OnFailure: &types.OnFailure{Destination: new("")}} // Lambda refuses one with no Destination.
 	}
 	if removed("FilterCriteria") {
 		input.FilterCriteria = &types.FilterCriteria{}

@@ -2,6 +2,8 @@ package lambda
 
 import (
 	"cmp"
+	"slices"
+	"strings"
 
 	"github.com/aws/aws-sdk-go-v2/service/lambda"
 	"github.com/aws/aws-sdk-go-v2/service/lambda/types"
@@ -50,6 +52,10 @@ func functionURL() kit.Type[*lambda.Client, urlProperties] {
 			c.Attr("FunctionUrl", out.FunctionUrl)
 			p := kit.To[*urlProperties](out)
 			p.TargetFunctionArn, p.Qualifier = c.Props.TargetFunctionArn, c.Props.Qualifier
+			if live, declared := p.Cors, c.Props.Cors; live != nil && declared != nil {
+				spellAsDeclared(declared.AllowHeaders, live.AllowHeaders)
+				spellAsDeclared(declared.ExposeHeaders, live.ExposeHeaders)
+			}
 			return p, nil
 		},
 		Update: func(c *urlCall) error {
@@ -62,5 +68,14 @@ func functionURL() kit.Type[*lambda.Client, urlProperties] {
 		Delete: func(c *urlCall) error {
 			return kit.Err(c.Client.DeleteFunctionUrlConfig(c.Ctx, addressed[lambda.DeleteFunctionUrlConfigInput](c.Operation, c.Props)))
 		},
+	}
+}
+
+// spellAsDeclared gives back their letter case to header names, which Lambda stores in lower case.
+func spellAsDeclared(declared, live []string) {
+	for i, header := range live {
+		if at := slices.IndexFunc(declared, func(name string) bool { return strings.EqualFold(name, header) }); at >= 0 {
+			live[i] = declared[at]
+		}
 	}
 }

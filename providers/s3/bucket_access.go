@@ -3,11 +3,14 @@ package s3
 import (
 	"cmp"
 	"errors"
+	"strings"
+	"time"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/s3"
 	"github.com/aws/aws-sdk-go-v2/service/s3/types"
 
+	"updraft/providers"
 	"updraft/providers/internal/kit"
 )
 
@@ -29,6 +32,22 @@ func putPublicAccessBlock(c *bucketCall) error {
 	return kit.Err(c.Client.PutPublicAccessBlock(c.Ctx, &s3.PutPublicAccessBlockInput{
 		Bucket: &c.ID, PublicAccessBlockConfiguration: kit.To[*types.PublicAccessBlockConfiguration](block),
 	}))
+}
+
+// unblockingTakes is how long S3 may go on blocking public access after it was told to stop.
+const unblockingTakes = 30 * time.Second
+
+// unlessBlocked explains the refusal of a public policy or ACL, which S3 words as a missing permission.
+func unlessBlocked(o *kit.Operation, err error) error {
+	if kit.Code(err) != "AccessDenied" || !strings.Contains(err.Error(), "BlockPublic") {
+		return err
+	}
+	class := providers.Terminal
+	if o.Request.Now.Sub(o.Request.Started) < unblockingTakes {
+		class = providers.Transient
+	}
+	return kit.Errorf(class, "%w If it is meant to be public, allow that in the bucket's PublicAccessBlockConfiguration and in the account's",
+		kit.Classify(err, nil).Err)
 }
 
 func readPublicAccessBlock(c *bucketCall, p *bucketProperties) error {
@@ -108,7 +127,7 @@ func grantACL(c *bucketCall) error {
 	if acl == "" {
 		return nil
 	}
-	return kit.Err(c.Client.PutBucketAcl(c.Ctx, &s3.PutBucketAclInput{Bucket: &c.ID, ACL: acl}))
+	return unlessBlocked(c.Operation, kit.Err(c.Client.PutBucketAcl(c.Ctx, &s3.PutBucketAclInput{Bucket: &c.ID, ACL: acl})))
 }
 
 type bucketEncryption struct {

@@ -2,6 +2,7 @@ package s3
 
 import (
 	"errors"
+	"strings"
 	"time"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
@@ -24,12 +25,12 @@ type lifecycleRule struct {
 	}
 	NoncurrentVersionExpiration  *noncurrentExpiration
 	NoncurrentVersionTransitions []struct {
-		StorageClass            string `cfn:",required"`
-		TransitionInDays        *int32 `cfn:",required" sdk:"NoncurrentDays"`
+		StorageClass            storageClass `cfn:",required"`
+		TransitionInDays        *int32       `cfn:",required" sdk:"NoncurrentDays"`
 		NewerNoncurrentVersions *int32
 	} `by:"StorageClass"`
 	Transitions []struct {
-		StorageClass     string        `cfn:",required"`
+		StorageClass     storageClass  `cfn:",required"`
 		TransitionInDays *int32        `sdk:"Days"`
 		TransitionDate   kit.Timestamp `sdk:"Date"`
 	} `by:"StorageClass"`
@@ -43,6 +44,25 @@ type lifecycleRule struct {
 	TagFilters                        []tagFilter `by:"Key"`
 	ObjectSizeGreaterThan             *int64
 	ObjectSizeLessThan                *int64
+}
+
+// storageClass is a transition's. CloudFormation also takes oldGlacier, which S3 does not.
+type storageClass string
+
+const oldGlacier = "Glacier"
+
+// respell changes one spelling of a storage class to another, in place.
+func (r lifecycleRule) respell(from, to storageClass) {
+	for i := range r.Transitions {
+		if r.Transitions[i].StorageClass == from {
+			r.Transitions[i].StorageClass = to
+		}
+	}
+	for i := range r.NoncurrentVersionTransitions {
+		if r.NoncurrentVersionTransitions[i].StorageClass == from {
+			r.NoncurrentVersionTransitions[i].StorageClass = to
+		}
+	}
 }
 
 type noncurrentExpiration struct {
@@ -60,6 +80,7 @@ func (l *lifecycle) validate() error {
 }
 
 func (r lifecycleRule) request() types.LifecycleRule {
+	r.respell(oldGlacier, storageClass(types.TransitionStorageClassGlacier))
 	rule := kit.To[types.LifecycleRule](r)
 	if days := r.NoncurrentVersionExpirationInDays; days != nil {
 		rule.NoncurrentVersionExpiration = &types.NoncurrentVersionExpiration{NoncurrentDays: days}
@@ -138,6 +159,9 @@ func readLifecycle(c *bucketCall, p *bucketProperties) error {
 	p.LifecycleConfiguration = &lifecycle{TransitionDefaultMinimumObjectSize: string(out.TransitionDefaultMinimumObjectSize)}
 	for i, live := range out.Rules {
 		rule := lifecycleRuleFrom(live)
+		if i < len(declared) && strings.Contains(string(kit.DocumentOf(declared[i])), `"StorageClass":"`+oldGlacier+`"`) {
+			rule.respell(storageClass(types.TransitionStorageClassGlacier), oldGlacier)
+		}
 		oldSpelling := i < len(declared) && declared[i].NoncurrentVersionExpirationInDays != nil
 		if expiration := rule.NoncurrentVersionExpiration; oldSpelling && expiration != nil && expiration.NewerNoncurrentVersions == nil {
 			rule.NoncurrentVersionExpirationInDays, rule.NoncurrentVersionExpiration = expiration.NoncurrentDays, nil

@@ -35,5 +35,6 @@ func bucketPolicy() kit.Type[*s3.Client, bucketPolicyProperties] {
 }
 
 func putBucketPolicy(c *bucketPolicyCall) error {
-	return kit.Err(c.Client.PutBucketPolicy(c.Ctx, &s3.PutBucketPolicyInput{Bucket: &c.ID, Policy: c.Props.PolicyDocument.Text()}))
+	_, err := c.Client.PutBucketPolicy(c.Ctx, &s3.PutBucketPolicyInput{Bucket: &c.ID, Policy: c.Props.PolicyDocument.Text()})
+	return unlessBlocked(c.Operation, err)
 }

@@ -1,6 +1,8 @@
 package sqs
 
 import (
+	"time"
+
 	"github.com/aws/aws-sdk-go-v2/service/sqs"
 	"github.com/aws/aws-sdk-go-v2/service/sqs/types"
 
@@ -15,7 +17,7 @@ type queuePolicyProperties struct {
 type queuePolicyCall = kit.Call[*sqs.Client, queuePolicyProperties]
 
 func queuePolicy() kit.Type[*sqs.Client, queuePolicyProperties] {
-	return kit.ResourcePolicy[*sqs.Client, queuePolicyProperties]{
+	declaration := kit.ResourcePolicy[*sqs.Client, queuePolicyProperties]{
 		Targets: "Queues",
 		Fields:  func(p *queuePolicyProperties) (*kit.Document, *[]string) { return &p.PolicyDocument, &p.Queues },
 		Get: func(c *queuePolicyCall, url string) (kit.Document, error) {
@@ -33,4 +35,7 @@ func queuePolicy() kit.Type[*sqs.Client, queuePolicyProperties] {
 			}))
 		},
 	}.Type()
+	declaration.Eventual = true // SQS takes up to a minute to show a new attribute.
+	declaration.Grace = time.Minute
+	return declaration
 }

@@ -82,6 +82,7 @@ func messageRules() []messageRule {
 		{text: "concurrent update operation", class: transient},
 		{text: "due to concurrent modification", class: transient},
 		{text: "logs role arn must be set in account settings", class: transient},
+		{text: "table tags are being updated", class: transient},
 		{text: "backups are being enabled", class: transient},
 		{text: "versioning must be 'enabled'", class: transient},
 		{text: "simultaneously", class: transient, patient: true},
@@ -95,10 +96,14 @@ func messageRules() []messageRule {
 		{text: "has no internet gateway", class: transient},
 		// Nor is a target group's new listener.
 		{text: "does not have an associated load balancer", class: transient},
+		// Nor is a new queue or key.
+		{text: "dead letter target does not exist", class: transient},
+		{text: "kms key does not exist or is not allowed to be used", class: transient},
 		// Codes that several conditions share.
 		{text: "unable to describe task definition", class: providers.NotFound},
 		{text: "creation of service was not idempotent", class: providers.AlreadyExists},
 		{text: "rate exceeded", class: providers.Throttled},
+		{text: "throttled by ec2", class: providers.Throttled},
 		{text: "table already exists", class: providers.AlreadyExists},
 		{text: "function already exist", class: providers.AlreadyExists},
 	}

@@ -193,7 +193,10 @@ func (o *Operation) recover() error {
 // contest decides whose resource it is that made a create fail.
 func (o *Operation) contest(refusal error, resumed bool) error {
 	if !o.def.findable() || o.def.Creation == Repeats { // A create that repeats itself is never refused by its own work.
-		return refusal
+		if Code(refusal) == "" {
+			return refusal // It is the declaration's own, and has its remedy.
+		}
+		return Errorf(providers.AlreadyExists, "%w: delete what is in the way, or import it", classify(refusal, o.def.Errors).Err)
 	}
 	found, err := o.locate()
 	switch {

@@ -16,6 +16,7 @@ func Suspected(message string) bool {
 // phrases are in lower case.
 func phrases() []string {
 	return []string{
+		"authorized to assume",
 		"cannot access stream",
 		"cannot assume",
 		"cannot be assumed",
@@ -26,14 +27,16 @@ func phrases() []string {
 		"invalid iam instance profile",
 		"invalid iaminstanceprofile",
 		"invalid principal",
+		"invalid repository policy provided",
+		"invalid value for the parameter policy",
 		"is not a valid role to allow sns",
 		"kms key is invalid for creategrant",
-		"not authorized to assume",
 		"not authorized to create managed-rule",
 		"not authorized to perform describesecuritygroups",
 		"not authorized to perform: sts:assumerole",
 		"please ensure the role can perform",
 		"principalnotfound",
+		"provided principal was invalid",
 		"role arn does not have required permissions",
 		"role arn value is invalid",
 		"role does not have permission",

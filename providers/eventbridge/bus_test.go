@@ -1,0 +1,24 @@
+package eventbridge_test
+
+import (
+	"testing"
+
+	sdk "github.com/aws/aws-sdk-go-v2/service/eventbridge"
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"updraft/providers"
+	"updraft/providers/eventbridge"
+	"updraft/providers/internal/conformance"
+)
+
+func TestABusWarnsOfWhatItCouldNotUnset(t *testing.T) {
+	script := conformance.NewScript(t).Reply(&sdk.UpdateEventBusOutput{KmsKeyIdentifier: new("key")})
+	d := script.Account().Drive(t, eventbridge.Types(), "AWS::Events::EventBus")
+	result, err := d.Do(d.Request(providers.Update, providers.Properties{"Name": "b"}, &providers.Record{
+		PhysicalID: "b", Properties: conformance.Properties(t, `{"Name": "b", "KmsKeyIdentifier": "key", "DeadLetterConfig": {"Arn": "queue"}}`),
+	}))
+	require.NoError(t, err)
+	require.Len(t, result.Warnings, 1)
+	assert.Contains(t, result.Warnings[0], "kept KmsKeyIdentifier")
+}
