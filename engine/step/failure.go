@@ -147,7 +147,7 @@ func (x *execution) explain(class providers.Class, err error) events.Problem {
 					err, left.PhysicalID, x.part.Context.Stack, x.step.Resource.Address)
 			}
 		}
-		return x.problem("NAME_TAKEN", "%v. It was left untouched: choose another name, or import it", err)
+		return x.problem("NAME_TAKEN", "%v. It was left untouched", err) // The provider knows the remedy.
 	case providers.Throttled, providers.Transient, providers.Unclear:
 		return x.problem("RETRIES_EXHAUSTED", "%v. This went on for as long as it is retried; upload again once it has passed", err)
 	}

@@ -62,7 +62,7 @@ func (p *provider) prepareCreate(ctx context.Context, t *schema.Type, req *provi
 	_, err = p.get(ctx, t, m.Expected)
 	switch class := providers.ClassOf(err); {
 	case err == nil && namedBy(t) && !slices.Contains(req.Held, m.Expected):
-		return "", fail(providers.AlreadyExists, "%s already exists: import it, or choose another name", m.Expected)
+		return "", fail(providers.AlreadyExists, "%s already exists: %s", m.Expected, takenRemedy)
 	case err == nil:
 		// A setting on another resource reads as present whenever that resource is. Its handler decides.
 		m.Before = taken
@@ -87,6 +87,8 @@ func (o *operation) createFailed(ctx context.Context, event *types.ProgressEvent
 	if slices.Contains(o.req.Held, id) && failure.Class == providers.AlreadyExists {
 		failure.Err = fmt.Errorf("%w: another resource of this stack holds it, and Cloud Control cannot take one over: "+
 			"keep that resource's logical id, or remove it in a deploy of its own", failure.Err)
+	} else if failure.Class == providers.AlreadyExists {
+		failure.Err = fmt.Errorf("%w: %s", failure.Err, takenRemedy)
 	}
 	// After these the identifier is that of a resource which was there before.
 	if id == "" || failure.Class == providers.AlreadyExists || event.ErrorCode == types.HandlerErrorCodeResourceConflict ||

@@ -16,6 +16,8 @@ import (
 	"updraft/providers/internal/propagation"
 )
 
+const takenRemedy = "choose another name, or import it"
+
 func fail(class providers.Class, format string, args ...any) error {
 	return &providers.Error{Class: class, Err: fmt.Errorf(format, args...)}
 }
@@ -35,7 +37,7 @@ func callFailure(action string, err error) *providers.Error {
 	case "ResourceNotFound":
 		failure.Class = providers.NotFound
 	case "AlreadyExists":
-		failure.Class = providers.AlreadyExists
+		failure.Class, failure.Err = providers.AlreadyExists, fmt.Errorf("%w: %s", failure.Err, takenRemedy)
 	case "NotUpdatable":
 		failure.Class = providers.NotUpdatable
 	case "ConcurrentOperation":
