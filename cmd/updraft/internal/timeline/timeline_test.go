@@ -1,6 +1,7 @@
 package timeline
 
 import (
+	"fmt"
 	"strings"
 	"testing"
 	"time"
@@ -59,4 +60,12 @@ func TestTextFromATemplateStaysText(t *testing.T) {
 	assert.Contains(t, page.String(), "&lt;script&gt;")
 	assert.Contains(t, page.String(), `style="margin-left: 50.00%; width: 25.00%"`)
 	assert.False(t, strings.ContainsAny(page.String()+New(r).Text(), "\x1b\u202e"))
+}
+
+func TestTheAxisHasRoundTicksAtAnyScale(t *testing.T) {
+	for span, want := range map[time.Duration]string{
+		3100 * time.Millisecond: "[0s 1s 2s]", 8 * time.Second: "[0s 2s 4s 6s]", 7 * time.Minute: "[0s 2m0s 4m0s 6m0s]", 20 * time.Hour: "[0s 4h0m0s 8h0m0s 12h0m0s 16h0m0s]",
+	} {
+		assert.Equal(t, want, fmt.Sprint((&Timeline{Span: span}).ticks()))
+	}
 }

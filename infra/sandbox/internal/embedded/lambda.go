@@ -20,7 +20,7 @@ var versionNumber = regexp.MustCompile(`^\d+$`)
 func (a *Account) function(c *wire.Call) *wire.Response {
 	m := functionPath.FindStringSubmatch(c.Request.URL.Path)
 	if m == nil {
-		return a.forward(c)
+		return a.mapping(c)
 	}
 	in, name, part, method := decode(c.Body), lambdamem.Name(m[1]), m[2], c.Request.Method
 	_, qualifier, _ := strings.Cut(m[1][strings.LastIndex(m[1], name):], ":")
