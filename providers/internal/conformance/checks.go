@@ -11,6 +11,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"updraft/providers"
+	"updraft/providers/existing"
 	"updraft/providers/internal/kit"
 	"updraft/providers/internal/sample"
 )
@@ -102,15 +103,28 @@ func (k *subject) checkLeaves(t *testing.T, d *Driver, n names, req *providers.R
 	}
 }
 
+// checkImport imports as the engine does, by the physical id and by the Ref, which is CloudFormation's physical id.
+// The record is the identity, and the template's properties with the differences laid over them.
 func (k *subject) checkImport(t *testing.T, d *Driver, record *providers.Record, created providers.Identity) {
 	t.Helper()
-	observed, err := d.Read(&providers.Record{Type: record.Type, PhysicalID: record.PhysicalID, Properties: record.Properties})
-	require.NoError(t, err, "import")
 	created.Attributes = without(created.Attributes, k.file.CreateOnlyAttributes)
-	if len(k.file.CreateOnlyAttributes) > 0 {
-		created.SecretAttributes = observed.SecretAttributes
+	for _, given := range slices.Compact([]string{record.PhysicalID, record.Ref}) {
+		observed, err := existing.Search{
+			Provider: d.Provider, Request: *d.Request("", record.Properties, nil), Given: given,
+			Read: func(id string) (providers.Observation, error) {
+				req := d.Request("", nil, &providers.Record{Type: record.Type, PhysicalID: id, Properties: record.Properties})
+				req.Importing = true
+				return d.Provider.Read(t.Context(), req)
+			},
+		}.Run(t.Context())
+		require.NoError(t, err, "import of %s", given)
+		if len(k.file.CreateOnlyAttributes) > 0 {
+			created.SecretAttributes = observed.SecretAttributes
+		}
+		assert.Equal(t, created, observed.Identity, "import of %s gives another identity than create", given)
+		assert.Empty(t, k.differences(observed), "import of %s records other properties than create", given)
 	}
-	assert.Equal(t, created, observed.Identity, "import gives another identity than create")
+	assert.False(t, slices.ContainsFunc(d.wire.take(), (*exchange).changes), "an import changes something")
 
 	identifier, ok := d.Provider.(providers.Identifier)
 	require.True(t, ok)
