@@ -167,6 +167,7 @@ func TestFromStackIsRefusedUntilNothingCanBeLost(t *testing.T) {
 	s.slip(events.Import, "FROM_STACK_UNSETTLED", "", "from-stack=Root")
 	root.status = ""
 	assert.Regexp(t, "would delete Child/Lamp.*--retain-first", s.slip(events.Import, "FROM_STACK_NOT_RETAINED", "", "from-stack=Root"))
+	assert.Empty(t, s.run(events.Import, "", "from-stack=Root").Notes, "nothing says yet that the old stack may go")
 	single := withSettings(lamp(), "resources: {Lamp: lamp}")
 	assert.Contains(t, s.slip(events.Import, "IMPORT_HELD_ELSEWHERE", single), "the CloudFormation stack Root-Child-1")
 

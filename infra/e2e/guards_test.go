@@ -56,7 +56,7 @@ func TestDroppingAStatefulResourceNeedsAllowDelete(t *testing.T) {
 	assert.True(t, diff.row("Orders").DataLoss)
 	assert.True(t, s.tableExists(orders))
 
-	s.deploy(without, "allow-delete=Orders,Users").ok()
+	s.deploy(without, "allow-delete=Orders,Users", "expect-plan="+diff.PlanHash).ok()
 	assert.False(t, s.tableExists(orders))
 	assert.False(t, s.tableExists(scratch), "an explicit policy needs no option")
 }

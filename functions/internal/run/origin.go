@@ -52,6 +52,9 @@ func (p *planning) readOrigin(ctx context.Context, in *template.Input) {
 			p.request.Tags = old.Tags
 		}
 	}
+	if len(p.Errors) > 0 {
+		return
+	}
 	p.Notes = append(p.Notes, problem("FROM_STACK", "the CloudFormation stack %s is left as it is. Once it is imported, deploy it there no more, and delete it: its resources stay", old.Name))
 	if old.Name != p.Stack {
 		p.Notes = append(p.Notes, problem("STACK_NAME_KEPT", "AWS::StackName goes on giving %s, so that what is named after it is not replaced", old.Name))
