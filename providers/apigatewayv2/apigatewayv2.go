@@ -74,3 +74,10 @@ func warnOfKept(o *kit.Operation, paths ...string) {
 		}
 	}
 }
+
+// warnIfKept is warnOfKept for a property that "" should clear, which AWS does not document. after is from the reply.
+func warnIfKept(o *kit.Operation, path string, after *string) {
+	if aws.ToString(after) != "" {
+		warnOfKept(o, path)
+	}
+}

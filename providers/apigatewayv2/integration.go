@@ -153,5 +153,10 @@ func updateIntegration(c *integrationCall) error {
 	if c.Props.IntegrationType != "AWS_PROXY" { // Lambda is always called with POST.
 		warnOfKept(c.Operation, "IntegrationMethod")
 	}
-	return kit.Err(c.Client.UpdateIntegration(c.Ctx, in))
+	out, err := c.Client.UpdateIntegration(c.Ctx, in)
+	if err == nil {
+		warnIfKept(c.Operation, "CredentialsArn", out.CredentialsArn)
+		warnIfKept(c.Operation, "ConnectionId", out.ConnectionId)
+	}
+	return err
 }

@@ -79,3 +79,12 @@ func TestAReimportKeepsTheOwnershipTagAndTheTemplatesProperties(t *testing.T) {
 	assert.Equal(t, map[string]string{providers.OwnerTag: req.Owner}, conformance.Sent[sdk.TagResourceInput](s)[0].Tags)
 	assert.Equal(t, &sdk.UpdateApiInput{ApiId: new("a"), Description: new("d")}, conformance.Sent[sdk.UpdateApiInput](s)[0])
 }
+
+func TestAValueThatWasNotClearedIsWarnedOf(t *testing.T) {
+	s, d := scripted(t, "Integration")
+	s.Reply(&sdk.UpdateIntegrationOutput{CredentialsArn: new("role")})
+	result, err := update(t, d, "a|i", `{"ApiId":"a","IntegrationType":"MOCK","CredentialsArn":"role","ConnectionId":"link"}`, `{"ApiId":"a","IntegrationType":"MOCK"}`)
+	require.NoError(t, err)
+	require.Len(t, result.Warnings, 1)
+	assert.Contains(t, result.Warnings[0], "CredentialsArn")
+}

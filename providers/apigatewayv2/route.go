@@ -87,5 +87,9 @@ func updateRoute(c *routeCall) error {
 	}
 	in := kit.To[*apigatewayv2.UpdateRouteInput](c.Props)
 	in.RouteId, in.RequestModels = part(c.Operation, 1), merged(c, func(p *routeProperties) map[string]string { return p.RequestModels })
-	return kit.Err(c.Client.UpdateRoute(c.Ctx, in))
+	out, err := c.Client.UpdateRoute(c.Ctx, in)
+	if err == nil {
+		warnIfKept(c.Operation, "Target", out.Target)
+	}
+	return err
 }

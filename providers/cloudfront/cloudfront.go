@@ -26,5 +26,7 @@ func passing() map[string]providers.Class {
 		"PreconditionFailed":       providers.Transient,
 		"DistributionNotDisabled":  providers.Transient,
 		"OriginAccessControlInUse": providers.Transient,
+		// A certificate that was just issued or uploaded is not seen at once.
+		"InvalidViewerCertificate": providers.Transient,
 	}
 }

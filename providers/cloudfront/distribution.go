@@ -11,6 +11,7 @@ import (
 
 	"updraft/providers"
 	"updraft/providers/internal/kit"
+	"updraft/providers/internal/refusal"
 )
 
 type distributionProperties struct {
@@ -36,6 +37,7 @@ func distribution() kit.Type[*cloudfront.Client, distributionProperties] {
 			}
 			return nil
 		},
+		Prepare:  warnOfOverruled,
 		Find:     findDistribution,
 		Describe: func(c *distributionCall) { c.Attr("Id", c.ID) },
 		Create:   createDistribution,
@@ -97,7 +99,7 @@ func createDistribution(c *distributionCall) error {
 		return kit.Failf("one of its Aliases belongs to another distribution: %w", err)
 	}
 	if err != nil {
-		return err
+		return awaitEdgeRole(err)
 	}
 	c.Created(aws.ToString(out.Distribution.Id))
 	c.Attr("DomainName", out.Distribution.DomainName)
@@ -126,11 +128,12 @@ func updateDistribution(c *distributionCall) error {
 	if undeclared("ContinuousDeploymentPolicyId") {
 		settings.ContinuousDeploymentPolicyId = live.ContinuousDeploymentPolicyId
 	}
-	if undeclared("IPV6Enabled") {
-		settings.IsIPV6Enabled = live.IsIPV6Enabled
-	}
-	return kit.Err(c.Client.UpdateDistribution(c.Ctx, &cloudfront.UpdateDistributionInput{Id: &c.ID, IfMatch: out.ETag, DistributionConfig: settings}))
+	_, err = c.Client.UpdateDistribution(c.Ctx, &cloudfront.UpdateDistributionInput{Id: &c.ID, IfMatch: out.ETag, DistributionConfig: settings})
+	return awaitEdgeRole(err)
 }
+
+// awaitEdgeRole has a call retried whose function's role may be too new to be seen.
+func awaitEdgeRole(err error) error { return refusal.Passing(err, "execution role must be assumable") }
 
 // distributionStatus holds up an update until the edge locations have it: cleanup comes next, and deletes the
 // origins, certificates and functions that they would still be using.

@@ -1,6 +1,7 @@
 package cloudfront
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
@@ -68,13 +69,25 @@ type cookies struct {
 func (b behavior) forAPI() types.CacheBehavior {
 	full := kit.WithDefaults(&b)
 	if b.CachePolicyId != "" {
-		full.MinTTL, full.DefaultTTL, full.MaxTTL = b.MinTTL, b.DefaultTTL, b.MaxTTL
+		// A template may have these beside a cache policy, and the API may not.
+		full.MinTTL, full.DefaultTTL, full.MaxTTL, full.ForwardedValues = nil, nil, nil, nil
 	}
 	item := kit.To[types.CacheBehavior](full)
 	item.AllowedMethods.CachedMethods = kit.To[*types.CachedMethods](full.CachedMethods)
 	item.TrustedSigners.Enabled = aws.Bool(len(b.TrustedSigners) > 0)
 	item.TrustedKeyGroups.Enabled = aws.Bool(len(b.TrustedKeyGroups) > 0)
 	return item
+}
+
+// warnOfOverruled names the behaviors whose own cache settings are not sent.
+func warnOfOverruled(c *distributionCall) error {
+	declared := kit.WithoutResets(c).DistributionConfig
+	for _, b := range append([]pathBehavior{{declared.DefaultCacheBehavior, "*"}}, declared.CacheBehaviors...) {
+		if b.CachePolicyId != "" && (cmp.Or(b.MinTTL, b.DefaultTTL, b.MaxTTL) != nil || b.ForwardedValues != nil) {
+			c.Warn("The behavior for %s has a CachePolicyId, which takes the place of its ForwardedValues, MinTTL, DefaultTTL and MaxTTL. Remove them.", b.PathPattern)
+		}
+	}
+	return nil
 }
 
 func behaviorOf(live types.CacheBehavior, declared behavior) behavior {

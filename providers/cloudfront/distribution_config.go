@@ -18,7 +18,7 @@ type config struct {
 	Aliases                      []string `cfn:",unordered" default:"[]"`
 	DefaultRootObject            *string  `default:""`
 	HttpVersion                  string   `default:"http1.1"`
-	IPV6Enabled                  *bool    `cfn:",computed" sdk:"IsIPV6Enabled"`
+	IPV6Enabled                  *bool    `default:"true" sdk:"IsIPV6Enabled"`
 	PriceClass                   string   `default:"PriceClass_All"`
 	WebACLId                     *string  `default:""`
 	ContinuousDeploymentPolicyId *string  `default:""`

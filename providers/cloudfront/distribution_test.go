@@ -116,3 +116,20 @@ func TestADeleteDisablesAndWaitsEvenUnderNoWait(t *testing.T) {
 	assert.Equal(t, "1", *disable.IfMatch)
 	assert.Equal(t, "2", *conformance.Sent[sdk.DeleteDistributionInput](s)[0].IfMatch)
 }
+
+func TestACachePolicyOverrulesABehaviorsOwnSettings(t *testing.T) {
+	s, d := scripted(t)
+	s.Refuse("CreateDistributionWithTags", "InvalidViewerCertificate", "The specified SSL certificate doesn't exist").
+		Refuse("CreateDistributionWithTags", "InvalidLambdaFunctionAssociation", "The function execution role must be assumable with edgelambda.amazonaws.com").
+		Reply(&sdk.CreateDistributionWithTagsOutput{Distribution: live("InProgress", true)})
+	result, err := d.Do(d.Request(providers.Create, withBehavior(t, `"CachePolicyId":"p","DefaultTTL":60,"ForwardedValues":{"QueryString":false}`), nil))
+	require.NoError(t, err)
+	sent := conformance.Sent[sdk.CreateDistributionWithTagsInput](s)[2].DistributionConfigWithTags.DistributionConfig
+	assert.Zero(t, kit.To[struct {
+		ForwardedValues *types.ForwardedValues
+		DefaultTTL      *int64
+	}](sent.DefaultCacheBehavior))
+	assert.Equal(t, new(true), sent.IsIPV6Enabled, "CloudFormation's default")
+	require.Len(t, result.Warnings, 1)
+	assert.Contains(t, result.Warnings[0], "CachePolicyId")
+}

@@ -27,10 +27,12 @@ type answer struct {
 	data                       map[string]any
 }
 
-// denied reports whether the handler failed for want of a permission, which only its message tells.
-func (a answer) denied() bool {
-	reason := strings.ToLower(strings.ReplaceAll(a.reason, " ", ""))
-	return a.status == "FAILED" && (strings.Contains(reason, "accessdenied") || strings.Contains(reason, "notauthorizedtoperform"))
+func (a answer) denied() bool { return a.status == "FAILED" && saysDenied(a.reason) }
+
+// saysDenied reports whether a handler failed for want of a permission, which only its message tells.
+func saysDenied(message string) bool {
+	message = strings.ToLower(strings.ReplaceAll(message, " ", ""))
+	return strings.Contains(message, "accessdenied") || strings.Contains(message, "notauthorizedtoperform")
 }
 
 func (x *exchange) answerName() string { return x.req.Token + "/answer" }

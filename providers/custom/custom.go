@@ -185,6 +185,9 @@ func (p *Provider) operate(ctx context.Context, req *providers.Request) (provide
 	}
 	x.memo.Crashes++
 	wait := time.Duration(x.memo.Crashes) * time.Second
+	if saysDenied(crash) {
+		wait = propagation
+	}
 	x.memo.Again = req.Now.Add(wait)
 	return x.pending(wait), nil
 }

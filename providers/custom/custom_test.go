@@ -34,6 +34,8 @@ type world struct {
 	refusal    string
 	status     int
 	unreadable bool
+	// crash is the error that the function ends in.
+	crash string
 }
 
 func (w *world) URL(_ context.Context, name string, _ time.Duration) (string, error) {
@@ -69,6 +71,10 @@ func (w *world) Do(r *http.Request) (*http.Response, error) {
 	if w.refusal != "" {
 		response.StatusCode = w.status
 		response.Header.Set("X-Amzn-Errortype", w.refusal)
+	}
+	if w.crash != "" {
+		response.Header.Set("X-Amz-Function-Error", "Unhandled")
+		response.Body = io.NopCloser(strings.NewReader(`{"errorType":"` + w.crash + `"}`))
 	}
 	select {
 	case <-time.After(w.takes):
@@ -223,6 +229,17 @@ func TestPrepareRefusesWhatCloudFormationWould(t *testing.T) {
 			_, err := p.Prepare(t.Context(), req)
 			require.ErrorContains(t, err, want)
 			assert.Equal(t, providers.Invalid, providers.ClassOf(err))
+		})
+	}
+}
+
+func TestACrashForWantOfAPermissionGivesIAMTime(t *testing.T) {
+	for crash, wait := range map[string]time.Duration{"KeyError": time.Second, "AccessDeniedException": 6 * time.Second} {
+		simulate(t, crash, func(t *testing.T, w *world, p *custom.Provider, req *providers.Request) {
+			w.crash = crash
+			result, err := p.Create(t.Context(), req)
+			require.NoError(t, err)
+			assert.Equal(t, wait, result.RetryAfter)
 		})
 	}
 }

@@ -27,8 +27,10 @@ func elasticIP() kit.Type[*ec2.Client, addressProperties] {
 	return kit.Type[*ec2.Client, addressProperties]{
 		Facts: kit.Facts{
 			Creation: kit.Mints, Eventual: true,
-			// An instance that is still starting is refused with either code.
-			Errors: map[string]providers.Class{"InvalidInstanceID": providers.Transient, "IncorrectInstanceState": providers.Transient},
+			// The instance may still be starting, or its VPC's internet gateway not be seen yet.
+			Errors: map[string]providers.Class{
+				"InvalidInstanceID": providers.Transient, "IncorrectInstanceState": providers.Transient, "Gateway.NotAttached": providers.Transient,
+			},
 		},
 		Validate: func(p *addressProperties) error {
 			if !slices.Contains([]string{"", "vpc", "standard"}, strings.ToLower(p.Domain)) {
@@ -74,7 +76,7 @@ func describeAddress(c *addressCall, input *ec2.DescribeAddressesInput) (types.A
 
 func allocateAddress(c *addressCall) error {
 	out, err := c.Client.AllocateAddress(c.Ctx, &ec2.AllocateAddressInput{
-		Domain: types.DomainType(cmp.Or(strings.ToLower(c.Props.Domain), "vpc")), NetworkBorderGroup: kit.Optional(c.Props.NetworkBorderGroup),
+		Domain: types.DomainTypeVpc, NetworkBorderGroup: kit.Optional(c.Props.NetworkBorderGroup),
 		TagSpecifications: tagsAtCreate(c.Operation, types.ResourceTypeElasticIp),
 	})
 	if err == nil {

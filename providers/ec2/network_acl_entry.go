@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"strconv"
+	"strings"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/ec2"
@@ -84,6 +85,9 @@ func readEntry(c *entryCall) (*entryProperties, error) {
 	}
 	p := kit.To[*entryProperties](live)
 	p.NetworkACLID = c.Part(0)
+	if strings.EqualFold(p.RuleAction, c.Props.RuleAction) {
+		p.RuleAction = c.Props.RuleAction
+	}
 	p.CidrBlock, p.Ipv6CidrBlock = blockAsDeclared(c.Props.CidrBlock, p.CidrBlock), blockAsDeclared(c.Props.Ipv6CidrBlock, p.Ipv6CidrBlock)
 	// EC2 drops the ports, or the ICMP type, of a protocol that has none.
 	protocol := protocolName(fmt.Sprint(aws.ToInt32(c.Props.Protocol)))

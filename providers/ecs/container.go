@@ -24,7 +24,7 @@ type container struct {
 	Secrets                []secret   `by:"Name"`
 	EnvironmentFiles       []struct{ Type, Value string }
 	RepositoryCredentials  *struct{ CredentialsParameter string }
-	PortMappings           []portMapping
+	PortMappings           []portMapping `cfn:",unordered"`
 	HealthCheck            *healthCheck
 	LogConfiguration       *logConfiguration
 	FirelensConfiguration  *struct {
@@ -39,7 +39,7 @@ type container struct {
 	VolumesFrom []struct {
 		SourceContainer string
 		ReadOnly        *bool
-	}
+	} `by:"SourceContainer"`
 	Ulimits []struct {
 		Name                 string `cfn:",required"`
 		SoftLimit, HardLimit *int32 `cfn:",required"`

@@ -122,3 +122,36 @@ func TestLostRevisionIsFoundBehindAnotherStacks(t *testing.T) {
 	script.Reply(&sdk.ListTaskDefinitionsOutput{TaskDefinitionArns: []string{prefix + "web2:1", prefix + "web:8", prefix + "web:7"}}, revision("web:8", "another"), ours, ours, ours)
 	assert.Equal(t, prefix+"web:7", d.Settle(*req).PhysicalID)
 }
+
+func TestRefusalsThatPassAreRetried(t *testing.T) {
+	script := conformance.NewScript(t).
+		Refuse("UpdateService", "InvalidParameterException", "Error retrieving security group information for [sg-1]: The security group 'sg-1' does not exist").
+		Reply(&sdk.UpdateServiceOutput{Service: &types.Service{}})
+	require.NoError(t, changeService(t, script, providers.Update, providers.WaitDefault, `{}`, `{"TaskDefinition":"web:2"}`))
+
+	script.Refuse("RegisterTaskDefinition", "ClientException", "Too many concurrent attempts to create a new revision of the specified family.").
+		Reply(&sdk.RegisterTaskDefinitionOutput{TaskDefinition: &types.TaskDefinition{TaskDefinitionArn: new("web:1")}})
+	d := script.Account().Drive(t, ecs.Types(), "AWS::ECS::TaskDefinition")
+	_, err := d.Do(d.Request(providers.Create, conformance.Properties(t, `{"ContainerDefinitions":[{"Name":"a","Image":"i"}]}`), nil))
+	require.NoError(t, err)
+}
+
+func TestAContainersReorderedListsAreNoDrift(t *testing.T) {
+	script := conformance.NewScript(t).Reply(&sdk.DescribeTaskDefinitionOutput{TaskDefinition: &types.TaskDefinition{
+		TaskDefinitionArn: new("web:1"), Status: types.TaskDefinitionStatusActive,
+		ContainerDefinitions: []types.ContainerDefinition{{
+			Name: new("a"), Image: new("i"),
+			PortMappings: []types.PortMapping{
+				{ContainerPort: new(int32(443)), HostPort: new(int32(443)), Protocol: "tcp"},
+				{ContainerPort: new(int32(80)), HostPort: new(int32(80)), Protocol: "tcp"},
+			},
+			VolumesFrom: []types.VolumeFrom{{SourceContainer: new("c")}, {SourceContainer: new("b")}},
+		}},
+	}})
+	observed, err := script.Account().Drive(t, ecs.Types(), "AWS::ECS::TaskDefinition").Read(&providers.Record{
+		PhysicalID: "web:1", Properties: conformance.Properties(t, `{"ContainerDefinitions":[{"Name":"a","Image":"i",
+			"PortMappings":[{"ContainerPort":80,"HostPort":80},{"ContainerPort":443}],"VolumesFrom":[{"SourceContainer":"b"},{"SourceContainer":"c"}]}]}`),
+	})
+	require.NoError(t, err)
+	assert.Empty(t, observed.Differences)
+}

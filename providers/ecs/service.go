@@ -11,6 +11,7 @@ import (
 
 	"updraft/providers"
 	"updraft/providers/internal/kit"
+	"updraft/providers/internal/refusal"
 )
 
 type serviceProperties struct {
@@ -144,7 +145,12 @@ func createService(c *serviceCall) error {
 		c.Created(serviceID(c, out.Service))
 		watchDeployment(c, out.Service)
 	}
-	return err
+	return awaitNetwork(err)
+}
+
+// awaitNetwork has a call retried whose security group or subnet may be too new to be seen.
+func awaitNetwork(err error) error {
+	return refusal.Passing(err, "error retrieving security group information", "error retrieving subnet information")
 }
 
 func readService(c *serviceCall) (*serviceProperties, error) {

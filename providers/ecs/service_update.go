@@ -87,7 +87,7 @@ func updateService(c *serviceCall) error {
 	if err == nil && out.Service != nil {
 		watchDeployment(c, out.Service)
 	}
-	return err
+	return awaitNetwork(err)
 }
 
 // limitsOf gives a daemon its own defaults.

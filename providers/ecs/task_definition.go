@@ -12,6 +12,7 @@ import (
 
 	"updraft/providers"
 	"updraft/providers/internal/kit"
+	"updraft/providers/internal/refusal"
 )
 
 type taskProperties struct {
@@ -73,7 +74,7 @@ func taskDefinition() kit.Type[*ecs.Client, taskProperties] {
 			if err == nil && out.TaskDefinition != nil {
 				c.Created(aws.ToString(out.TaskDefinition.TaskDefinitionArn))
 			}
-			return err
+			return refusal.Passing(err, "too many concurrent attempts") // Another revision of the family is being made.
 		},
 		Read: readRevision,
 		// As in CloudFormation, the revision is only deregistered: tasks that run from it go on.

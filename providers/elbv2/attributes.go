@@ -88,7 +88,8 @@ func balancerDefaults(p *balancerProperties) map[string]string {
 		"routing.http2.enabled":                                    "true",
 		"waf.fail_open.enabled":                                    "false",
 
-		"dns_record.client_routing_policy": "any_availability_zone",
+		"dns_record.client_routing_policy":       "any_availability_zone",
+		"secondary_ips.auto_assigned.per_subnet": "0",
 	}
 	if !p.isApplication() { // An application balancer's cannot be changed.
 		defaults["load_balancing.cross_zone.enabled"] = "false"
@@ -130,21 +131,22 @@ func groupDefaults(p *groupProperties) map[string]string {
 		})
 	case "GENEVE":
 		maps.Copy(defaults, map[string]string{
+			"stickiness.type":                          "source_ip_dest_ip_proto",
 			"target_failover.on_deregistration":        "no_rebalance",
 			"target_failover.on_unhealthy":             "no_rebalance",
 			"send_tcp_reset.on_deregistration.enabled": "false",
 			"send_tcp_reset.on_unhealthy.enabled":      "false",
 		})
-	case "TCP", "TLS":
+	default:
+		streams := p.Protocol == "TCP" || p.Protocol == "TLS"
 		maps.Copy(defaults, map[string]string{
-			"deregistration_delay.connection_termination.enabled":          "false",
-			"preserve_client_ip.enabled":                                   strconv.FormatBool(p.TargetType != "ip"),
+			"stickiness.type":                                              "source_ip",
+			"proxy_protocol_v2.enabled":                                    "false",
+			"deregistration_delay.connection_termination.enabled":          strconv.FormatBool(!streams),
+			"preserve_client_ip.enabled":                                   strconv.FormatBool(!streams || p.TargetType != "ip"),
 			"target_health_state.unhealthy.connection_termination.enabled": "true",
 			"target_health_state.unhealthy.draining_interval_seconds":      "0",
 		})
-		fallthrough
-	default:
-		defaults["stickiness.type"], defaults["proxy_protocol_v2.enabled"] = "source_ip", "false"
 	}
 	return defaults
 }

@@ -13,6 +13,7 @@ import (
 
 	"updraft/providers"
 	"updraft/providers/internal/kit"
+	"updraft/providers/internal/refusal"
 )
 
 type balancerProperties struct {
@@ -40,9 +41,10 @@ func loadBalancer() kit.Type[client, balancerProperties] {
 		property: "LoadBalancerAttributes", defaults: balancerDefaults, describe: balancerAttributes,
 		field: func(p *balancerProperties) *[]attribute { return &p.LoadBalancerAttributes },
 		modify: func(c *balancerCall, values map[string]string) error {
-			return kit.Err(c.Client.ModifyLoadBalancerAttributes(c.Ctx, &elb.ModifyLoadBalancerAttributesInput{
+			_, err := c.Client.ModifyLoadBalancerAttributes(c.Ctx, &elb.ModifyLoadBalancerAttributesInput{
 				LoadBalancerArn: &c.ID, Attributes: kit.To[[]types.LoadBalancerAttribute](values),
-			}))
+			})
+			return refusal.Passing(err, "access denied for bucket") // The log bucket's policy may be too new to count.
 		},
 	}
 	return kit.Type[client, balancerProperties]{

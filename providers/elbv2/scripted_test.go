@@ -119,3 +119,40 @@ func TestTakeOverRefusesAnotherPort(t *testing.T) {
 	assert.Equal(t, providers.AlreadyExists, providers.ClassOf(err))
 	assert.ErrorContains(t, err, "whose Port differs")
 }
+
+func TestResetsFollowTheProtocol(t *testing.T) {
+	script := conformance.NewScript(t).Reply(&elb.ModifyTargetGroupOutput{})
+	update(t, drive(t, script, "TargetGroup"), `{"Protocol":"HTTPS","HealthCheckProtocol":"HTTP"}`, `{"Protocol":"HTTPS"}`)
+	assert.Equal(t, types.ProtocolEnumHttps, conformance.Sent[elb.ModifyTargetGroupInput](script)[0].HealthCheckProtocol)
+
+	for _, c := range []struct{ protocol, key, standard string }{
+		{"UDP", "deregistration_delay.connection_termination.enabled", "true"},
+		{"TCP", "deregistration_delay.connection_termination.enabled", "false"},
+		{"GENEVE", "stickiness.type", "source_ip_dest_ip_proto"},
+	} {
+		script := conformance.NewScript(t).Reply(&elb.ModifyTargetGroupAttributesOutput{})
+		update(t, drive(t, script, "TargetGroup"),
+			fmt.Sprintf(`{"Protocol":%q,"TargetGroupAttributes":[{"Key":%q,"Value":"x"}]}`, c.protocol, c.key), fmt.Sprintf(`{"Protocol":%q}`, c.protocol))
+		sent := conformance.Sent[elb.ModifyTargetGroupAttributesInput](script)[0].Attributes
+		assert.Equal(t, map[string]string{c.key: c.standard}, kit.To[map[string]string](sent), c.protocol)
+	}
+}
+
+func TestWhatIsTooNewToBeSeenIsWaitedFor(t *testing.T) {
+	script := conformance.NewScript(t).
+		Refuse("CreateTargetGroup", "ValidationError", "The VPC ID 'vpc-1' is not found").
+		Reply(&elb.CreateTargetGroupOutput{TargetGroups: []types.TargetGroup{{TargetGroupArn: new(arn)}}}).
+		Refuse("RegisterTargets", "AccessDenied", "elasticloadbalancing principal does not have permission to invoke f from target group g").
+		Reply(&elb.RegisterTargetsOutput{})
+	d := drive(t, script, "TargetGroup")
+	_, err := d.Do(d.Request(providers.Create, conformance.Properties(t, `{"Targets":[{"Id":"f"}]}`), nil))
+	require.NoError(t, err)
+
+	script.Refuse("ModifyLoadBalancerAttributes", "InvalidConfigurationRequest", "Access Denied for bucket: b. Please check S3bucket permission").
+		Reply(&elb.ModifyLoadBalancerAttributesOutput{})
+	update(t, drive(t, script, "LoadBalancer"), `{"Subnets":["s"]}`, `{"Subnets":["s"],"LoadBalancerAttributes":[{"Key":"access_logs.s3.bucket","Value":"b"}]}`)
+
+	script.Refuse("CreateTargetGroup", "ValidationError", "A port must be specified")
+	_, err = d.Do(d.Request(providers.Create, providers.Properties{}, nil))
+	assert.Equal(t, providers.Terminal, providers.ClassOf(err))
+}

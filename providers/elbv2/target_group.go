@@ -11,6 +11,7 @@ import (
 
 	"updraft/providers"
 	"updraft/providers/internal/kit"
+	"updraft/providers/internal/refusal"
 )
 
 type groupProperties struct {
@@ -88,7 +89,7 @@ func targetGroup() kit.Type[client, groupProperties] {
 			if err == nil && len(out.TargetGroups) > 0 {
 				c.Created(aws.ToString(out.TargetGroups[0].TargetGroupArn))
 			}
-			return err
+			return refusal.Passing(err, "' is not found") // Its VPC may be too new to be seen.
 		},
 		Read:   readGroup,
 		Update: updateHealthCheck,
@@ -134,7 +135,7 @@ func (p *groupProperties) defaultCheck() healthCheck {
 		interval, timeout = 35, 30
 		check.HealthCheckEnabled, check.HealthCheckProtocol, check.HealthCheckPort, check.Matcher.HTTPCode = new(false), "", "", "200"
 	case p.Protocol == "HTTP" || p.Protocol == "HTTPS":
-		timeout, check.HealthCheckProtocol, check.Matcher.HTTPCode = 5, "HTTP", "200"
+		timeout, check.HealthCheckProtocol, check.Matcher.HTTPCode = 5, p.Protocol, "200"
 		if p.ProtocolVersion == "GRPC" {
 			check.HealthCheckPath, check.Matcher = "/AWS.ALB/healthcheck", &matcher{GrpcCode: "12"}
 		}
@@ -192,7 +193,8 @@ func putTargets(c *groupCall) error {
 		for _, key := range kit.Keys(put) {
 			input.Targets = append(input.Targets, kit.To[types.TargetDescription](put[key]))
 		}
-		return kit.Err(c.Client.RegisterTargets(c.Ctx, input))
+		// A function's permission may be too new to be seen.
+		return refusal.Passing(kit.Err(c.Client.RegisterTargets(c.Ctx, input)), "principal does not have permission to invoke")
 	}
 	// New targets come first, so that some always serve, except where the group has room for one only.
 	single := c.Props.TargetType == "lambda" || c.Props.TargetType == "alb"

@@ -42,8 +42,8 @@ func hostedZone() kit.Type[*route53.Client, zoneProperties] {
 			Creation: kit.Token, FindProves: true, Global: true,
 			Poll:     kit.Poll{Every: 5 * time.Second, Optional: true},
 			ByDesign: map[string]string{"HostedZoneFeatures": "accelerated recovery takes hours to turn on or off, and is left to Cloud Control"},
-			// A log group's new resource policy takes some seconds to count.
-			Errors: map[string]providers.Class{"InsufficientCloudWatchLogsResourcePolicy": providers.Transient},
+			// A log group's new resource policy takes some seconds to count, and a new VPC to be seen.
+			Errors: map[string]providers.Class{"InsufficientCloudWatchLogsResourcePolicy": providers.Transient, "InvalidVPCId": providers.Transient},
 		},
 		Prepare: func(c *zoneCall) error {
 			if !c.Creating() && (len(c.Old.VPCs) == 0) != (len(c.Props.VPCs) == 0) {

@@ -155,3 +155,12 @@ func TestAZoneNameMustMeanOneZone(t *testing.T) {
 	_, err := d.Do(d.Request(providers.Create, conformance.Properties(t, `{"HostedZoneName":"shop.test.","Name":"shop.test","Type":"A","TTL":1,"ResourceRecords":["192.0.2.1"]}`), nil))
 	assert.ErrorContains(t, err, "2 hosted zones are named shop.test.")
 }
+
+func TestAPrivateZoneWaitsForItsNewVPC(t *testing.T) {
+	s, d := scripted(t, "HostedZone")
+	s.Refuse("CreateHostedZone", "InvalidVPCId", "The VPC ID is invalid").
+		Reply(&sdk.CreateHostedZoneOutput{HostedZone: &types.HostedZone{Id: new("/hostedzone/Z1")}}, &sdk.ChangeTagsForResourceOutput{})
+	result, err := d.Do(d.Request(providers.Create, conformance.Properties(t, `{"Name":"a.test","VPCs":[{"VPCId":"vpc-1","VPCRegion":"us-east-1"}]}`), nil))
+	require.NoError(t, err)
+	assert.Equal(t, "Z1", result.PhysicalID)
+}
