@@ -110,7 +110,7 @@ func table() kit.Type[*dynamodb.Client, tableProperties] {
 			{On: []string{"TimeToLiveSpecification"}, Put: putExpiry, Read: readExpiry},
 		},
 		Tagging: kit.Tagging[*dynamodb.Client, tableProperties]{
-			List: listTableTags,
+			List: settledTableTags,
 			Add: func(c *tableCall, tags map[string]string) error {
 				return kit.Err(c.Client.TagResource(c.Ctx, &dynamodb.TagResourceInput{ResourceArn: tableARN(c), Tags: kit.To[[]types.Tag](tags)}))
 			},
@@ -295,6 +295,21 @@ func tableFrom(live *types.TableDescription) *tableProperties {
 		p.SSESpecification = &encryption{new(true), string(sse.SSEType), aws.ToString(sse.KMSMasterKeyArn)}
 	}
 	return p
+}
+
+// settledTableTags waits for a table that a create is looking for. Until it is ACTIVE, DynamoDB says of its tags that
+// the table does not exist, or that there are none, and it would be taken for absent or for another's.
+func settledTableTags(c *tableCall) (map[string]string, error) {
+	if c.Creating() {
+		live, err := describeTable(c)
+		if err != nil {
+			return nil, err
+		}
+		if live.TableStatus == types.TableStatusCreating {
+			return nil, kit.ErrPending
+		}
+	}
+	return listTableTags(c)
 }
 
 func listTableTags(c *tableCall) (map[string]string, error) {

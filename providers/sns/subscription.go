@@ -124,10 +124,30 @@ func readSubscription(c *subscriptionCall) (*subscriptionProperties, error) {
 	if strings.EqualFold(p.Protocol, c.Props.Protocol) {
 		p.Protocol = c.Props.Protocol
 	}
+	p.DeliveryPolicy = backoffAsDeclared(c.Props.DeliveryPolicy, p.DeliveryPolicy)
 	if p.FilterPolicy == "" || p.FilterPolicy == "{}" {
 		p.FilterPolicy, p.FilterPolicyScope = "", c.Props.FilterPolicyScope // A scope is kept only with a filter.
 	}
 	return p, nil
+}
+
+// backoffAsDeclared undoes the spelling and the default that SNS gives to a delivery policy's backoffFunction.
+func backoffAsDeclared(declared, live kit.Document) kit.Document {
+	const key = "backoffFunction"
+	retries := func(policy any) map[string]any {
+		object, _ := policy.(map[string]any)
+		inner, _ := object["healthyRetryPolicy"].(map[string]any)
+		return inner
+	}
+	policy := live.Value()
+	want, _ := retries(declared.Value())[key].(string)
+	if got, _ := retries(policy)[key].(string); !strings.EqualFold(got, cmp.Or(want, "linear")) {
+		return live
+	}
+	if retries(policy)[key] = want; want == "" {
+		delete(retries(policy), key)
+	}
+	return kit.DocumentOf(policy)
 }
 
 // updateSubscription makes a call for each attribute that changed.
