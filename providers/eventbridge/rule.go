@@ -49,7 +49,8 @@ func rule() kit.Type[*eventbridge.Client, ruleProperties] {
 			c.Attr("Arn", c.ID)
 			c.Attr("RuleName", c.Name)
 			c.Ref = c.Name
-			if _, bus, _ := strings.Cut(busARN(c.Operation, c.Props.EventBusName), "/"); bus != defaultBus {
+			// A bus of another account stands as its ARN.
+			if bus := strings.TrimPrefix(busARN(c.Operation, c.Props.EventBusName), c.ARN("events", "event-bus/")); bus != defaultBus {
 				c.Ref = kit.JoinID(bus, c.Name)
 			}
 		},
