@@ -55,6 +55,7 @@ func (k *subject) checkCreate(t *testing.T, version map[string]any, sent map[str
 	k.checkLeaves(t, d, n, req, sent)
 	k.checkIdentity(t, n, result.Identity)
 	k.checkInSync(t, d, record, "after create")
+	k.lookForChange(d, record)
 	if !k.skips("import") {
 		k.checkImport(t, d, record, result.Identity)
 	}
@@ -66,6 +67,21 @@ func (k *subject) checkCreate(t *testing.T, version map[string]any, sent map[str
 	assert.Empty(t, d.Calls(), "calls for an update that changes nothing")
 	assert.Equal(t, result.Attributes, record.Attributes, "attributes after an update that changes nothing")
 	k.checkDelete(t, d, record)
+}
+
+// lookForChange serves a type whose samples have no update that shows: it reads with one leaf of the record changed at
+// a time, as if the account had been.
+func (k *subject) lookForChange(d *Driver, record *providers.Record) {
+	k.read = true
+	for _, leaf := range leaves(k.entry.Coverage().Handled, "") {
+		if k.noticed || len(valuesAt(record.Properties, leaf)) == 0 {
+			continue
+		}
+		changed := *record
+		changed.Properties, _ = rewrite(record.Properties, strings.Split(leaf, "."), nudge).(map[string]any)
+		observed, err := d.Read(&changed)
+		k.noticed = err == nil && len(k.differences(observed)) > 0 || providers.ClassOf(err) == providers.NotFound
+	}
 }
 
 // checkLeaves plays the create back with each leaf changed, and notes whether a request differs.
@@ -275,6 +291,7 @@ func (k *subject) checkDriftIsFound(t *testing.T, d *Driver, before *providers.R
 		found := slices.ContainsFunc(observed.Differences, func(difference providers.Difference) bool {
 			return strings.HasPrefix(difference.Path+".", name+".")
 		})
+		k.noticed = k.noticed || found && len(k.differences(observed)) > 0
 		partly := slices.ContainsFunc(unseen, func(path string) bool { return strings.HasPrefix(path, name+".") })
 		computed := before.Properties[name] == nil && slices.Contains(k.outline.Computed, name)
 		assert.True(t, found || partly || computed, "drift misses the change of %s from %s to %s",

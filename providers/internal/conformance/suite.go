@@ -72,6 +72,8 @@ type subject struct {
 	file    *sample.File
 	facts   *schema.Type
 	account Account
+	// read is set once a check has made and read a resource, and noticed once a read has found a change.
+	read, noticed bool
 }
 
 func (k *subject) run(t *testing.T) {
@@ -89,6 +91,11 @@ func (k *subject) run(t *testing.T) {
 			t.Run(fmt.Sprintf("lost-reply-%d", index), func(t *testing.T) { k.checkLostReplies(t, versions[min(1, len(versions)-1)]) })
 		}
 	}
+	t.Run("drift", func(t *testing.T) {
+		if k.read && !k.noticed {
+			t.Error("no read finds a change to any handled property")
+		}
+	})
 	t.Run("leaves", func(t *testing.T) {
 		for _, leaf := range leaves(k.entry.Coverage().Handled, "") {
 			if changes, tried := sent[leaf]; tried && !changes {
