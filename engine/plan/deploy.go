@@ -223,7 +223,7 @@ type forecast struct {
 	// unsure marks a resource that may yet be a new one: AWS may refuse its update, an unfinished delete may have
 	// taken effect, or it reads such a resource.
 	unsure map[string]bool
-	routes   []route.Decision
+	routes []route.Decision
 	// guessed is set when an Unknown was given for a value that may well stay as it is.
 	guessed bool
 }

@@ -235,7 +235,7 @@ func (h *stackHistory) checkAccountHolds(wanted sketch, ids map[string]string) {
 			text = ids[r.reads]
 		}
 		written := h.CloudControl().Written(r.typeName, ids[r.id])
-		require.Equal(h.rt, []any{text}, value.At(map[string]any(written), r.valuePath()), r.id)
+		require.Equal(h.rt, []any{text}, value.At(written, r.valuePath()), r.id)
 		if named := r.typeName == iotThing || r.typeName == contactList; named && r.name != "" {
 			require.Equal(h.rt, r.name, ids[r.id])
 		}
