@@ -40,6 +40,9 @@ func Judge(c *Context, step *Step, prior *state.Record, properties map[string]an
 		j.change(mustReplace)
 		j.spareForStackTags(mustReplace)
 	}
+	if route.Custom(step.Resource.Type) && j.Action != events.ActionNone && step.Restore == nil {
+		j.checkService(c.Scope.Region)
+	}
 	explanation := j.Route.Explain()
 	j.add(Findings(explanation))
 	if j.Action == events.ActionNone {

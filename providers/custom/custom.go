@@ -72,14 +72,14 @@ type memo struct {
 type exchange struct {
 	*Provider
 	req *providers.Request
-	service
+	target
 	memo memo
 }
 
 func (p *Provider) open(req *providers.Request) (*exchange, error) {
 	x := &exchange{Provider: p, req: req}
 	var err error
-	if x.service, err = serviceOf(x.properties(), req.Scope); err != nil {
+	if x.target, err = targetOf(x.properties(), req.Scope); err != nil {
 		return nil, err
 	}
 	if len(req.Memo) > 0 {

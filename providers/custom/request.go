@@ -1,48 +1,32 @@
 package custom
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"reflect"
-	"strconv"
 	"strings"
 	"time"
 
-	"github.com/aws/aws-sdk-go-v2/aws/arn"
-
 	"updraft/providers"
+	"updraft/providers/custom/service"
 	"updraft/providers/internal/kit"
 )
 
-// longestTimeout is both the default and the most that ServiceTimeout can be.
-const longestTimeout = time.Hour
-
-// service is where requests go, and how long an answer may take.
-type service struct {
+// target is where requests go, and how long an answer may take.
+type target struct {
 	token   string
 	topic   bool
 	timeout time.Duration
 }
 
-func serviceOf(properties providers.Properties, scope providers.Scope) (service, error) {
-	s := service{timeout: longestTimeout}
-	s.token, _ = properties["ServiceToken"].(string)
-	target, err := arn.Parse(s.token)
-	s.topic = target.Service == "sns"
-	switch {
-	case err != nil || !s.topic && (target.Service != "lambda" || !strings.HasPrefix(target.Resource, "function:")):
-		return s, kit.Invalidf("ServiceToken is %v, which is not the ARN of a Lambda function or an SNS topic. For a function, use Fn::GetAtt with Arn", properties["ServiceToken"])
-	case target.Region != scope.Region:
-		return s, kit.Invalidf("ServiceToken is in the region %s, and must be in the stack's, %s", target.Region, scope.Region)
+func targetOf(properties providers.Properties, scope providers.Scope) (target, error) {
+	token, topic, badToken := service.Token(properties["ServiceToken"], scope.Region)
+	timeout, badTimeout := service.Timeout(properties["ServiceTimeout"])
+	if err := cmp.Or(badToken, badTimeout); err != nil {
+		return target{}, kit.Invalidf("%w", err)
 	}
-	if given := properties["ServiceTimeout"]; given != nil {
-		seconds, err := strconv.Atoi(fmt.Sprint(given))
-		if err != nil || seconds < 1 || seconds > int(longestTimeout.Seconds()) {
-			return s, kit.Invalidf("ServiceTimeout is %v, and must be a whole number of seconds from 1 to 3600", given)
-		}
-		s.timeout = time.Duration(seconds) * time.Second
-	}
-	return s, nil
+	return target{token, topic, timeout}, nil
 }
 
 // request is CloudFormation's custom resource request object.
