@@ -53,7 +53,6 @@ type memo struct {
 	Before   occupancy `json:"before,omitempty"`
 
 	RequestToken string `json:"requestToken,omitempty"`
-	Polls        int    `json:"polls,omitempty"`
 	// Made is the identifier, once the operation has succeeded. Reads counts the tries to read the resource since.
 	Made  string `json:"made,omitempty"`
 	Reads int    `json:"reads,omitempty"`

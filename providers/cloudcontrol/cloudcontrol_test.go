@@ -66,13 +66,17 @@ func TestPollingBacksOffAndSurvivesFailedPolls(t *testing.T) {
 		b.refuseNext("GetResourceRequestStatus", "ThrottlingException", "")
 		b.loseNext("GetResourceRequestStatus")
 		var waits []time.Duration
-		for range 15 {
+		memos := map[string]bool{}
+		for time.Since(req.Started) < 10*time.Minute {
 			result, err := b.call(req)
 			require.NoError(b, err)
-			waits = append(waits, result.RetryAfter)
+			assert.LessOrEqual(b, result.RetryAfter, max(time.Second, req.Now.Sub(req.Started)/20))
+			waits, memos[string(result.Memo)] = append(waits, result.RetryAfter), true
+			time.Sleep(result.RetryAfter)
 		}
+		assert.Len(b, memos, 1, "a poll that learns nothing leaves nothing to journal")
 		assert.True(b, slices.IsSorted(waits))
-		assert.Equal(b, []time.Duration{250 * time.Millisecond, 15 * time.Second}, []time.Duration{waits[0], waits[14]})
+		assert.Equal(b, []time.Duration{250 * time.Millisecond, 15 * time.Second}, []time.Duration{waits[0], waits[len(waits)-1]})
 		b.refuseNext("GetResourceRequestStatus", "AccessDeniedException", "")
 		_, err := b.call(req)
 		b.requireClass(providers.Unclear, err)

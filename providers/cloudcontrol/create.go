@@ -103,7 +103,7 @@ func (o *operation) createFailed(ctx context.Context, event *types.ProgressEvent
 			return providers.Result{}, failure
 		case (class == providers.Throttled || class == providers.Transient) && o.Reads < maxReads:
 			o.Reads++
-			return o.pending(o.Reads), nil
+			return o.pending(o.readPause()), nil
 		case err != nil, id == o.Expected && o.Before != free:
 			failure.Err = fmt.Errorf("%w; %w, as %s", failure.Err, errPossibleOrphan, id)
 			return providers.Result{}, failure
@@ -113,7 +113,7 @@ func (o *operation) createFailed(ctx context.Context, event *types.ProgressEvent
 		return providers.Result{Identity: providers.Identity{PhysicalID: id}}, failure
 	}
 	// The next attempt would collide with what this one left, or orphan it.
-	o.Leftover, o.RequestToken, o.Polls = &leftover{id, failure.Class, failure.Error()}, "", 0
+	o.Leftover, o.RequestToken = &leftover{id, failure.Class, failure.Error()}, ""
 	return o.removeLeftover(ctx)
 }
 
@@ -124,7 +124,7 @@ func (o *operation) removeLeftover(ctx context.Context) (providers.Result, error
 		return o.sendDelete(ctx, left.Identifier, o.req.Token+"-leftover")
 	})
 	if event == nil && err == nil {
-		return o.pending(o.Polls), nil
+		return o.pending(o.pollPause()), nil
 	}
 	if event != nil && event.OperationStatus != types.OperationStatusSuccess {
 		err = handlerFailure(providers.Delete, event)

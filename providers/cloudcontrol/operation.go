@@ -78,7 +78,7 @@ func (o *operation) advance(ctx context.Context) (providers.Result, error) {
 	case err != nil:
 		return o.failed(err)
 	case event == nil:
-		return o.pending(o.Polls), nil
+		return o.pending(o.pollPause()), nil
 	}
 	o.ran = true
 	if event.OperationStatus != types.OperationStatusSuccess {
@@ -108,9 +108,19 @@ func (o *operation) failed(err error) (providers.Result, error) {
 	return providers.Result{}, err
 }
 
+// pollPause follows from the time spent, so that a poll changes nothing in the memo and need not be journaled. It
+// grows quickly to a second, and then keeps to a twentieth of that time.
+func (o *operation) pollPause() time.Duration {
+	spent := o.req.Now.Sub(o.req.Started)
+	return max(firstPoll, min(spent/2, time.Second), min(spent/20, longestPoll))
+}
+
+func (o *operation) readPause() time.Duration {
+	return time.Duration(float64(firstPoll) * math.Pow(1.5, float64(o.Reads-1)))
+}
+
 // pending never passes on the identifier of an unfinished create: AWS also reports one that is someone else's.
-func (o *operation) pending(waits int) providers.Result {
-	wait := time.Duration(math.Min(float64(firstPoll)*math.Pow(1.5, float64(max(waits-1, 0))), float64(longestPoll)))
+func (o *operation) pending(wait time.Duration) providers.Result {
 	return providers.Result{Identity: providers.Identity{PhysicalID: o.Made}, Pending: true, Memo: o.encode(), RetryAfter: wait}
 }
 
@@ -145,7 +155,6 @@ func (o *operation) sendDelete(ctx context.Context, id, token string) (*types.Pr
 
 // progress sends the request, or polls it if that is done. It returns the final event, or nil if there is none yet.
 func (o *operation) progress(ctx context.Context, send func(context.Context) (*types.ProgressEvent, error)) (*types.ProgressEvent, error) {
-	o.Polls++
 	var event *types.ProgressEvent
 	var err error
 	if o.RequestToken == "" {
@@ -225,7 +234,7 @@ func (o *operation) describe(ctx context.Context, sparse object) (providers.Resu
 		// A read handler can lag behind a create that has succeeded.
 		if class := providers.ClassOf(err); o.Reads < maxReads-1 && class != providers.Denied {
 			o.Reads++
-			return o.pending(o.Reads), nil
+			return o.pending(o.readPause()), nil
 		}
 		model = sparse
 		result.Warnings = append(result.Warnings, fmt.Sprintf("%s succeeded, but attributes may be missing or out of date: %v", o.op, err))

@@ -337,5 +337,5 @@ func (o *Operation) pause() time.Duration {
 	if o.moved && o.memo.Waiting && poll.First > 0 {
 		return poll.First
 	}
-	return max(cmp.Or(poll.Every, time.Second), min(o.Request.Now.Sub(o.Request.Started)/10, longestPause))
+	return max(cmp.Or(poll.Every, time.Second), min(o.Request.Now.Sub(o.Request.Started)/20, longestPause))
 }

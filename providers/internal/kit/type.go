@@ -158,7 +158,7 @@ const (
 type Poll struct {
 	// First is the pause before the first poll; with none, it is made at once.
 	First time.Duration
-	// Every is the shortest pause between polls, by default a second. Pauses grow to a tenth of the time spent.
+	// Every is the shortest pause between polls, by default a second. Pauses grow to a twentieth of the time spent.
 	Every time.Duration
 	// Timeout, if longer than the run's resource-timeout, replaces it.
 	Timeout time.Duration
