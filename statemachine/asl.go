@@ -20,6 +20,8 @@ type state struct {
 	ItemsPath      string          `json:",omitempty"`
 	MaxConcurrency int             `json:",omitempty"`
 	ItemProcessor  *machine        `json:",omitempty"`
+	Branches       []machine       `json:",omitempty"`
+	TimeoutSeconds int             `json:",omitempty"`
 	ResultPath     json.RawMessage `json:",omitempty"`
 	OutputPath     string          `json:",omitempty"`
 	Retry          []retrier       `json:",omitempty"`
@@ -42,6 +44,7 @@ type invocation struct {
 type payload struct {
 	Input     string `json:"input.$"`
 	Execution string `json:"execution.$"`
+	Warm      bool   `json:"warm,omitempty"`
 }
 
 type retrier struct {

@@ -15,7 +15,7 @@ const (
 	TicketCalls  = 4
 	TicketEvents = TicketCalls * callEvents
 
-	// ControlEvents is what one call of plan or advance is charged. The reserve covers their retries.
+	// ControlEvents is what one call of plan or advance is charged. The reserve covers their retries, and the warm-up.
 	ControlEvents = 5 + 2 + 2 + 4 + 3*3
 	reserve       = 1_500
 

@@ -27,17 +27,23 @@ func Definition(f Functions) string {
 		return task
 	}
 	fail := state{Type: "Fail", ErrorPath: "$.summary.error", CausePath: "$.summary.cause"}
+	first := control(f.Plan, PlanTimeout)
+	first.Next, first.End = "", true
 	definition, err := json.Marshal(machine{
 		Comment: "Updraft: plan, run a lane for each resource that is ready, advance.",
-		StartAt: "Plan",
+		StartAt: "Begin",
 		States: map[string]state{
-			"Plan":    control(f.Plan, PlanTimeout),
-			"Advance": control(f.Advance, AdvanceTimeout),
+			// The three functions start side by side, so a run waits for one cold start and not for three.
+			"Begin": {Type: "Parallel", OutputPath: "$[0]", Next: "Then", Branches: []machine{
+				{StartAt: "Plan", States: map[string]state{"Plan": first}}, f.warmUp("Resource", f.Resource), f.warmUp("Advance", f.Advance),
+			}},
+			"Plan again": control(f.Plan, PlanTimeout),
+			"Advance":    control(f.Advance, AdvanceTimeout),
 			"Then": {Type: "Choice", Default: "Failed", Choices: []choice{
 				when(NextFork, "Fan out"), when(NextSucceeded, "Succeeded"), when(NextPlan, "Queued"),
 				when(NextAdvance, "Pause"), when(NextRefused, "Refused"), when(NextRolledBack, "RolledBack"),
 			}},
-			"Queued":     {Type: "Wait", SecondsPath: "$.wait", Next: "Plan"},
+			"Queued":     {Type: "Wait", SecondsPath: "$.wait", Next: "Plan again"},
 			"Pause":      {Type: "Wait", SecondsPath: "$.wait", Next: "Advance"},
 			"Fan out":    f.fork(1, "Advance"),
 			"Succeeded":  {Type: "Succeed", OutputPath: "$.summary"},
@@ -61,6 +67,15 @@ func (f Functions) task(arn, next string) state {
 		Type: "Task", Resource: "arn:" + partition + ":states:::lambda:invoke", OutputPath: "$.Payload", Next: next,
 		Parameters: &invocation{FunctionName: arn, Payload: payload{Input: "$", Execution: "$$.Execution"}},
 	}
+}
+
+// warmUp starts an instance of a function. It is only a saving, so it is not retried, and cannot fail or take long.
+func (f Functions) warmUp(name, arn string) machine {
+	call, cold := name+" warm-up", name+" stays cold"
+	task := f.task(arn, "")
+	task.End, task.TimeoutSeconds, task.Parameters.Payload.Warm = true, 3, true
+	task.Catch = []catcher{{ErrorEquals: []string{"States.ALL"}, ResultPath: json.RawMessage("null"), Next: cold}}
+	return machine{StartAt: call, States: map[string]state{call: task, cold: {Type: "Succeed"}}}
 }
 
 // fork is a Map of lanes at a depth. Its results are discarded, since their sum counts against the payload limit.

@@ -115,6 +115,8 @@ type Summary struct {
 type Call[T Control | Lane] struct {
 	Input     T         `json:"input"`
 	Execution Execution `json:"execution"`
+	// Warm asks for nothing but a running instance. The handler must return at once.
+	Warm bool `json:"warm,omitempty"`
 }
 
 // Execution is the part of the context object that functions read.

@@ -157,12 +157,18 @@ func (s *Store) Append(ctx context.Context, ref Ref, step int, entry *Entry) (bo
 }
 
 // Log reads a phase, or returns nil if it was never decided.
-func (s *Store) Log(ctx context.Context, ref Ref) (*Log, error) {
+func (s *Store) Log(ctx context.Context, ref Ref) (*Log, error) { return s.log(ctx, ref, 0) }
+
+// log reads the results of the first expected steps beside the listing, so that it has them when that names them.
+func (s *Store) log(ctx context.Context, ref Ref, expected int) (*Log, error) {
 	var head *Head
 	var keys []string
 	group, inner := errgroup.WithContext(ctx)
 	group.Go(func() (err error) { head, err = s.heads.read(inner, s.Bucket, ref.key("plan.json"), 4); return err })
 	group.Go(func() (err error) { keys, err = s.Bucket.List(inner, ref.key("steps/")); return err })
+	for step := range min(expected, parallelReads) {
+		group.Go(func() error { _, err := s.Result(inner, ref, step); return err })
+	}
 	if err := group.Wait(); err != nil || head == nil {
 		return nil, err
 	}
@@ -202,12 +208,21 @@ func (s *Store) Log(ctx context.Context, ref Ref) (*Log, error) {
 // Run reads a whole journal, or returns nil if the run never got as far as a plan. known is how many phases
 // it has at least.
 func (s *Store) Run(ctx context.Context, run string, known int) (*Run, error) {
+	return s.RunAfterPass(ctx, run, known, 0)
+}
+
+// RunAfterPass is Run, and a round of reads sooner if the first admitted steps of the phase known have results.
+func (s *Store) RunAfterPass(ctx context.Context, run string, known, admitted int) (*Run, error) {
 	var logs []*Log
 	for !slices.Contains(logs, nil) {
 		batch := make([]*Log, max(known+1-len(logs), 1))
 		group, ctx := errgroup.WithContext(ctx)
 		for i := range batch {
-			group.Go(func() (err error) { batch[i], err = s.Log(ctx, Ref{run, len(logs) + i + 1}); return err })
+			ref, expected := Ref{run, len(logs) + i + 1}, 0
+			if ref.Phase == known {
+				expected = admitted
+			}
+			group.Go(func() (err error) { batch[i], err = s.log(ctx, ref, expected); return err })
 		}
 		if err := group.Wait(); err != nil {
 			return nil, err

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"strconv"
+	"sync"
 	"time"
 
 	"updraft/engine/journal"
@@ -46,6 +47,11 @@ func (x *execution) prepare(ctx context.Context) (time.Duration, error) {
 		}
 		x.entry.Record = record
 	}
+	var signIn sync.WaitGroup
+	inner, cancel = bounded(ctx)
+	defer cancel()
+	defer signIn.Wait()
+	signIn.Go(func() { x.account.SignIn(inner) })
 	return 0, x.save(ctx, journal.Intent)
 }
 

@@ -22,6 +22,8 @@ import (
 
 // Account is a step's way to the account.
 type Account interface {
+	// SignIn fetches credentials ahead of the first call, which reports any failure to get them.
+	SignIn(ctx context.Context)
 	Provider(typeName string, route events.Route) providers.Provider
 	// Parameter reads a plain SSM parameter.
 	Parameter(ctx context.Context, name string) (text string, found bool, err error)

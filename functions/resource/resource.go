@@ -37,6 +37,8 @@ type handler struct {
 func (h *handler) handle(ctx context.Context, call statemachine.Call[statemachine.Lane]) (statemachine.Lane, error) {
 	lane := call.Input
 	switch {
+	case call.Warm:
+		return statemachine.Lane{Next: statemachine.NextEnd}, nil
 	case call.Execution.RedriveCount > 0:
 		// The run has been settled, or will be: another may hold the stack by now.
 		return statemachine.Lane{Next: statemachine.NextEnd}, nil

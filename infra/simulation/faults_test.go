@@ -61,8 +61,13 @@ func (w *world) invoke(ctx context.Context, function string, payload []byte, nex
 	defer giveUp()
 	call := &invocation{task: function + string(payload), giveUp: giveUp}
 
+	verb := "invoke "
+	if bytes.Contains(payload, []byte(`"warm":true`)) {
+		verb = "warm "
+	}
+
 	w.mu.Lock()
-	id := w.identify(fmt.Sprint("invoke ", function, " ", cmp.Or(step, states.ExecutionName(ctx))))
+	id := w.identify(fmt.Sprint(verb, function, " ", cmp.Or(step, states.ExecutionName(ctx))))
 	doomed := w.doomed[call.task]
 	if w.invoking++; w.payload != nil {
 		payload = w.payload(function, id, payload)

@@ -94,6 +94,13 @@ type Account struct {
 	ssm          func() *ssm.Client
 }
 
+// SignIn assumes the run's role, unless that is done.
+func (a *Account) SignIn(ctx context.Context) {
+	if a.Config.Credentials != nil {
+		_, _ = a.Config.Credentials.Retrieve(ctx) // the call that needs them asks again
+	}
+}
+
 // Provider returns what manages a type on a route.
 func (a *Account) Provider(typeName string, via events.Route) providers.Provider {
 	if route.Custom(typeName) {

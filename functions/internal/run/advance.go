@@ -31,8 +31,12 @@ func (c *call) advance(ctx context.Context) error {
 	var run *journal.Run
 	var stops journal.Stops
 	var stack *state.Loaded
+	admitted := 0
+	if c.Last != nil {
+		admitted = c.Last.Limit
+	}
 	err := together(
-		func() (err error) { run, err = c.journal.Run(ctx, c.Run, c.Phase); return err },
+		func() (err error) { run, err = c.journal.RunAfterPass(ctx, c.Run, c.Phase, admitted); return err },
 		func() (err error) { stops, err = c.journal.Stops(ctx, c.Run); return err },
 		func() (err error) { stack, err = state.Load(ctx, c.State, c.Stack); return err })
 	switch {

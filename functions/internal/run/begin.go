@@ -23,6 +23,8 @@ type opening struct {
 	object, current *state.Object
 	stack           *state.Loaded
 	cancel          *cancellation
+	// latest is the report that <action>.json showed, or nil.
+	latest *state.Object
 	// published and planned are set if an earlier call of this run got that far.
 	published *events.Report
 	planned   bool
@@ -38,6 +40,10 @@ func (c *call) open(ctx context.Context) (*opening, error) {
 	reads := []func() error{
 		func() error { return state.Write(ctx, c.State, install.MarkerKey(c.Start), &c.Start) },
 		func() (err error) { o.published, err = c.ReadReport(ctx, install.ReportKey(c.Start)); return err },
+		func() (err error) {
+			o.latest, err = c.Uploads.Get(ctx, events.LatestReportKey(c.Stack, c.action()))
+			return err
+		},
 		func() (err error) { o.planned, err = c.journal.Planned(ctx, c.Run); return err },
 		func() (err error) {
 			o.stack, err = state.Load(ctx, c.State, c.Stack)

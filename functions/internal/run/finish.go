@@ -163,16 +163,21 @@ func (c *call) showRunning(ctx context.Context, report *events.Report) error {
 // showLatest writes <action>.json and .txt, unless a later run has them. A run's final report stays, unless
 // correct is set.
 func (c *call) showLatest(ctx context.Context, report *events.Report, correct bool) error {
+	object, err := c.Uploads.Get(ctx, events.LatestReportKey(report.Stack, report.Action))
+	if err != nil {
+		return err
+	}
+	return c.showOver(ctx, object, report, correct)
+}
+
+// showOver is showLatest, given an earlier read of <action>.json.
+func (c *call) showOver(ctx context.Context, object *state.Object, report *events.Report, correct bool) error {
 	if events.SharesAppName(report.Run, report.Stack, report.Upload.Key) {
 		return nil
 	}
 	key := events.LatestReportKey(report.Stack, report.Action)
 	body, err := install.Encode(report)
 	for err == nil {
-		var object *state.Object
-		if object, err = c.Uploads.Get(ctx, key); err != nil {
-			return err
-		}
 		var shown events.Report
 		etag := ""
 		if object != nil {
@@ -188,6 +193,9 @@ func (c *call) showLatest(ctx context.Context, report *events.Report, correct bo
 		}
 		if etag, err = c.Uploads.PutIf(ctx, key, body, etag); etag != "" {
 			return c.Uploads.Put(ctx, events.TextReportKey(report.Stack, report.Action), []byte(report.Text()))
+		}
+		if err == nil {
+			object, err = c.Uploads.Get(ctx, key)
 		}
 	}
 	return err

@@ -192,8 +192,38 @@ func (p *planning) hash(ctx context.Context, decided *plan.Plan) error {
 	return nil
 }
 
-// start takes the lock, claims the exports, journals the plan and begins its first pass.
+// start shows the plan while it takes the stack, and then begins the first pass.
 func (p *planning) start(ctx context.Context, decided *plan.Plan) error {
+	var taken taking
+	work := []func() error{func() (err error) { taken, err = p.take(ctx, decided); return err }}
+	// With no steps, the final report is a moment away.
+	if len(decided.First.Steps) > 0 {
+		running := (&journal.Run{Header: &decided.Header}).Report()
+		p.listExecutions(running)
+		work = append(work, func() error { return p.showOver(ctx, p.latest, running, false) })
+	}
+	switch err := together(work...); {
+	case err != nil:
+		return err
+	case len(taken.refusals) > 0:
+		return p.refuse(ctx, &decided.Header, taken.refusals)
+	case taken.log == nil:
+		p.Next = statemachine.NextPlan // the state has moved on, so the plan is out of date
+		return nil
+	}
+	p.Last, p.Stalls = nil, 0
+	return p.proceed(ctx, &journal.Run{Header: taken.log.Header, Logs: []*journal.Log{taken.log}}, p.stack, taken.stops)
+}
+
+// taking is how far a run got with its stack. log is set once its plan is journaled.
+type taking struct {
+	refusals []events.Problem
+	log      *journal.Log
+	stops    journal.Stops
+}
+
+// take takes the lock, claims the exports and journals the plan.
+func (p *planning) take(ctx context.Context, decided *plan.Plan) (taken taking, err error) {
 	header, first := &decided.Header, journal.Ref{Run: p.Run, Phase: 1}
 	var head journal.Head
 	locked := p.stack
@@ -207,27 +237,16 @@ func (p *planning) start(ctx context.Context, decided *plan.Plan) error {
 		work = append(work, func() (err error) { locked, err = p.lock(ctx, header); return err })
 	}
 	if err := together(work...); err != nil || locked == nil {
-		p.Next = statemachine.NextPlan // the state has moved on, so the plan is out of date
-		return err
+		return taken, err
 	}
 	if p.stack = locked; locks(p.action()) {
-		if refusals, err := p.claimExports(ctx, decided); err != nil {
-			return err
-		} else if len(refusals) > 0 {
-			return p.refuse(ctx, header, refusals)
+		if taken.refusals, err = p.claimExports(ctx, decided); err != nil || len(taken.refusals) > 0 {
+			return taken, err
 		}
 	}
 	head.Header = header
-	var log *journal.Log
-	var stops journal.Stops
-	err := together(
-		func() (err error) { log, err = p.journal.Decide(ctx, first, head); return err },
-		func() error {
-			if len(decided.First.Steps) == 0 {
-				return nil // the final report is a moment away
-			}
-			return p.showRunning(ctx, (&journal.Run{Header: header}).Report())
-		},
+	err = together(
+		func() (err error) { taken.log, err = p.journal.Decide(ctx, first, head); return err },
 		func() error {
 			if !locks(p.action()) {
 				return nil
@@ -236,14 +255,10 @@ func (p *planning) start(ctx context.Context, decided *plan.Plan) error {
 			if err != nil || !cancel.covers(p.object.Modified, p.StartedAt) {
 				return err
 			}
-			stops = journal.Stops{journal.Cancel}
+			taken.stops = journal.Stops{journal.Cancel}
 			return p.journal.Signal(ctx, p.Run, journal.Cancel)
 		})
-	if err != nil {
-		return err
-	}
-	p.Last, p.Stalls = nil, 0
-	return p.proceed(ctx, &journal.Run{Header: log.Header, Logs: []*journal.Log{log}}, p.stack, stops)
+	return taken, err
 }
 
 // lock returns nil if the state has been written since it was planned against.

@@ -67,6 +67,9 @@ func (r *Runner) Advance(ctx context.Context, event statemachine.Call[statemachi
 }
 
 func (r *Runner) handle(ctx context.Context, event statemachine.Call[statemachine.Control], work func(*call) error) (statemachine.Control, error) {
+	if event.Warm {
+		return statemachine.Control{}, nil
+	}
 	c := &call{Runner: r, Control: event.Input}
 	c.Next, c.Wait, c.Lanes, c.Used = "", 0, nil, c.Used+statemachine.ControlEvents
 	if c.StartedAt.IsZero() {

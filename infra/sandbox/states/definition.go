@@ -13,7 +13,7 @@ import (
 
 var lambdaInvoke = regexp.MustCompile(`^arn:aws[a-z-]*:states:::lambda:invoke$`)
 
-// graph is a definition, or a Map's ItemProcessor.
+// graph is a definition, a Map's ItemProcessor or a branch of a Parallel.
 type graph struct {
 	Comment         string
 	StartAt         string
@@ -41,6 +41,8 @@ type state struct {
 	ItemSelector                  *template
 	ItemProcessor                 *graph
 	MaxConcurrency                int
+
+	Branches []*graph
 
 	Choices []*rule
 	Default string
@@ -73,13 +75,14 @@ type catcher struct {
 func fieldsOf(stateType string) []string {
 	const flow, work = "InputPath OutputPath Next End ", "ResultPath ResultSelector Retry Catch "
 	return strings.Fields(map[string]string{
-		"Task":    flow + work + "Resource Parameters TimeoutSeconds",
-		"Map":     flow + work + "ItemsPath ItemSelector ItemProcessor MaxConcurrency MaxConcurrencyPath",
-		"Pass":    flow + "ResultPath Parameters Result",
-		"Wait":    flow + "Seconds SecondsPath",
-		"Choice":  "InputPath OutputPath Choices Default",
-		"Succeed": "InputPath OutputPath",
-		"Fail":    "Error Cause ErrorPath CausePath",
+		"Task":     flow + work + "Resource Parameters TimeoutSeconds",
+		"Map":      flow + work + "ItemsPath ItemSelector ItemProcessor MaxConcurrency MaxConcurrencyPath",
+		"Parallel": flow + work + "Branches",
+		"Pass":     flow + "ResultPath Parameters Result",
+		"Wait":     flow + "Seconds SecondsPath",
+		"Choice":   "InputPath OutputPath Choices Default",
+		"Succeed":  "InputPath OutputPath",
+		"Fail":     "Error Cause ErrorPath CausePath",
 	}[stateType])
 }
 
@@ -188,6 +191,11 @@ func parseState(raw json.RawMessage, names map[string]bool) (*state, error) {
 	if s.Type == "Map" {
 		return &s, s.ItemProcessor.compile(names)
 	}
+	for _, branch := range s.Branches {
+		if err := branch.compile(names); err != nil {
+			return nil, err
+		}
+	}
 	return &s, nil
 }
 
@@ -202,6 +210,10 @@ func (s *state) check() error {
 		}
 		if s.MaxConcurrency < 0 || s.MaxConcurrency > 0 && s.MaxConcurrencyPath.given() {
 			return errors.New("it takes a MaxConcurrency that is not negative, or MaxConcurrencyPath")
+		}
+	case "Parallel":
+		if len(s.Branches) == 0 || slices.ContainsFunc(s.Branches, func(g *graph) bool { return g == nil || g.TimeoutSeconds != 0 || g.ProcessorConfig != nil }) {
+			return errors.New("it needs Branches, which have no TimeoutSeconds and no ProcessorConfig")
 		}
 	case "Choice":
 		if len(s.Choices) == 0 || slices.Contains(s.Choices, nil) {

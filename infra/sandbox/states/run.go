@@ -45,7 +45,7 @@ type frame struct {
 	iterations []frame
 }
 
-// branch runs the top level, or one iteration of a Map.
+// branch runs the top level, one iteration of a Map, or one branch of a Parallel.
 type branch struct {
 	m        *Machine
 	x        *execution
@@ -166,7 +166,7 @@ func (b *branch) step(s *state, fr *frame, sc *scope) (out document, next string
 	}
 	next = s.Next
 	switch s.Type {
-	case "Task", "Map":
+	case "Task", "Map", "Parallel":
 		return b.work(s, fr, input, sc)
 	case "Fail":
 		return out, "", s.failure(input, sc)

@@ -61,7 +61,8 @@ func finish(t *testing.T, m *states.Machine) (states.Execution, []states.Event) 
 
 func TestRefusesWhatItDoesNotKnow(t *testing.T) {
 	for want, definition := range map[string]string{
-		`type "Parallel"`:     one(`"Type":"Parallel","End":true`),
+		`type "Loop"`:         one(`"Type":"Loop","End":true`),
+		"needs Branches":      one(`"Type":"Parallel","End":true`),
 		"HeartbeatSeconds":    one(task + `,"End":true,"HeartbeatSeconds":1`),
 		"either Next or End":  one(`"Type":"Pass"`),
 		`no state "Gone"`:     one(`"Type":"Pass","Next":"Gone"`),
@@ -121,6 +122,24 @@ func TestHistoryHasAWSsEventsAndChains(t *testing.T) {
 		assert.Equal(t, strings.Fields(`ExecutionStarted<0 MapStateEntered<0 MapStateStarted<2 MapIterationStarted<3
 			TaskStateEntered<4 TaskScheduled<5 TaskStarted<6 TaskSucceeded<7 TaskStateExited<8 MapIterationSucceeded<9
 			MapStateSucceeded<10 MapStateExited<10 ExecutionSucceeded<12`), got)
+	})
+}
+
+func TestAParallelRunsItsBranchesAtOnceAndFailsWithAny(t *testing.T) {
+	parallel := func(second string) string {
+		return one(`"Type":"Parallel","End":true,"Branches":[{"StartAt":"A","States":{"A":{` + task + `,"End":true}}},` +
+			`{"StartAt":"B","States":{"B":{"Type":"Wait","Seconds":3,"Next":"C"},"C":{` + second + `}}}]`)
+	}
+	slow := func(payload string) (string, error) { time.Sleep(5 * time.Second); return payload, nil }
+	synctest.Test(t, func(t *testing.T) {
+		x, history := run(t, machine(t, parallel(`"Type":"Pass","Result":2,"End":true`), slow), `{"n":1}`)
+		assert.Equal(t, `[{"n":1},2]`, x.Output)
+		assert.Equal(t, 5*time.Second, x.Stopped.Sub(x.Started))
+		assert.Equal(t, []string{"ParallelStateStarted", "ParallelStateSucceeded"}, []string{history[2].Type, history[len(history)-3].Type})
+
+		x, _ = run(t, machine(t, parallel(`"Type":"Fail","Error":"Broken"`), slow), `{}`)
+		assert.Equal(t, "Broken", x.Error)
+		assert.Equal(t, 3*time.Second, x.Stopped.Sub(x.Started))
 	})
 }
 

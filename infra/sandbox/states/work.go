@@ -10,7 +10,7 @@ import (
 	"time"
 )
 
-// work runs a Task or a Map, with its Retry and Catch.
+// work runs a Task, a Map or a Parallel, with its Retry and Catch.
 func (b *branch) work(s *state, fr *frame, input any, sc *scope) (out document, next string, f *failure) {
 	attempts := make([]int, len(s.Retry))
 	for {
@@ -154,8 +154,16 @@ func clip(s string, limit int) string {
 	return string(runes[:min(limit, len(runes))])
 }
 
-// iterations makes a frame for each item.
+// iterations makes a frame for each item, or for each branch.
 func (s *state) iterations(input any, sc *scope) ([]frame, *failure) {
+	if s.Type == "Parallel" {
+		data, f := sc.sized(input)
+		frames := make([]frame, len(s.Branches))
+		for i, branch := range s.Branches {
+			frames[i] = frame{state: branch.StartAt, data: data}
+		}
+		return frames, f
+	}
 	found, f := s.ItemsPath.get(input, sc)
 	if f != nil {
 		return nil, f
@@ -190,13 +198,13 @@ func (b *branch) fanOut(s *state, fr *frame, input any, sc *scope) (_ any, f *fa
 		fr.iterations, f = s.iterations(input, sc)
 	}
 	if f == nil {
-		f = b.emit(Event{Type: "MapStateStarted", Name: s.name, Number: len(fr.iterations)})
+		f = b.emit(Event{Type: s.Type + "StateStarted", Name: s.name, Number: len(fr.iterations)})
 	}
 	if f != nil {
 		return nil, f
 	}
 	if f = b.iterate(s, fr.iterations, min(cmp.Or(width, maxIterations), maxIterations)); f != nil {
-		return nil, cmp.Or(b.aside(Event{Type: "MapStateFailed", Name: s.name}), f)
+		return nil, cmp.Or(b.aside(Event{Type: s.Type + "StateFailed", Name: s.name}), f)
 	}
 	results := make([]any, len(fr.iterations))
 	for i := range results {
@@ -204,9 +212,9 @@ func (b *branch) fanOut(s *state, fr *frame, input any, sc *scope) (_ any, f *fa
 	}
 	// The outputs count together even when ResultPath discards them.
 	if _, f = sc.sized(results); f != nil {
-		return nil, cmp.Or(b.aside(Event{Type: "MapStateFailed", Name: s.name}), f)
+		return nil, cmp.Or(b.aside(Event{Type: s.Type + "StateFailed", Name: s.name}), f)
 	}
-	return results, b.aside(Event{Type: "MapStateSucceeded", Name: s.name})
+	return results, b.aside(Event{Type: s.Type + "StateSucceeded", Name: s.name})
 }
 
 // aside adds an event that no later one names as its previous, as AWS does with the end of a Map.
@@ -230,12 +238,17 @@ func (b *branch) iterate(s *state, frames []frame, width int) (first *failure) {
 		slots <- struct{}{}
 		lane := *b
 		lane.ctx = ctx
-		if lane.emit(Event{Type: "MapIterationStarted", Name: s.name, Number: i}) != nil {
+		// A Parallel's branches have no events of their own.
+		g, emit := s.ItemProcessor, lane.emit
+		if s.Type == "Parallel" {
+			g, emit = s.Branches[i], func(Event) *failure { return nil }
+		}
+		if emit(Event{Type: "MapIterationStarted", Name: s.name, Number: i}) != nil {
 			break
 		}
 		wg.Go(func() {
 			defer func() { <-slots }()
-			f := lane.run(s.ItemProcessor, &frames[i])
+			f := lane.run(g, &frames[i])
 			e := Event{Type: "MapIterationSucceeded", Name: s.name, Number: i}
 			mu.Lock()
 			defer mu.Unlock()
@@ -247,7 +260,7 @@ func (b *branch) iterate(s *state, frames []frame, width int) (first *failure) {
 				}
 			}
 			lane.ctx = b.ctx
-			if lane.emit(e) == nil && e.Type != "MapIterationAborted" {
+			if emit(e) == nil && e.Type != "MapIterationAborted" {
 				last = lane.previous
 			}
 		})
