@@ -42,7 +42,8 @@ soak: ## Run 10,000 random histories of faults and crossing uploads
 	UPDRAFT_SOAK=10000 .ci/no-aws go test ./infra/simulation -run Random -timeout 0
 
 bench: ## Time deploys in the sandbox under its latency model: ARGS=flags
-	.ci/no-aws go run ./infra/bench $(ARGS)
+	@.ci/fetch moto
+	$(MOTO) go run ./infra/bench $(ARGS)
 
 schema: ## Regenerate the type and coverage tables from AWS's download, or from ZIP=file
 	go run ./schema/generate $(if $(ZIP),-zip "$(ZIP)")

@@ -17,7 +17,7 @@ import (
 type function struct {
 	name    string
 	timeout time.Duration
-	// memory is in MB. It buys CPU too, a whole core at 1,769; a new account may allow no more than 3,008.
+	// memory is in MB.
 	memory int
 	// async is true if EventBridge calls the function, and false if the workflow does.
 	async       bool
@@ -26,11 +26,11 @@ type function struct {
 
 func functionTable() []function {
 	return []function{
-		{"trigger", statemachine.TriggerTimeout, 256, true, "Starts a run for an upload"},
-		{"plan", statemachine.PlanTimeout, 2048, false, "Reads an upload, takes the lock and plans"},
-		{"resource", statemachine.ResourceTimeout, 1024, false, "Handles one resource"},
-		{"advance", statemachine.AdvanceTimeout, 1024, false, "Decides a run's next phase, commits and reports"},
-		{"sweep", statemachine.SweepTimeout, 1024, true, "Settles dead runs and starts scheduled drift runs"},
+		{"trigger", statemachine.TriggerTimeout, statemachine.TriggerMemory, true, "Starts a run for an upload"},
+		{"plan", statemachine.PlanTimeout, statemachine.PlanMemory, false, "Reads an upload, takes the lock and plans"},
+		{"resource", statemachine.ResourceTimeout, statemachine.ResourceMemory, false, "Handles one resource"},
+		{"advance", statemachine.AdvanceTimeout, statemachine.AdvanceMemory, false, "Decides a run's next phase, commits and reports"},
+		{"sweep", statemachine.SweepTimeout, statemachine.SweepMemory, true, "Settles dead runs and starts scheduled drift runs"},
 	}
 }
 

@@ -15,6 +15,15 @@ const (
 	SweepTimeout    = 300 * time.Second
 )
 
+// The functions' memory, in MB. It buys CPU too, a whole core at 1,769; a new account may allow no more than 3,008.
+const (
+	TriggerMemory  = 256
+	PlanMemory     = 2048
+	ResourceMemory = 1024
+	AdvanceMemory  = 1024
+	SweepMemory    = 1024
+)
+
 // margin covers the clocks of two services, and a request that is on its way when its caller ends.
 const margin = 5 * time.Second
 

@@ -74,7 +74,11 @@ type Config struct {
 }
 
 // Stats count what happened to one function.
-type Stats struct{ Calls, ColdStarts, Throttles, Errors int }
+type Stats struct {
+	Calls, ColdStarts, Throttles, Errors int
+	// Busy is the time that its finished calls took, cold starts included.
+	Busy time.Duration
+}
 
 type function struct {
 	Function
@@ -194,6 +198,7 @@ func (s *Service) Invoke(ctx context.Context, nameOrARN string, payload []byte) 
 
 type call struct {
 	name, request string
+	began         time.Time
 	function      *function
 	instance      lambda.Handler
 	ended         context.Context
@@ -217,7 +222,7 @@ func (s *Service) admit(name string) (*call, error) {
 	s.requests++
 	s.stats[name].Calls++
 	s.wg.Add(1)
-	c := &call{name: name, function: f, request: fmt.Sprintf("00000000-0000-4000-8000-%012d", s.requests)}
+	c := &call{name: name, began: time.Now(), function: f, request: fmt.Sprintf("00000000-0000-4000-8000-%012d", s.requests)}
 	if n := len(f.idle); n > 0 {
 		c.instance, f.idle = f.idle[n-1], f.idle[:n-1]
 	} else {
@@ -230,6 +235,7 @@ func (s *Service) admit(name string) (*call, error) {
 func (s *Service) release(c *call, returned, reusable bool) {
 	s.mu.Lock()
 	s.running--
+	s.stats[c.name].Busy += time.Since(c.began)
 	keep := reusable && !s.cfg.Fresh && s.functions[c.name] == c.function
 	if keep {
 		c.function.idle = append(c.function.idle, c.instance)

@@ -44,11 +44,12 @@ func TestErrorNamesAndWhichInstancesSurvive(t *testing.T) {
 	} {
 		synctest.Test(t, func(t *testing.T) {
 			s := service(t, lambdamem.Config{}, c.handler)
+			began := time.Now()
 			for range 2 {
 				_, err := s.Invoke(t.Context(), "arn:aws:lambda:us-east-1:000000000000:function:f", nil)
 				assert.Equal(t, want, errorType(err))
 			}
-			assert.Equal(t, lambdamem.Stats{Calls: 2, Errors: 2, ColdStarts: c.coldStarts}, s.Stats()["f"], want)
+			assert.Equal(t, lambdamem.Stats{Calls: 2, Errors: 2, ColdStarts: c.coldStarts, Busy: time.Since(began)}, s.Stats()["f"], want)
 		})
 	}
 }
