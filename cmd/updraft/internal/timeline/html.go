@@ -31,9 +31,9 @@ func (t *Timeline) WriteHTML(out io.Writer) error {
 func (t *Timeline) ticks() []time.Duration {
 	step := time.Millisecond
 	// 1, 2 and 5 times each power of ten up to 10 s; then 30 s, 1, 2, 5, 10 and 30 min; and from an hour on, doubles.
-	for _, ms := range []time.Duration{2, 5, 10, 20, 50, 100, 200, 500, 1e3, 2e3, 5e3, 10e3, 30e3, 60e3, 120e3, 300e3, 600e3, 1800e3, 3600e3} {
+	for _, ms := range []int64{2, 5, 10, 20, 50, 100, 200, 500, 1e3, 2e3, 5e3, 10e3, 30e3, 60e3, 120e3, 300e3, 600e3, 1800e3, 3600e3} {
 		if 6*step < t.Span {
-			step = ms * time.Millisecond
+			step = time.Duration(ms) * time.Millisecond
 		}
 	}
 	for 6*step < t.Span {
