@@ -143,7 +143,7 @@ func (x *execution) explain(class providers.Class, err error) events.Problem {
 		for _, left := range slices.Backward(x.step.Retained) {
 			name := left.PhysicalID[strings.LastIndexAny(left.PhysicalID, "/:")+1:]
 			if left.Address == x.step.Resource.Address || name != "" && strings.Contains(err.Error(), name) {
-				return x.problem("NAME_TAKEN", "%v. This stack retained %s earlier. To take it back: updraft import FILE --stack %s --resource %s=%[2]s",
+				return x.problem("NAME_TAKEN", "%v. This stack retained %s earlier. To take it back: updraft import FILE --stack %s --resource %s=%[2]s, where FILE adds nothing else to the stack",
 					err, left.PhysicalID, x.part.Context.Stack, x.step.Resource.Address)
 			}
 		}
