@@ -4,17 +4,17 @@ import (
 	"strings"
 
 	"updraft/engine/value"
-	"updraft/providers/custom/service"
+	"updraft/providers"
 )
 
 // checkService refuses a custom resource's ServiceToken and ServiceTimeout if they are malformed and depend on no
 // resource. The provider checks the others when their turn comes.
 func (j *judge) checkService(region string) {
 	declared := j.step.Resource.Properties
-	if _, _, err := service.Token(declared["ServiceToken"], region); err != nil && isLiteral(declared["ServiceToken"]) {
+	if _, _, err := providers.ServiceToken(declared["ServiceToken"], region); err != nil && isLiteral(declared["ServiceToken"]) {
 		j.Errors = append(j.Errors, problem("INVALID_PROPERTY", "", "%v", err))
 	}
-	if _, err := service.Timeout(declared["ServiceTimeout"]); err != nil && isLiteral(declared["ServiceTimeout"]) {
+	if _, err := providers.ServiceTimeout(declared["ServiceTimeout"]); err != nil && isLiteral(declared["ServiceTimeout"]) {
 		j.Errors = append(j.Errors, problem("INVALID_PROPERTY", "", "%v", err))
 	}
 }

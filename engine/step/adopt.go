@@ -12,7 +12,6 @@ import (
 	"updraft/engine/value"
 	"updraft/events"
 	"updraft/providers"
-	"updraft/providers/existing"
 )
 
 // adopt records an existing resource.
@@ -86,7 +85,7 @@ func (x *execution) find(ctx context.Context, draft *state.Record) (providers.Ob
 	address := x.step.Resource.Address
 	req := NewRequest(&x.part.Context, address, nil, draft.Route())
 	req.Type, req.Desired, req.Now = draft.Type, plain(plan.SentOf(draft)), x.Now()
-	seen, err := existing.Search{
+	seen, err := providers.Search{
 		Provider: x.account.Provider(draft.Type, draft.Route()), Request: *req, Given: x.step.ImportID, Deployed: x.step.FromCloudFormation,
 		Read: func(id string) (providers.Observation, error) {
 			record := draft.Copy()
@@ -97,7 +96,7 @@ func (x *execution) find(ctx context.Context, draft *state.Record) (providers.Ob
 	switch {
 	case err == nil:
 		return seen, nil
-	case errors.Is(err, existing.ErrUnnamed):
+	case errors.Is(err, providers.ErrUnnamed):
 		return seen, new(x.problem("IMPORT_ID_REQUIRED", "the template names no existing resource. Give its physical id with --resource %s=ID", address))
 	case providers.ClassOf(err) == providers.NotFound:
 		return seen, new(x.problem("IMPORT_NOT_FOUND",

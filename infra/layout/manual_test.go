@@ -47,7 +47,8 @@ func TestTheManualListsEveryCodeAndNoOther(t *testing.T) {
 func TestTheManualsLinksLeadSomewhere(t *testing.T) {
 	pages := read(t, ".md", "README.md", "docs", "examples")
 	for name, page := range pages {
-		for _, link := range regexp.MustCompile(`\]\(([^):#]*)(?:#([^)]*))?\)`).FindAllStringSubmatch(page, -1) {
+		prose := regexp.MustCompile("`[^`\n]*`").ReplaceAllString(page, "")
+		for _, link := range regexp.MustCompile(`\]\(([^):#]*)(?:#([^)]*))?\)`).FindAllStringSubmatch(prose, -1) {
 			target := name
 			if link[1] != "" {
 				target = path.Join(path.Dir(name), link[1])

@@ -9,7 +9,6 @@ import (
 	"time"
 
 	"updraft/providers"
-	"updraft/providers/custom/service"
 	"updraft/providers/internal/kit"
 )
 
@@ -21,8 +20,8 @@ type target struct {
 }
 
 func targetOf(properties providers.Properties, scope providers.Scope) (target, error) {
-	token, topic, badToken := service.Token(properties["ServiceToken"], scope.Region)
-	timeout, badTimeout := service.Timeout(properties["ServiceTimeout"])
+	token, topic, badToken := providers.ServiceToken(properties["ServiceToken"], scope.Region)
+	timeout, badTimeout := providers.ServiceTimeout(properties["ServiceTimeout"])
 	if err := cmp.Or(badToken, badTimeout); err != nil {
 		return target{}, kit.Invalidf("%w", err)
 	}

@@ -11,7 +11,6 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"updraft/providers"
-	"updraft/providers/existing"
 	"updraft/providers/internal/kit"
 	"updraft/providers/internal/sample"
 )
@@ -125,7 +124,7 @@ func (k *subject) checkImport(t *testing.T, d *Driver, record *providers.Record,
 	t.Helper()
 	created.Attributes = without(created.Attributes, k.file.CreateOnlyAttributes)
 	for _, given := range slices.Compact([]string{record.PhysicalID, record.Ref}) {
-		observed, err := existing.Search{
+		observed, err := providers.Search{
 			Provider: d.Provider, Request: *d.Request("", record.Properties, nil), Given: given,
 			Read: func(id string) (providers.Observation, error) {
 				req := d.Request("", nil, &providers.Record{Type: record.Type, PhysicalID: id, Properties: record.Properties})

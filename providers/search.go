@@ -1,6 +1,4 @@
-// Package existing finds the resource that an import means. What people and CloudFormation know a resource by is
-// often not its physical id: it can be its Ref, its name, or one part of a compound identifier.
-package existing
+package providers
 
 import (
 	"cmp"
@@ -10,7 +8,6 @@ import (
 	"maps"
 	"strings"
 
-	"updraft/providers"
 	"updraft/providers/coverage"
 	"updraft/schema"
 )
@@ -18,22 +15,23 @@ import (
 // ErrUnnamed is returned when no id is given and the properties name no resource.
 var ErrUnnamed = errors.New("the properties name no existing resource")
 
-// Search looks for one resource.
+// Search finds the resource that an import means. What people and CloudFormation know a resource by is often
+// not its physical id: it can be its Ref, its name, or one part of a compound identifier.
 type Search struct {
-	Provider providers.Provider
+	Provider Provider
 	// Request has the type, and the template's properties as Desired.
-	Request providers.Request
+	Request Request
 	// Given may be "".
 	Given string
 	// Deployed is set if Given is CloudFormation's id for a resource that it made from these properties. For a
 	// type with no id of its own, such as a route or a bucket's policy, that can be a made-up name.
 	Deployed bool
 	// Read reads the resource with a physical id.
-	Read func(physicalID string) (providers.Observation, error)
+	Read func(physicalID string) (Observation, error)
 }
 
 // Run returns the resource, with its PhysicalID set.
-func (s Search) Run(ctx context.Context) (providers.Observation, error) {
+func (s Search) Run(ctx context.Context) (Observation, error) {
 	name, err := s.identify(ctx, s.Request.Desired)
 	named, err := s.read(name, err)
 	if s.Given == "" || err == nil && (named.PhysicalID == s.Given || named.Ref == s.Given) {
@@ -48,7 +46,7 @@ func (s Search) Run(ctx context.Context) (providers.Observation, error) {
 	seen, givenErr := s.read(s.Given, nil)
 	if givenErr == nil && !strings.Contains(seen.PhysicalID, "|") && (strings.Contains(name, "|") || len(s.identifier()) > 1) {
 		// The read went by the properties. A later call would go by this id, which is not the resource's.
-		givenErr = &providers.Error{Class: providers.NotFound, Err: fmt.Errorf("%s is not a whole identifier: join its parts with |", s.Given)}
+		givenErr = &Error{Class: NotFound, Err: fmt.Errorf("%s is not a whole identifier: join its parts with |", s.Given)}
 	}
 	if givenErr != nil && err == nil && s.Deployed && !inconclusive(givenErr) {
 		return named, nil
@@ -57,22 +55,22 @@ func (s Search) Run(ctx context.Context) (providers.Observation, error) {
 }
 
 func inconclusive(err error) bool {
-	class := providers.ClassOf(err)
-	return class == providers.Throttled || class == providers.Transient || class == providers.Unclear
+	class := ClassOf(err)
+	return class == Throttled || class == Transient || class == Unclear
 }
 
 // read passes on the error of whatever gave the id.
-func (s Search) read(id string, err error) (providers.Observation, error) {
+func (s Search) read(id string, err error) (Observation, error) {
 	if err != nil || id == "" {
-		return providers.Observation{}, cmp.Or(err, ErrUnnamed)
+		return Observation{}, cmp.Or(err, ErrUnnamed)
 	}
 	seen, err := s.Read(id)
 	seen.PhysicalID = cmp.Or(seen.PhysicalID, id)
 	return seen, err
 }
 
-func (s Search) identify(ctx context.Context, properties providers.Properties) (string, error) {
-	identifier, ok := s.Provider.(providers.Identifier)
+func (s Search) identify(ctx context.Context, properties Properties) (string, error) {
+	identifier, ok := s.Provider.(Identifier)
 	if !ok {
 		return "", nil
 	}
@@ -117,7 +115,7 @@ func (s Search) byName(ctx context.Context) (string, error) {
 	if property == "" || s.Request.Desired[property] != nil || strings.Contains(s.Given, ":") {
 		return "", nil
 	}
-	properties := providers.Properties{property: s.Given[strings.LastIndex(s.Given, "|")+1:]}
+	properties := Properties{property: s.Given[strings.LastIndex(s.Given, "|")+1:]}
 	maps.Copy(properties, s.Request.Desired)
 	return s.identify(ctx, properties)
 }

@@ -1,5 +1,4 @@
-// Package service reads a custom resource's ServiceToken and ServiceTimeout, for its provider and for the plan.
-package service
+package providers
 
 import (
 	"fmt"
@@ -10,11 +9,11 @@ import (
 	"github.com/aws/aws-sdk-go-v2/aws/arn"
 )
 
-// longestTimeout is both the default and the most that ServiceTimeout can be.
-const longestTimeout = time.Hour
+// longestServiceTimeout is both the default and the most that ServiceTimeout can be.
+const longestServiceTimeout = time.Hour
 
-// Token returns the ARN that ServiceToken gives, and whether it is a topic's rather than a function's.
-func Token(given any, region string) (token string, topic bool, err error) {
+// ServiceToken returns the ARN that a custom resource names, and whether it is a topic's rather than a function's.
+func ServiceToken(given any, region string) (token string, topic bool, err error) {
 	token, _ = given.(string)
 	target, err := arn.Parse(token)
 	topic = target.Service == "sns"
@@ -27,13 +26,13 @@ func Token(given any, region string) (token string, topic bool, err error) {
 	return token, topic, nil
 }
 
-// Timeout returns how long an answer may take. given is nil if there is no ServiceTimeout.
-func Timeout(given any) (time.Duration, error) {
+// ServiceTimeout returns how long a custom resource's answer may take. given is nil if there is no ServiceTimeout.
+func ServiceTimeout(given any) (time.Duration, error) {
 	if given == nil {
-		return longestTimeout, nil
+		return longestServiceTimeout, nil
 	}
 	seconds, err := strconv.Atoi(fmt.Sprint(given))
-	if err != nil || seconds < 1 || seconds > int(longestTimeout.Seconds()) {
+	if err != nil || seconds < 1 || seconds > int(longestServiceTimeout.Seconds()) {
 		return 0, fmt.Errorf("ServiceTimeout is %v, and must be a whole number of seconds from 1 to 3600", given)
 	}
 	return time.Duration(seconds) * time.Second, nil
