@@ -25,7 +25,8 @@ func (l *Log) Fold() state.Contents {
 		}
 		if entry.Record != nil {
 			place(&contents, step, entry.Record)
-			if len(step.Held) > 0 && step.Kind == plan.Apply {
+			replaced := step.Prior != nil && step.Prior.Instance != entry.Record.Instance && len(step.HeldForCreate()) > 0
+			if (len(step.Held) > 0 || replaced) && step.Kind == plan.Apply {
 				made = append(made, entry.Record)
 			}
 		}

@@ -344,13 +344,29 @@ func holdsName(record *state.Record, typeName string, properties map[string]any)
 
 // nameScope is what a name is unique within, where that is not the region, and otherwise nil.
 func nameScope(typeName string, properties map[string]any) any {
-	switch {
-	case typeName != "AWS::Scheduler::Schedule":
+	var property, absent string
+	switch typeName {
+	case "AWS::Scheduler::Schedule":
+		property, absent = "GroupName", "default"
+	case "AWS::Events::Rule":
+		property, absent = "EventBusName", "default"
+	case "AWS::EC2::NetworkAclEntry":
+		property, absent = "Egress", "false"
+	default:
 		return nil
-	case properties["GroupName"] == nil:
-		return "default"
 	}
-	return properties["GroupName"]
+	if properties[property] == nil {
+		return absent
+	}
+	text, plain := value.Text(properties[property])
+	if !plain {
+		return properties[property]
+	}
+	// A bus can be given by its name or its ARN.
+	if _, bus, isARN := strings.Cut(text, ":event-bus/"); isARN {
+		return bus
+	}
+	return text
 }
 
 func nameProperties(typeName string) []string {

@@ -27,6 +27,9 @@ func (x *execution) provider() providers.Provider {
 func (x *execution) request(ctx context.Context, attempt *journal.Attempt) *providers.Request {
 	req := NewRequest(&x.part.Context, x.step.Resource.Address, x.work.Subject, x.work.Route)
 	req.Op, req.Held, req.Resumed = x.work.Op, x.step.Held, x.resumed
+	if req.Op == providers.Create && !x.entry.Gone {
+		req.Held = x.step.HeldForCreate()
+	}
 	req.Token, req.Started, req.Now = attempt.Token, attempt.Started, x.Now()
 	if memo, _ := value.Reveal(attempt.Memo).(string); memo != "" {
 		req.Memo = json.RawMessage(memo)
