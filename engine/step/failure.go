@@ -149,7 +149,7 @@ func (x *execution) explain(class providers.Class, err error) events.Problem {
 		}
 		return x.problem("NAME_TAKEN", "%v. It was left untouched", err) // The provider knows the remedy.
 	case providers.Throttled, providers.Transient, providers.Unclear:
-		return x.problem("RETRIES_EXHAUSTED", "%v. This went on for as long as it is retried; upload again once it has passed", err)
+		return x.problem("RETRIES_EXHAUSTED", "%v. This went on for as long as it is retried. If it names something that does not exist, make that or correct the name; otherwise upload again once it has passed", err)
 	}
 	return x.problem("PROVIDER_FAILED", "%v", err)
 }
