@@ -80,7 +80,10 @@ func (v inventor) value(path string, shape *schema.Shape, depth int) any {
 		if shape.Items.Kind != schema.String {
 			return []any{}
 		}
-		return []any{v.text(strings.TrimSuffix(path, "s"), shape.Items)}
+		// Templates select the second of a list of endpoints or addresses.
+		item, second := strings.TrimSuffix(path, "s"), v
+		second.seed = digest(v.seed)
+		return []any{v.text(item, shape.Items), second.text(item, shape.Items)}
 	case schema.Object, schema.Map:
 		fields := object{}
 		for key, child := range shape.Properties {
@@ -151,6 +154,8 @@ func (v inventor) particular(path string) string {
 		return textAt(v.doc, "Id")
 	case "ECS::TaskDefinition.TaskDefinitionArn":
 		return v.plainARN(fmt.Sprintf("task-definition/%s:%d", cmp.Or(textAt(v.doc, "Family"), v.name()), v.serial))
+	case "MSK::Cluster.Arn", "MSK::ServerlessCluster.Arn":
+		return strings.Replace(v.plainARN("cluster/"+v.name()+"/"+v.seed[:12]), ":msk:", ":kafka:", 1)
 	case "ECS::Service.Cluster":
 		return "default"
 	case "Cognito::UserPool.UserPoolId":
