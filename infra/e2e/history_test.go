@@ -6,6 +6,7 @@ import (
 	"maps"
 	"net/http"
 	"os"
+	"regexp"
 	"slices"
 	"strings"
 	"sync"
@@ -31,18 +32,19 @@ func (s *site) console(run result) (*sfn.DescribeExecutionOutput, []statemachine
 	execution, err := client.DescribeExecution(s.t.Context(), &sfn.DescribeExecutionInput{ExecutionArn: &run.Executions[0]})
 	require.NoError(s.t, err)
 	var lines []statemachine.Line
-	entered := map[string]bool{}
+	entered, inLane := map[string]bool{}, regexp.MustCompile(`^Resource \d$`).MatchString
 	for pages := sfn.NewGetExecutionHistoryPaginator(client, &sfn.GetExecutionHistoryInput{ExecutionArn: &run.Executions[0]}); pages.HasMorePages(); {
 		page, err := pages.NextPage(s.t.Context())
 		require.NoError(s.t, err)
 		for _, event := range page.Events {
 			var lane statemachine.Lane
 			switch in, out := event.StateEnteredEventDetails, event.StateExitedEventDetails; {
-			case in != nil && strings.HasPrefix(*in.Name, "Resource"):
+			case in != nil && inLane(*in.Name):
 				require.NoError(s.t, json.Unmarshal([]byte(*in.Input), &lane))
 				entered[lane.LogicalID] = true
-			case out != nil && strings.HasPrefix(*out.Name, "Resource"):
+			case out != nil && inLane(*out.Name):
 				require.NoError(s.t, json.Unmarshal([]byte(*out.Output), &lane))
+				require.NotNil(s.t, lane.Line, *out.Output)
 				assert.True(s.t, entered[lane.Line.LogicalID], "no input names %s", lane.Line.LogicalID)
 				if lane.Line.Outcome != "waiting" {
 					lines = append(lines, *lane.Line)
