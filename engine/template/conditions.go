@@ -68,7 +68,7 @@ func (s *site) conditionNamed(name string, line int) truth {
 		return faulty
 	}
 	c.started = true
-	inside := &site{stack: s.stack, subject: "condition " + name, early: "a condition"}
+	inside := &site{stack: s.stack, subject: "condition " + name, early: "a condition", inCondition: true}
 	c.truth, c.done = inside.test(c.Value), true
 	return c.truth
 }
@@ -79,17 +79,40 @@ func (s *site) decide(n *Node) (holds, decided bool) {
 		outcome := s.test(n)
 		return outcome == yes, outcome <= yes
 	}
-	if !n.IsScalar() && !s.extended {
-		s.fail(codeStructure, n.Line, "the name of a condition must be a string, but is %s", n.Kind)
-		return false, false
-	}
-	name, ok := s.identifier(n, "the name of a condition")
+	name, ok := s.conditionName(n)
 	if !ok {
 		return false, false
 	}
-	outcome := s.conditionNamed(name, n.Line)
+	return s.decideNamed(name, n.Line)
+}
+
+func (s *site) conditionName(n *Node) (string, bool) {
+	if !n.IsScalar() && !s.extended {
+		s.fail(codeStructure, n.Line, "the name of a condition must be a string, but is %s", n.Kind)
+		return "", false
+	}
+	return s.identifier(n, "the name of a condition")
+}
+
+// decidePresence decides the Condition of a resource or an output. One that a function makes AWS::NoValue is as if
+// it were not written.
+func (s *site) decidePresence(holder *Node) (name string, holds, decided bool) {
+	n := holder.Get("Condition")
+	if n == nil {
+		return "", true, true
+	}
+	name, ok := s.conditionName(n)
+	if !ok || name == "" && n.Kind == MapNode {
+		return "", ok, ok
+	}
+	holds, decided = s.decideNamed(name, n.Line)
+	return name, holds, decided
+}
+
+func (s *site) decideNamed(name string, line int) (holds, decided bool) {
+	outcome := s.conditionNamed(name, line)
 	if outcome == later {
-		s.fail(codeLate, n.Line, "the condition %s must be decided before anything is deployed, but it compares a value that comes from a resource or a stack that is yet to be deployed; decide it by a parameter with a fixed value", name)
+		s.fail(codeLate, line, "the condition %s must be decided before anything is deployed, but it compares a value that comes from a resource or a stack that is yet to be deployed; decide it by a parameter with a fixed value", name)
 	}
 	return outcome == yes, outcome <= yes
 }

@@ -22,6 +22,26 @@ func parseNumber(text string) (float64, bool) {
 	return number, err == nil && strings.Trim(text, "0123456789+-.eE") == ""
 }
 
+// checkBounds refuses a bound on a String or a Number that is meant for the other, and warns of one on any other type.
+func (s *site) checkBounds(p *parameter) {
+	idle, meant := []string{"MinValue", "MaxValue"}, "MinLength and MaxLength"
+	if p.numeric() {
+		idle, meant = []string{"MinLength", "MaxLength"}, "MinValue and MaxValue"
+	}
+	written := p.Value.Get("Type").Text
+	for _, key := range idle {
+		switch bound := p.Value.Get(key); {
+		case bound == nil:
+		case written == "String" || written == "Number":
+			s.fail(codeStructure, bound.Line, "%s does not apply to the type %s, which takes %s; remove it, or change the type", key, written, meant)
+		default:
+			s.warn(codeIgnored, bound.Line, "%s does not apply to the type %s, which takes %s", key, written, meant)
+		}
+	}
+}
+
+func (p *parameter) numeric() bool { return p.item == "Number" && !p.fromSSM }
+
 // meetsConstraints refuses a value that breaks one of the parameter's constraints.
 func (s *site) meetsConstraints(p *parameter, text string, o *operands) bool {
 	broken, checked := s.checkConstraints(p, text, o)
@@ -84,8 +104,7 @@ func (s *site) checkConstraints(p *parameter, text string, o *operands) (broken 
 // brokenConstraint says what an item fails to be, or returns "".
 func (s *site) brokenConstraint(p *parameter, item string) string {
 	measure, unit, low, high := float64(utf8.RuneCountInString(item)), " characters long", "MinLength", "MaxLength"
-	numeric := p.item == "Number" && !p.fromSSM
-	if numeric {
+	if p.numeric() {
 		var is bool
 		if measure, is = parseNumber(item); !is {
 			return "must be a number"
@@ -109,7 +128,7 @@ func (s *site) brokenConstraint(p *parameter, item string) string {
 	allowed := make([]string, len(list.Items))
 	for i, n := range list.Items {
 		allowed[i], _ = scalarText(s.scalar(n))
-		if number, is := parseNumber(allowed[i]); allowed[i] == item || numeric && is && number == measure {
+		if number, is := parseNumber(allowed[i]); allowed[i] == item || p.numeric() && is && number == measure {
 			return ""
 		}
 	}

@@ -17,7 +17,7 @@ func form(f Entry) (want string, fits bool) {
 		resource, attribute, _ := strings.Cut(n.Text, ".")
 		named := func(n *Node) bool { return text(n) && (n.Text != "" || n.Kind == MapNode) }
 		return "two non-empty arguments, the resource name and the attribute name",
-			resource != "" && attribute != "" || len(items) >= 2 && !slices.ContainsFunc(items, func(n *Node) bool { return !named(n) })
+			resource != "" && attribute != "" || n.Kind == MapNode && text(n) || len(items) >= 2 && !slices.ContainsFunc(items, func(n *Node) bool { return !named(n) })
 	case "Fn::Sub":
 		return "a string, or a list of a string and a map of variables",
 			n.IsScalar() || len(items) == 2 && items[0].IsScalar() && items[1].Kind == MapNode
@@ -69,11 +69,9 @@ func (s *site) wellFormed(f Entry) bool {
 	switch items := f.Value.Items; {
 	case f.Key == fnLength, f.Key == fnToJSONString:
 		return s.needsExtensions(f.Line, f.Key)
-	case f.Key == fnFindInMap && len(items) == 4:
-		return s.needsExtensions(f.Line, "a DefaultValue in Fn::FindInMap")
 	case f.Key == fnRef && f.Value.Kind == MapNode:
 		return s.needsExtensions(f.Line, "a function inside Ref")
-	case f.Key == fnGetAtt && len(items) > 0 && items[0].Kind == MapNode:
+	case f.Key == fnGetAtt && itemsOf(f.Value)[0].Kind == MapNode:
 		return s.needsExtensions(f.Line, "a function as the resource name of Fn::GetAtt")
 	case (f.Key == fnJoin || f.Key == fnSplit) && items[0].Kind == MapNode:
 		return s.needsExtensions(f.Line, "a function as the delimiter of "+f.Key)

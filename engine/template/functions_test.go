@@ -64,7 +64,7 @@ func TestFunctions(t *testing.T) {
 		`!Join ["-", !GetAtt Custom.List]`:                                                              `"x-y"`,
 		`!Split [",", "a,,b "]`:                                                                         `["a","","b "]`,
 		`!Select ["1", !Split [",", !GetAtt Custom.Csv]]`:                                               `"q"`,
-		`!Select [1, [!Ref AWS::NoValue, !Ref Queue]]`:                                                  `"<Queue>"`,
+		`!Select [0, [!Ref AWS::NoValue, !Ref Queue]]`:                                                  `"<Queue>"`,
 		`!Base64 é`:                                                   `"w6k="`,
 		`!Cidr [192.168.0.9/24, 2, 5]`:                                `["192.168.0.0/27","192.168.0.32/27"]`,
 		`!Cidr ["2001:db8::/56", 2, 64]`:                              `["2001:db8::/64","2001:db8:0:1::/64"]`,

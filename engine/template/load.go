@@ -99,8 +99,8 @@ type site struct {
 	// logicalID is the address of the resource, and subject names any other place in messages.
 	logicalID, subject string
 	// early names the place if it may not refer to a resource: "a condition".
-	early  string
-	inRule bool
+	early               string
+	inRule, inCondition bool
 	// needs gathers the resources that are referred to, even from a list item that Fn::Select drops.
 	needs []string
 }

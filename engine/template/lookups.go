@@ -27,6 +27,17 @@ func listOf(texts []string) []any {
 	return out
 }
 
+// readOtherStack is Fn::ImportValue and Fn::GetStackOutput.
+func (s *site) readOtherStack(f Entry) any {
+	switch {
+	case s.inCondition:
+		return s.refuse(codeFunction, f.Line, "%s cannot be used in Conditions; pass the value as a parameter", f.Key)
+	case f.Key == "Fn::ImportValue":
+		return s.importValue(f)
+	}
+	return s.stackOutput(f)
+}
+
 func (s *site) importValue(f Entry) any {
 	name, ok := s.publicText(f.Value, "the name in Fn::ImportValue")
 	if !ok {

@@ -74,7 +74,7 @@ type loopTurn struct {
 	identifier, item string
 }
 
-// fill puts the item into the keys, the Ref calls and the Fn::Sub strings of a fragment.
+// fill puts the item into the keys, the Ref calls, the Fn::Sub strings and the names of a fragment.
 func (t loopTurn) fill(n *Node) *Node {
 	if !t.spend(n.Line, 1, 0) {
 		return n
@@ -82,14 +82,26 @@ func (t loopTurn) fill(n *Node) *Node {
 	if f, is := functionOf(n); is && f.Key == fnRef && f.Value.Text == t.identifier {
 		return &Node{Kind: StringNode, Line: n.Line, Text: t.item}
 	}
+	if n.Kind == StringNode && strings.Contains(n.Text, "${"+t.identifier+"}") {
+		t.warn(codeAmbiguous, n.Line, "${%s} in a plain string is left as it is written; put the string in Fn::Sub if the item of Fn::ForEach is meant", t.identifier)
+	}
 	if n.Kind != MapNode {
 		return rewrite(n, t.fill)
 	}
 	out := &Node{Kind: MapNode, Line: n.Line, Entries: make([]Entry, len(n.Entries))}
 	for i, entry := range n.Entries {
-		filled := t.fill(entry.Value)
-		if entry.Key == "Fn::Sub" {
+		filled := entry.Value
+		switch entry.Key {
+		case "Fn::Sub":
 			filled = t.fillSub(filled)
+		case fnRef, fnGetAtt, "DependsOn", "Condition":
+			filled = t.fill(t.fillNames(filled, len(filled.Items)))
+		case "Fn::If":
+			filled = t.fill(t.fillNames(filled, 1))
+		case fnFindInMap:
+			filled = t.fill(t.fillNames(filled, 3))
+		default:
+			filled = t.fill(filled)
 		}
 		out.Entries[i] = Entry{Key: t.replace(entry.Key, t.item, entry.Line), Line: entry.Line, Value: filled}
 	}
@@ -99,11 +111,31 @@ func (t loopTurn) fill(n *Node) *Node {
 func (t loopTurn) fillSub(n *Node) *Node {
 	switch {
 	case n.Kind == StringNode:
+		t.spend(n.Line, 1, 0)
 		return &Node{Kind: StringNode, Line: n.Line, Text: t.replace(n.Text, strings.ReplaceAll(t.item, "${", "${!"), n.Line)}
-	case len(n.Items) == 2 && n.Items[1].Get(t.identifier) == nil:
-		return &Node{Kind: ListNode, Line: n.Line, Items: []*Node{t.fillSub(n.Items[0]), n.Items[1]}}
+	case len(n.Items) != 2:
+		return t.fill(n)
 	}
-	return n
+	source, variables := n.Items[0], t.fill(n.Items[1])
+	if variables.Get(t.identifier) == nil {
+		source = t.fillSub(source)
+	}
+	return &Node{Kind: ListNode, Line: n.Line, Items: []*Node{source, variables}}
+}
+
+// fillNames fills a string, or the first count items of a list, that name something. No name can hold ${…} as text.
+func (t loopTurn) fillNames(n *Node, count int) *Node {
+	if n.Kind == StringNode && strings.Contains(n.Text, "{") {
+		return &Node{Kind: StringNode, Line: n.Line, Text: t.replace(n.Text, t.item, n.Line)}
+	}
+	if n.Kind != ListNode {
+		return n
+	}
+	items := slices.Clone(n.Items)
+	for i := range min(count, len(items)) {
+		items[i] = t.fillNames(items[i], 0)
+	}
+	return &Node{Kind: ListNode, Line: n.Line, Items: items}
 }
 
 // replace puts item for ${identifier}, and its letters and digits for &{identifier}.

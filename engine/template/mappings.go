@@ -17,9 +17,26 @@ type mapping struct {
 func (s *stack) loadMappings(entries []Entry) {
 	for _, entry := range entries {
 		at := s.at("mapping " + entry.Key)
+		at.checkMappingNames(entry)
 		m, ok := at.readMapping(entry.Value, 2)
 		m.malformed = !ok
 		s.mappings[entry.Key] = m
+	}
+}
+
+// checkMappingNames is lenient with AWS::LanguageExtensions, where a key can be the result of any function.
+func (s *site) checkMappingNames(m Entry) {
+	if s.extended {
+		return
+	}
+	s.checkName(m, "mapping name")
+	for _, top := range m.Value.Entries {
+		if !isName(top.Key, ".-") {
+			s.fail(codeStructure, top.Line, "the top-level key %q must be 1 to %d letters, digits, periods and hyphens; rename it", top.Key, maxNameLength)
+		}
+		for _, second := range top.Value.Entries {
+			s.checkName(second, "second-level key")
+		}
 	}
 }
 

@@ -1,6 +1,10 @@
 package template
 
-import "updraft/engine/value"
+import (
+	"strings"
+
+	"updraft/engine/value"
+)
 
 // export is an output that a stack of this graph exports.
 type export struct {
@@ -30,13 +34,14 @@ func (s *site) loadOutput(entry Entry) any {
 		}
 		return value.Unknown{}
 	}
-	if condition := n.Get("Condition"); condition != nil {
-		if holds, decided := s.decide(condition); !decided {
-			return value.Unknown{}
-		} else if !holds {
-			s.checkUnused(written)
-			return noValue{}
-		}
+	if description := n.Get("Description"); description != nil && !description.IsScalar() && !s.extended {
+		s.fail(codeStructure, description.Line, "its Description must be a string, with no functions, but is %s", description.Kind)
+	}
+	if _, holds, decided := s.decidePresence(n); !decided {
+		return value.Unknown{}
+	} else if !holds {
+		s.checkUnused(written)
+		return noValue{}
 	}
 	v := s.reduce(written)
 	if isNoValue(v) {
@@ -49,6 +54,9 @@ func (s *site) loadOutput(entry Entry) any {
 	output := Output{Name: s.addressOf(entry.Key), Line: entry.Line, Value: v}
 	if exported := n.Get("Export"); exported != nil {
 		output.Export = s.exportName(exported, output)
+	}
+	if text, known := value.Reveal(v).(string); known && output.Export != "" && strings.TrimSpace(text) == "" {
+		s.fail(codeExport, written.Line, "an exported value may not be empty or blank; give the output a Condition, or export a placeholder")
 	}
 	if s.parent == nil || output.Export != "" {
 		s.result.Outputs = append(s.result.Outputs, output)

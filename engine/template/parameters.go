@@ -94,10 +94,17 @@ func (s *site) declareParameter(p *parameter) bool {
 	if p.item, p.list = unwrapType(p.item, "List"); p.item == "CommaDelimitedList" {
 		p.item, p.list = "String", true
 	}
-	if types := append(thingTypes(), "String", "Number", "CommaDelimitedList", ssmNameType); !slices.Contains(types, p.item) {
+	switch types := append(thingTypes(), "String", "Number", "CommaDelimitedList", ssmNameType); {
+	case slices.Contains(types, p.item):
+	case p.item != written.Text && isName(p.item, ":"):
+		// CloudFormation takes any name inside List<> and AWS::SSM::Parameter::Value<>.
+		s.warn(codeUnchecked, written.Line, "%s is not a documented type%s, so its value is taken as text and not checked", p.item, didYouMean(p.item, types))
+		p.item = "String"
+	default:
 		s.fail(codeStructure, written.Line, "%q is not a parameter type%s", written.Text, didYouMean(p.item, types))
 		return false
 	}
+	s.checkBounds(p)
 	return true
 }
 

@@ -123,10 +123,8 @@ func (s *site) reduceCall(f Entry) any {
 		return s.jsonText(f.Value)
 	case "Fn::GetAZs":
 		return s.availabilityZones(f)
-	case "Fn::ImportValue":
-		return s.importValue(f)
-	case "Fn::GetStackOutput":
-		return s.stackOutput(f)
+	case "Fn::ImportValue", "Fn::GetStackOutput":
+		return s.readOtherStack(f)
 	case "Fn::RefAll", "Fn::ValueOf", "Fn::ValueOfAll":
 		return s.readThings(f)
 	}
@@ -185,13 +183,13 @@ func (s *site) join(line int, delimiter, list any) any {
 	return call(fnJoin, []any{separator, merged})
 }
 
+// reduceSelect counts the items that are left once AWS::NoValue is dropped, so index 0 is the first that has a value.
 func (s *site) reduceSelect(f Entry) any {
-	index, source := s.reduce(f.Value.Items[0]), f.Value.Items[1]
-	if source.Kind != ListNode || isCall(index) || value.HasSecret(index) {
-		return s.compute(f.Line, fnSelect, index, s.reduce(source))
+	index, list := s.reduce(f.Value.Items[0]), s.reduce(f.Value.Items[1])
+	if _, isList := list.([]any); !isList || isCall(index) || value.HasSecret(index) {
+		return s.compute(f.Line, fnSelect, index, list)
 	}
-	// AWS::NoValue keeps its position in a list that is written out.
-	item, err := selectItem(index, s.reduceEach(source.Items))
+	item, err := selectItem(index, list)
 	if err != nil {
 		return s.refuse(codeFunction, f.Line, "%v", err)
 	}

@@ -92,15 +92,13 @@ func (s *site) referToResource(name string, line int) *declaration {
 }
 
 func (s *site) reduceGetAtt(f Entry) any {
-	path := []string{f.Value.Text}
-	if f.Value.Kind == ListNode {
-		path = make([]string, len(f.Value.Items))
-		for i, item := range f.Value.Items {
-			var ok bool
-			if path[i], ok = s.identifier(item, "a name in Fn::GetAtt"); !ok {
-				return value.Unknown{}
-			}
+	var path []string
+	for _, item := range itemsOf(f.Value) {
+		name, ok := s.identifier(item, "a name in Fn::GetAtt")
+		if !ok {
+			return value.Unknown{}
 		}
+		path = append(path, name)
 	}
 	return s.attribute(strings.Join(path, "."), f.Line)
 }

@@ -89,13 +89,11 @@ func (s *site) declare(d *declaration, entry Entry) {
 	if name, custom := strings.CutPrefix(d.Type, "Custom::"); custom && (!isName(name, "_@-") || len(name) > 60) {
 		s.fail(codeStructure, written.Line, "the name after Custom:: must be 1 to 60 letters, digits and _@-; rename the type")
 	}
-	if condition := d.node.Get("Condition"); condition != nil {
-		d.condition = condition.Text
-		if holds, decided := s.decide(condition); !decided {
-			d.state = undecided
-		} else if !holds {
-			d.state = skipped
-		}
+	var holds, decided bool
+	if d.condition, holds, decided = s.decidePresence(d.node); !decided {
+		d.state = undecided
+	} else if !holds {
+		d.state = skipped
 	}
 }
 
@@ -160,15 +158,39 @@ func (s *site) properties(resource *Node) (map[string]any, *Node) {
 
 func (s *site) dependsOn(n *Node) {
 	for _, item := range itemsOf(n) {
-		if !item.IsScalar() && !s.extended {
-			s.fail(codeStructure, item.Line, "DependsOn must be the name of a resource or a list of names, with no functions")
-		} else if name, ok := s.identifier(item, "a name in DependsOn"); ok {
+		for _, name := range s.dependencyNames(item) {
 			// A nested stack that comes first is loaded first, so that its exports are known.
 			if target := s.referToResource(name, item.Line); target != nil && target.Type == StackType {
 				target.load()
 			}
 		}
 	}
+}
+
+// dependencyNames reads one item of DependsOn. A function can give a name, a list of names, or AWS::NoValue for none.
+func (s *site) dependencyNames(item *Node) []string {
+	const place = "a name in DependsOn"
+	if item.IsScalar() {
+		return []string{item.Text}
+	}
+	if _, isFunction := functionOf(item); !isFunction || !s.extended {
+		s.fail(codeStructure, item.Line, "DependsOn must be the name of a resource or a list of names, with no functions")
+		return nil
+	}
+	v := s.reduceEarly(item, place)
+	if isNoValue(v) || !s.public(v, item.Line, place) {
+		return nil
+	}
+	var o operands
+	var names []string
+	for _, each := range asList(v) {
+		names = append(names, o.text(each, place))
+	}
+	if o.err != nil {
+		s.fail(codeFunction, item.Line, "%v", o.err)
+		return nil
+	}
+	return names
 }
 
 func (s *site) policy(resource *Node, key string, allowed ...Policy) Policy {
