@@ -37,6 +37,9 @@ type machineProperties struct {
 	Tags kit.Tags
 }
 
+// maxExpansion bounds a definition while it is substituted. Step Functions enforces the exact limit.
+const maxExpansion = 4 << 20
+
 type machineCall = kit.Call[*sfn.Client, machineProperties]
 
 func stateMachine() kit.Type[*sfn.Client, machineProperties] {
@@ -53,7 +56,8 @@ func stateMachine() kit.Type[*sfn.Client, machineProperties] {
 			if (p.DefinitionString == "") == (p.Definition == "") {
 				return errors.New("give exactly one of Definition, DefinitionString and DefinitionS3Location")
 			}
-			return nil
+			_, err := p.definition()
+			return err
 		},
 		ID: func(c *machineCall) string { return c.ARN("states", "stateMachine:"+c.Name) },
 		Describe: func(c *machineCall) {
@@ -79,13 +83,30 @@ func stateMachine() kit.Type[*sfn.Client, machineProperties] {
 	}
 }
 
-// definition replaces each ${key} that has a substitution, as text.
-func (p *machineProperties) definition() *string {
+// definition replaces each ${key} that has a substitution, as text, and then those that the values bring in, as
+// CloudFormation's handler does.
+func (p *machineProperties) definition() (string, error) {
 	var pairs []string
 	for _, key := range kit.Keys(p.DefinitionSubstitutions) {
 		pairs = append(pairs, "${"+key+"}", p.DefinitionSubstitutions[key])
 	}
-	return new(strings.NewReplacer(pairs...).Replace(cmp.Or(p.DefinitionString, string(p.Definition))))
+	replacer, text := strings.NewReplacer(pairs...), cmp.Or(p.DefinitionString, string(p.Definition))
+	// Without a cycle, no chain of values is longer than their number.
+	for range len(p.DefinitionSubstitutions) + 1 {
+		size, done := len(text), true
+		for i := 0; i < len(pairs); i += 2 {
+			count := strings.Count(text, pairs[i])
+			size, done = size+count*(len(pairs[i+1])-len(pairs[i])), done && count == 0
+		}
+		if done {
+			return text, nil
+		}
+		if size > maxExpansion {
+			return "", errors.New("with its DefinitionSubstitutions, the definition is far longer than the limit of 1 MB; shorten their values")
+		}
+		text = replacer.Replace(text)
+	}
+	return "", errors.New("a value of DefinitionSubstitutions leads back to its own ${key}; break the cycle")
 }
 
 // noteRevision uses the name that PublishStateMachineVersion takes for a machine that was never updated.
@@ -94,9 +115,13 @@ func noteRevision(c *machineCall, revision *string) {
 }
 
 func createMachine(c *machineCall) error {
+	definition, err := c.Props.definition()
+	if err != nil {
+		return err
+	}
 	input := kit.To[*sfn.CreateStateMachineInput](c.Props)
-	input.Definition = c.Props.definition()
-	_, err := c.Client.CreateStateMachine(c.Ctx, input)
+	input.Definition = &definition
+	_, err = c.Client.CreateStateMachine(c.Ctx, input)
 	if kit.Code(err) == "StateMachineDeleting" {
 		return &providers.Error{Class: providers.Transient, Patient: true, Err: err}
 	}
@@ -105,8 +130,12 @@ func createMachine(c *machineCall) error {
 }
 
 func updateMachine(c *machineCall) error {
+	definition, err := c.Props.definition()
+	if err != nil {
+		return err
+	}
 	input := kit.To[*sfn.UpdateStateMachineInput](c.Props)
-	input.StateMachineArn, input.Definition = &c.ID, c.Props.definition()
+	input.StateMachineArn, input.Definition = &c.ID, &definition
 	out, err := c.Client.UpdateStateMachine(c.Ctx, input)
 	if err == nil {
 		noteRevision(c, out.RevisionId)
@@ -124,8 +153,8 @@ func readMachine(c *machineCall) (*machineProperties, error) {
 	}
 	noteRevision(c, live.RevisionId)
 	p, definition := kit.To[*machineProperties](live), kit.Document(aws.ToString(live.Definition))
-	switch {
-	case reflect.DeepEqual(definition.Value(), kit.Document(*c.Props.definition()).Value()):
+	switch declared, err := c.Props.definition(); {
+	case err == nil && reflect.DeepEqual(definition.Value(), kit.Document(declared).Value()):
 		p.Definition, p.DefinitionString = c.Props.Definition, c.Props.DefinitionString
 	case c.Props.Definition != "":
 		p.Definition = definition
