@@ -12,6 +12,9 @@ import (
 	"time"
 
 	"github.com/aws/aws-lambda-go/lambda"
+	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/aws/ratelimit"
+	"github.com/aws/aws-sdk-go-v2/aws/retry"
 	awshttp "github.com/aws/aws-sdk-go-v2/aws/transport/http"
 	"github.com/aws/aws-sdk-go-v2/config"
 )
@@ -52,7 +55,22 @@ func Load(ctx context.Context) (Env, error) {
 	if err != nil {
 		return Env{}, fmt.Errorf("load the AWS configuration: %w", err)
 	}
-	return Env{Settings: s, Own: cfg, Account: cfg.Copy(), Now: time.Now, Random: Random, Log: slog.New(slog.NewJSONHandler(os.Stdout, nil))}, nil
+	return Env{Settings: s, Own: patient(cfg, client), Account: cfg, Now: time.Now, Random: Random, Log: slog.New(slog.NewJSONHandler(os.Stdout, nil))}, nil
+}
+
+// patient is for calls to the installation, all of which can be repeated. One that fails costs its run a wait of
+// a whole Lambda timeout, and the SDK would give up after three tries, or at once when many calls have failed:
+// S3 answers SlowDown while it scales, and DescribeExecution refills at 10 calls a second. It would also wait for
+// ever on a connection that died while the function was frozen.
+func patient(cfg aws.Config, client *awshttp.BuildableClient) aws.Config {
+	cfg = cfg.Copy()
+	cfg.HTTPClient = client.WithTransportOptions(func(t *http.Transport) { t.ResponseHeaderTimeout = 10 * time.Second })
+	cfg.Retryer = func() aws.Retryer {
+		return retry.NewStandard(func(o *retry.StandardOptions) {
+			o.MaxAttempts, o.MaxBackoff, o.RateLimiter = 7, 3*time.Second, ratelimit.None
+		})
+	}
+	return cfg
 }
 
 // Random returns 32 random hex digits.
