@@ -34,10 +34,16 @@ func shopScenario(s *stack) {
 	example, err := os.ReadFile("../../examples/shop.yaml")
 	require.NoError(t, err)
 	shop := string(example)
+	// Only a sandbox counts calls.
+	changes := func(want int, why string) {
+		if s.Sandbox != nil {
+			assert.Equal(t, want, s.changes(), why)
+		}
+	}
 
 	planned := s.diff(shop).ok()
 	assert.Len(t, planned.actions(), 13)
-	assert.Zero(t, s.changes(), "a diff touches nothing")
+	changes(0, "a diff touches nothing")
 	assert.Nil(t, s.state(), "a diff takes no lock")
 
 	created := s.deploy(shop).ok()
@@ -72,22 +78,22 @@ func shopScenario(s *stack) {
 	require.NoError(t, json.Unmarshal(body, &outputs))
 	assert.Equal(t, created.Outputs, outputs)
 
-	before := s.changes()
+	before := 0
+	if s.Sandbox != nil {
+		before = s.changes()
+	}
 	assert.Empty(t, s.deploy(shop).ok().actions())
-	assert.Equal(t, before, s.changes(), "an identical upload changes nothing")
+	changes(before, "an identical upload changes nothing")
 
 	updated := s.deploy(strings.Replace(shop, "VisibilityTimeout: 60", "VisibilityTimeout: 90", 1)).ok()
 	assert.Equal(t, map[string]events.ResourceAction{"Jobs": events.ActionUpdate}, updated.actions())
 	assert.Equal(t, []events.Change{{Path: "VisibilityTimeout", Before: 60.0, After: 90.0}}, updated.row("Jobs").Changes)
-	assert.Equal(t, before+1, s.changes(), "one property takes one call")
-	attributes, err = queue()
-	require.NoError(t, err)
-	assert.Equal(t, "90", attributes["VisibilityTimeout"])
+	changes(before+1, "one property takes one call")
+	s.soon(func() bool { attributes, _ = queue(); return attributes["VisibilityTimeout"] == "90" }, "the queue should have its new timeout")
 
 	assert.Len(t, s.destroy().ok().actions(), 13)
 	assert.Empty(t, s.state().Resources)
-	_, err = queue()
-	assert.Error(t, err)
+	s.soon(func() bool { _, err := queue(); return err != nil }, "the queue should be gone")
 	_, err = dynamodb.NewFromConfig(s.cfg).DescribeTable(ctx, &dynamodb.DescribeTableInput{TableName: aws.String(created.Outputs["OrdersTable"])})
 	assert.ErrorContains(t, err, "ResourceNotFound")
 	_, err = cloudcontrol.NewFromConfig(s.cfg).GetResource(ctx, dashboard)

@@ -11,6 +11,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"updraft/providers"
+	"updraft/providers/iam"
 	"updraft/providers/internal/conformance"
 	"updraft/providers/scheduler"
 )
@@ -29,7 +30,7 @@ func group(t *testing.T, cfg aws.Config) map[string]string {
 
 func TestConformance(t *testing.T) {
 	fixtures := map[string]func(*testing.T, aws.Config) map[string]string{"schedule-group": group}
-	conformance.Suite{Types: scheduler.Types(), Fixtures: fixtures}.Run(t)
+	conformance.Suite{Types: scheduler.Types(), Using: iam.Types(), Fixtures: fixtures}.Run(t)
 }
 
 func TestOneNameInTwoGroupsIsTwoSchedules(t *testing.T) {

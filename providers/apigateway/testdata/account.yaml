@@ -15,3 +15,5 @@ samples:
       - CloudWatchRoleArn: <Role.Arn>
 gaps:
   - {checks: [gone], reason: "The setting outlives its resource, on AWS too."}
+notOnAWS:
+  - reason: It would replace the region's own logging role for API Gateway, which a delete does not put back.

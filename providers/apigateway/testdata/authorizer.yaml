@@ -31,3 +31,6 @@ kept:
 gaps:
   - {checks: [gone], reason: moto answers 500 to a second delete.}
   - {properties: [IdentityValidationExpression], reason: moto loses it at create.}
+notOnAWS:
+  - with: [role/invoker, userpool/]
+    reason: The role and the user pool do not exist.

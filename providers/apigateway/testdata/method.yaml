@@ -45,3 +45,6 @@ gaps:
     properties: [AuthorizationType, AuthorizerId, AuthorizationScopes, ApiKeyRequired, OperationName, RequestModels, RequestParameters, RequestValidatorId]
     reason: moto has no UpdateMethod.
   - {properties: [Integration.CacheKeyParameters, Integration.ConnectionId, Integration.IntegrationTarget], reason: moto does not keep them.}
+notOnAWS:
+  - with: [role/invoker]
+    reason: The role and the load balancer do not exist.

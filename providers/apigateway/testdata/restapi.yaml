@@ -43,3 +43,6 @@ gaps:
   - {properties: [SecurityPolicy, EndpointAccessMode], reason: moto does not keep them.}
   - {calls: [TagResource, UntagResource], properties: [Tags], reason: moto tags only stages.}
   - {checks: [gone], reason: moto answers 500 to a second delete.}
+notOnAWS:
+  - with: [vpce-0123]
+    reason: The endpoint and the API to clone do not exist.

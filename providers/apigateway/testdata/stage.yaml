@@ -38,3 +38,6 @@ kept:
 gaps:
   - {properties: [DocumentationVersion, ClientCertificateId, CanarySetting], reason: moto does not keep them.}
   - {properties: [MethodSettings], reason: moto cannot remove one.}
+notOnAWS:
+  - with: [log-group:access]
+    reason: Logging needs the log group, and the region's logging role.

@@ -43,3 +43,6 @@ kept:
   Target: No call undoes a quick create. Its removal is warned about.
 gaps:
   - {properties: [IpAddressType], reason: moto does not keep it.}
+notOnAWS:
+  - with: [role/invoker]
+    reason: The role does not exist.

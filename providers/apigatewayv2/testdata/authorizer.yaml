@@ -37,3 +37,6 @@ gaps:
   - {calls: [GetAuthorizers], checks: [lost-reply], reason: moto cannot list authorizers.}
 # The schema calls these write-only, so drift finds another value but not one that came or went.
 unwatched: [AuthorizerCredentialsArn, EnableSimpleResponses]
+notOnAWS:
+  - with: [role/invoker]
+    reason: The role does not exist.

@@ -48,3 +48,6 @@ kept:
   ContentHandlingStrategy: Its removal needs a replacement.
   IntegrationMethod: No call unsets it. Its removal is warned about.
   RequestTemplates: Its removal needs a replacement.
+notOnAWS:
+  - with: [role/invoker, ServerNameToVerify]
+    reason: The role does not exist, and TLS settings need a VPC link.

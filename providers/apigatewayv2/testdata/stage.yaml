@@ -23,3 +23,6 @@ gaps:
   - calls: [UpdateStage, DeleteAccessLogSettings, DeleteRouteSettings, TagResource, UntagResource]
     properties: [AutoDeploy, DeploymentId, Description, ClientCertificateId, AccessLogSettings, DefaultRouteSettings, RouteSettings, StageVariables, Tags]
     reason: moto cannot change a stage.
+notOnAWS:
+  - with: [log-group:access]
+    reason: The log group does not exist.

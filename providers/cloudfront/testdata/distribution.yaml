@@ -126,3 +126,6 @@ gaps:
       - DistributionConfig.Origins.ResponseCompletionTimeout
       - DistributionConfig.Origins.S3OriginConfig.OriginReadTimeout
       - DistributionConfig.Origins.VpcOriginConfig
+notOnAWS:
+  - with: [AcmCertificateArn, IamCertificateId]
+    reason: The certificates, the domain, the web ACL and the functions do not exist.

@@ -84,3 +84,5 @@ gaps:
        SecondarySourceVersions, FileSystemLocations, EncryptionKey, TimeoutInMinutes, QueuedTimeoutInMinutes, ConcurrentBuildLimit,
        AutoRetryLimit, BadgeEnabled, Cache, VpcConfig, LogsConfig, BuildBatchConfig, Visibility, ResourceAccessRole, Triggers, Tags]
     reason: moto cannot update a project, so every property is checked on the request alone.
+notOnAWS:
+  - reason: Its roles, source, secret, fleet and network do not exist.

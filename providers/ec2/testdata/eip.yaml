@@ -11,3 +11,6 @@ samples:
 kept: {Domain: Both domains give the same kind of address.}
 gaps:
   - {properties: [NetworkBorderGroup], reason: moto accepts it and does not keep it.}
+notOnAWS:
+  - with: [<Instance>]
+    reason: The instance is still starting, and takes no address yet.

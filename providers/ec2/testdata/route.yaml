@@ -16,3 +16,5 @@ samples:
     updates:
       - {GatewayId: null, EgressOnlyInternetGatewayId: <Targets.EgressOnly>}
   - create: {RouteTableId: <Table>, DestinationPrefixListId: <List>, GatewayId: <Targets.Gateway>}
+notOnAWS:
+  - reason: Its NAT and transit gateways take minutes to come and to go, and the fixture waits for neither, so they would be left behind.

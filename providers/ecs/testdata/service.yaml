@@ -55,3 +55,5 @@ gaps:
       - PlacementConstraints
       - PlacementStrategies
     reason: moto does not keep it at create.
+notOnAWS:
+  - reason: No task could start, with no instances and no route to an image, so the service would never be stable.

@@ -63,3 +63,6 @@ samples:
       ContainerDefinitions:
         - {Name: app, Image: nginx, Memory: 128, Hostname: app, Links: [db], Privileged: true, ResourceRequirements: [{Type: GPU, Value: 1}]}
         - {Name: db, Image: redis, Memory: 128}
+notOnAWS:
+  - with: [role/task]
+    reason: The roles and the file system do not exist.

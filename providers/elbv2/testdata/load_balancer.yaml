@@ -32,3 +32,6 @@ kept:
   SubnetMappings: Removing it means declaring Subnets, which the same call writes.
 gaps:
   - {properties: [SubnetMappings.AllocationId, SubnetMappings.PrivateIPv4Address], reason: moto keeps no addresses.}
+notOnAWS:
+  - with: [dualstack, <Address.AllocationId>]
+    reason: The VPC has no IPv6 block and no internet gateway.

@@ -92,3 +92,6 @@ samples:
               SecretManagerArn: arn:<Partition>:secretsmanager:<Region>:<Account>:secret:sales-abcdef
               Sqls: [select 1, select 2]
   - create: {Name: <Unique>, EventBusName: <Bus>, EventPattern: *pattern, Targets: [{Id: queue, Arn: <Queue.Arn>}]}
+notOnAWS:
+  - with: [stream/orders, cluster/jobs]
+    reason: The targets do not exist.

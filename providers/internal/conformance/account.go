@@ -28,7 +28,6 @@ type Account struct {
 }
 
 // Moto returns the account of the moto server at $UPDRAFT_TEST_MOTO, or else of one that lasts as long as t.
-// With UPDRAFT_TEST_AWS=1 it returns the caller's own AWS account.
 func Moto(t *testing.T) Account {
 	t.Helper()
 	return connect(t, func() string {
@@ -39,15 +38,23 @@ func Moto(t *testing.T) Account {
 	})
 }
 
+// onAWS reports whether the suite is to run in the caller's own account.
+func onAWS() bool { return os.Getenv("UPDRAFT_TEST_AWS") == "1" }
+
+// callers returns the account of the caller's AWS settings. One on a loopback address is an emulator, with its gaps.
+func callers(t *testing.T) Account {
+	t.Helper()
+	cfg, err := config.LoadDefaultConfig(t.Context())
+	require.NoError(t, err)
+	account := identify(t, cfg)
+	address, err := url.Parse(aws.ToString(cfg.BaseEndpoint))
+	require.NoError(t, err)
+	account.real = !net.ParseIP(address.Hostname()).IsLoopback()
+	return account
+}
+
 func connect(t *testing.T, emulator func() string) Account {
 	t.Helper()
-	if os.Getenv("UPDRAFT_TEST_AWS") == "1" {
-		cfg, err := config.LoadDefaultConfig(t.Context())
-		require.NoError(t, err)
-		account := identify(t, cfg)
-		account.real = true
-		return account
-	}
 	endpoint := emulator()
 	address, err := url.Parse(endpoint)
 	require.NoError(t, err)

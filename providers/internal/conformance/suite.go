@@ -45,6 +45,12 @@ func (s Suite) Run(t *testing.T) {
 		"moto": sync.OnceValue(func() Account { return Moto(t) }),
 		"kumo": sync.OnceValue(func() Account { return connect(t, func() string { return s.Kumo(t) }) }),
 	}
+	if onAWS() {
+		own := callers(t)
+		if accounts["moto"] = func() Account { return own }; own.real {
+			accounts["kumo"] = accounts["moto"]
+		}
+	}
 	for _, entry := range s.Types {
 		file := files[entry.Name]
 		if file == nil || accounts[file.Emulator] == nil {
@@ -79,7 +85,7 @@ type subject struct {
 func (k *subject) run(t *testing.T) {
 	t.Run("samples", k.checkSamples)
 	sent := map[string]bool{}
-	for index, s := range k.file.Samples {
+	for index, s := range k.samples(t) {
 		versions := versionsOf(s)
 		t.Run(fmt.Sprintf("life-%d", index), func(t *testing.T) { k.checkLife(t, s) })
 		for version, properties := range versions {

@@ -37,6 +37,8 @@ type File struct {
 	// CreateOnlyAttributes are those that AWS tells only once, so that an import lacks them.
 	CreateOnlyAttributes []string `yaml:"createOnlyAttributes"`
 	Gaps                 []Gap    `yaml:"gaps"`
+	// NotOnAWS is what is left out in a real account.
+	NotOnAWS []Exclusion `yaml:"notOnAWS"`
 }
 
 // Need is a prerequisite: a resource made by another provider, or a fixture that the package's test supplies.
@@ -64,6 +66,14 @@ type Gap struct {
 	Calls []string `yaml:"calls"`
 	// Checks are the parts of the suite that it cannot run: lost-reply, taken-name, gone or import.
 	Checks []string `yaml:"checks"`
+	Reason string   `yaml:"reason"`
+}
+
+// Exclusion is what AWS would refuse, such as a made-up ARN, or what must not be done to someone's account.
+type Exclusion struct {
+	// With leaves out each create and update that holds one of these texts, in a name or a value. With none, the
+	// whole type is left out.
+	With   []string `yaml:"with"`
 	Reason string   `yaml:"reason"`
 }
 

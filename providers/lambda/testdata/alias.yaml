@@ -15,3 +15,6 @@ gaps:
   - properties: [ProvisionedConcurrencyConfig]
     calls: [PutProvisionedConcurrencyConfig, GetProvisionedConcurrencyConfig, DeleteProvisionedConcurrencyConfig]
     reason: moto has no provisioned concurrency.
+notOnAWS:
+  - with: [ProvisionedConcurrencyConfig]
+    reason: A new account has no concurrency to set aside.

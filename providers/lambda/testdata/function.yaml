@@ -60,3 +60,6 @@ gaps:
       [Architectures, KmsKeyArn, DeadLetterConfig, TracingConfig, EphemeralStorage, SnapStart, FileSystemConfigs, LoggingConfig,
        ImageConfig, CodeSigningConfigArn, VpcConfig.Ipv6AllowedForDualStack]
     reason: moto does not keep them, or not on an update.
+notOnAWS:
+  - with: [subnet-1, ImageUri]
+    reason: The key, the network, the file system and the image do not exist.

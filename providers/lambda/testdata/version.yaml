@@ -21,3 +21,6 @@ gaps:
   - properties: [RuntimePolicy]
     calls: [PutRuntimeManagementConfig, GetRuntimeManagementConfig]
     reason: moto has no runtime management.
+notOnAWS:
+  - with: [ProvisionedConcurrencyConfig, RuntimeVersionArn]
+    reason: A new account has no concurrency to set aside, and the runtime version is made up.

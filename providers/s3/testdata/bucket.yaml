@@ -120,3 +120,6 @@ gaps:
       - ReplicationConfiguration.Rules.Prefix
       - ReplicationConfiguration.Rules.SourceSelectionCriteria
     reason: moto does not keep them.
+notOnAWS:
+  - with: [role/replicate]
+    reason: The role, the key and the targets of notifications do not exist.

@@ -1,6 +1,12 @@
 type: AWS::Scheduler::Schedule
 needs:
   - {name: Group, fixture: schedule-group}
+  - name: Role
+    type: AWS::IAM::Role
+    properties:
+      AssumeRolePolicyDocument:
+        Version: "2012-10-17"
+        Statement: [{Effect: Allow, Action: "sts:AssumeRole", Principal: {Service: scheduler.amazonaws.com}}]
 id: '[\w-]{1,64}'
 attributes:
   Arn: arn:<Partition>:scheduler:<Region>:<Account>:schedule/(default|<Group>)/<ID>
@@ -10,7 +16,7 @@ samples:
       GroupName: <Group>
       ScheduleExpression: rate(1 hour)
       FlexibleTimeWindow: {Mode: "OFF"}
-      Target: &target {Arn: "arn:<Partition>:sqs:<Region>:<Account>:jobs", RoleArn: &role "arn:<Partition>:iam::<Account>:role/schedule"}
+      Target: &target {Arn: "arn:<Partition>:sqs:<Region>:<Account>:jobs", RoleArn: &role <Role.Arn>}
     updates:
       - Description: Nightly
         State: DISABLED
@@ -46,3 +52,6 @@ samples:
             PlacementStrategy: [{Type: binpack, Field: cpu}]
             Tags: [{team: a}]
   - create: {ScheduleExpression: rate(1 day), FlexibleTimeWindow: {Mode: "OFF"}, Target: *target}
+notOnAWS:
+  - with: [cluster/jobs]
+    reason: The key and the targets do not exist.

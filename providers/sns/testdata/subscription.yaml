@@ -24,3 +24,6 @@ samples:
       - {FilterPolicy: {kind: [old]}, Region: <Region>}
   - create: {TopicArn: <Other>, Protocol: firehose, Endpoint: "arn:<Partition>:firehose:<Region>:<Account>:deliverystream/<Unique>"}
     updates: [{SubscriptionRoleArn: <Role.Arn>}]
+notOnAWS:
+  - with: [deliverystream/]
+    reason: The delivery stream does not exist.

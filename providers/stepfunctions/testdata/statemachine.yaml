@@ -1,4 +1,11 @@
 type: AWS::StepFunctions::StateMachine
+needs:
+  - name: Role
+    type: AWS::IAM::Role
+    properties:
+      AssumeRolePolicyDocument:
+        Version: "2012-10-17"
+        Statement: [{Effect: Allow, Action: "sts:AssumeRole", Principal: {Service: states.amazonaws.com}}]
 id: arn:<Partition>:states:<Region>:<Account>:stateMachine:[\w-]{1,80}
 attributes:
   Arn: <ID>
@@ -7,7 +14,7 @@ attributes:
 samples:
   - create:
       StateMachineName: <Unique>
-      RoleArn: &role arn:<Partition>:iam::<Account>:role/run
+      RoleArn: &role <Role.Arn>
       DefinitionString: '{"StartAt": "A", "States": {"A": {"Type": "Succeed"}}}'
     updates:
       - RoleArn: arn:<Partition>:iam::<Account>:role/other
@@ -32,3 +39,6 @@ gaps:
     reason: moto does not keep it.
   - properties: [TracingConfiguration]
     reason: moto ignores the empty object by which the SDK says false.
+notOnAWS:
+  - with: [alias/runs]
+    reason: The key and the log group do not exist.
