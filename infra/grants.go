@@ -7,7 +7,8 @@ import (
 )
 
 // functionGrants is all that each function's own role may do. No function may write under an action's prefix, so
-// our own writes cannot start a run.
+// our own writes cannot start a run. The end-to-end tests hold these against the calls that are made; after a
+// change, run: go test ./infra -run AccessTable -update
 func functionGrants(function string) []statement {
 	const (
 		trigger = 1 << iota
@@ -15,34 +16,40 @@ func functionGrants(function string) []statement {
 		resource
 		advance
 		sweep
-		deciders = plan | advance | sweep
+		// Plan goes on with advance's work, for a run that has no steps and after a hand-over.
+		deciders = plan | advance
 	)
 	table := []struct {
 		who int
 		statement
 	}{
 		{trigger, allow("s3:PutObject", under(uploads, "reports/"+events.InvalidStack+"/")...)},
-		{deciders, allow("s3:GetObject s3:GetObjectVersion", uploads+"/*")},
+		{plan, allow("s3:GetObject s3:GetObjectVersion", uploads+"/*")},
+		{advance | sweep, allow("s3:GetObject", under(uploads, "reports/")...)},
 		{deciders, allow("s3:PutObject", under(uploads, "reports/")...)},
 		// Without ListBucket, S3 answers 403 for a missing key.
-		{deciders, allow("s3:ListBucket", uploads)},
+		{deciders | sweep, allow("s3:ListBucket", uploads)},
 
-		{deciders | resource, allow("s3:ListBucket", state)},
-		{deciders | resource, allow("s3:GetObject", state+"/*")},
-		{deciders, allow("s3:PutObject s3:DeleteObject", state+"/*")},
+		{deciders | resource | sweep, allow("s3:ListBucket", state)},
+		{deciders, allow("s3:GetObject s3:PutObject", state+"/*")},
+		// Nothing may delete a state file or a journal.
+		{deciders, allow("s3:DeleteObject", under(state, "locks/", "exports/", "sealed/stacks/")...)},
 		// A custom resource answers under sealed/runs/, by a URL that this role signs.
-		{resource, allow("s3:PutObject", under(state, "runs/", "sealed/runs/")...)},
+		{resource, allow("s3:GetObject s3:PutObject", under(state, "runs/", "sealed/runs/")...)},
+		{sweep, allow("s3:GetObject", under(state, "stacks/", "locks/")...)},
+		{sweep, allow("s3:PutObject", under(state, "locks/")...)},
 
-		{deciders | trigger, allow("states:StartExecution", workflow)},
-		{deciders, allow("states:DescribeExecution", executions)},
+		{deciders | trigger | sweep, allow("states:StartExecution", workflow)},
+		{deciders | sweep, allow("states:DescribeExecution", executions)},
+		{sweep, allow("states:ListExecutions", workflow)},
 		{deciders, allow("events:PutEvents", eventBus).where("events:source", "StringEquals", events.Source)},
 		{deciders, allow("sns:Publish", topic)},
-		{deciders | resource, allow("sts:AssumeRole", provisioner, roleARN("read-only"))},
+		{plan | resource, allow("sts:AssumeRole", provisioner, roleARN("read-only"))},
 
 		// Lambda and S3 use these on the function's behalf.
-		{deciders | resource | trigger, allow("logs:CreateLogStream logs:PutLogEvents", "arn:${AWS::Partition}:logs"+here+"log-group:"+logGroup(function)+":*")},
+		{deciders | resource | trigger | sweep, allow("logs:CreateLogStream logs:PutLogEvents", "arn:${AWS::Partition}:logs"+here+"log-group:"+logGroup(function)+":*")},
 		{trigger | sweep, allow("sqs:SendMessage", deadLetters)},
-		{deciders | resource | trigger, bucketKeys("kms:Decrypt kms:GenerateDataKey")},
+		{deciders | resource | trigger | sweep, bucketKeys("kms:Decrypt kms:GenerateDataKey")},
 	}
 
 	me := map[string]int{"trigger": trigger, "plan": plan, "resource": resource, "advance": advance, "sweep": sweep}[function]
@@ -94,6 +101,8 @@ func readerGrants() []statement {
 		allow("s3:PutObject s3:AbortMultipartUpload", under(uploads, string(events.Diff)+"/", string(events.Drift)+"/")...),
 		allow("s3:GetObject", slices.Concat(under(uploads, "reports/"), under(state, "stacks/"))...),
 		allow("s3:ListBucket", uploads, state),
+		// For `updraft doctor`.
+		allow("s3:GetBucketVersioning s3:GetBucketPublicAccessBlock s3:GetBucketNotification", uploads, state),
 		allow("states:DescribeStateMachine states:ListExecutions", workflow),
 		allow("states:DescribeExecution states:GetExecutionHistory states:DescribeStateMachineForExecution", executions),
 		bucketKeys("kms:Decrypt kms:GenerateDataKey"),

@@ -116,7 +116,7 @@ func TestUpgradeKeepsTheCodeOfRunningExecutions(t *testing.T) {
 		arn := fmt.Sprintf("arn:aws:lambda:us-east-1:%s:function:%s:", account, version.Get("FunctionName"))
 		assert.Equal(t, "Retain", version.UpdateReplacePolicy, id)
 		assert.Contains(t, before["Workflow"].Get("DefinitionString"), `"`+arn+`1"`)
-		assert.True(t, before["WorkflowRole"].Policy().Allows(t, stacktest.Request{Action: "lambda:InvokeFunction", Resource: arn + "7"}), id)
+		assert.True(t, before["WorkflowRole"].Policy().Allows(stacktest.Request{Action: "lambda:InvokeFunction", Resource: arn + "7"}), id)
 	}
 
 	replaced := func(after stacktest.Stack, name string) bool {

@@ -7,7 +7,10 @@ import (
 )
 
 // runRoles are the ARNs of the roles of the functions that take part in a run.
-func runRoles() []string { return each([]string{"plan", "resource", "advance", "sweep"}, roleARN) }
+func runRoles() []string { return each([]string{"plan", "resource", "advance"}, roleARN) }
+
+// assumingRoles are the ARNs of the roles of the functions that reach the account.
+func assumingRoles() []string { return each([]string{"plan", "resource"}, roleARN) }
 
 // accountRoles are the ARNs of the roles that act on the account.
 func accountRoles() []string { return []string{provisioner, roleARN("read-only")} }
@@ -25,7 +28,7 @@ func (s *stack) addRole(name, description string, trust statement, grants []stat
 
 func (s *stack) addAccountRoles() []awscdk.CfnResource {
 	// A condition names the functions' roles, because a principal must exist before IAM accepts it.
-	trust := allow("sts:AssumeRole").to(iam+"root").where("aws:PrincipalArn", "ArnEquals", runRoles()...)
+	trust := allow("sts:AssumeRole").to(iam+"root").where("aws:PrincipalArn", "ArnEquals", assumingRoles()...)
 	add := func(name, description, managed, why string, grants []statement) awsiam.CfnRole {
 		role := s.addRole(name, description, trust, grants)
 		role.SetManagedPolicyArns(&[]*string{sub("arn:${AWS::Partition}:iam::aws:policy/" + managed)})

@@ -3,6 +3,8 @@ package infra
 import (
 	"encoding/json"
 	"fmt"
+	"os"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -69,10 +71,32 @@ func TestOnlyOurDeadExecutionsReachTheSweep(t *testing.T) {
 	assert.Empty(t, targets(t, stack, change(machineARN, "RUNNING")))
 }
 
+func TestRulesMatchTheSampleEvents(t *testing.T) {
+	for file, function := range map[string]string{
+		"object-created": "trigger", "execution-status-change": "sweep", "run-finished": "", "drift-found": "",
+	} {
+		sample, err := os.ReadFile("../events/samples/" + file + ".json")
+		require.NoError(t, err)
+		in := func(account string) []any {
+			place := stacktest.Place{Partition: "aws", Account: account, Region: "eu-west-1"}
+			return targets(t, stacktest.Install(t, synthesized(t).cdk.Template, place), json.RawMessage(sample))
+		}
+		var want []any
+		if function != "" {
+			want = append(want, "arn:aws:lambda:eu-west-1:123456789012:function:updraft-"+function)
+		}
+		assert.Equal(t, want, in("123456789012"), file)
+		assert.Empty(t, in(account), "%s is of another account", file)
+	}
+}
+
 func TestSchedules(t *testing.T) {
 	stack := install(t, nil)
 	for id, want := range map[string]string{"SettleRule": `rate(5 minutes) {"task":"settle"}`, "DriftRule": `rate(1 day) {"task":"drift"}`} {
 		assert.Equal(t, want, fmt.Sprint(stack[id].Get("ScheduleExpression"), " ", stack[id].Get("Targets.Input")))
+		sample, err := os.ReadFile("../events/samples/task-" + strings.ToLower(strings.TrimSuffix(id, "Rule")) + ".json")
+		require.NoError(t, err)
+		assert.JSONEq(t, string(sample), stack[id].Get("Targets.Input").(string))
 		assert.Equal(t, functionPrefix+"sweep", stack[id].Get("Targets.Arn"))
 	}
 }
@@ -88,13 +112,13 @@ func TestNoEventIsLostUnheard(t *testing.T) {
 		assert.Equal(t, arn, stack[permission].Get("SourceArn"))
 		assert.Equal(t, rule.Get("Targets.Arn"), stack[permission].Get("FunctionName"))
 		assert.Equal(t, queue, rule.Get("Targets.DeadLetterConfig.Arn"), id)
-		assert.True(t, stack["DeadLettersPolicy"].Policy().Allows(t, stacktest.Request{
+		assert.True(t, stack["DeadLettersPolicy"].Policy().Allows(stacktest.Request{
 			Action: "sqs:SendMessage", Resource: queue, Context: settings{"aws:SourceArn": arn},
 		}), id)
 	}
 	for _, name := range []string{"Trigger", "Sweep"} {
 		assert.Equal(t, queue, stack[name+"Function"].Get("DeadLetterConfig.TargetArn"))
-		assert.True(t, stack[name+"Role"].Policy().Allows(t, by("", "sqs:SendMessage", queue)))
+		assert.True(t, stack[name+"Role"].Policy().Allows(by("", "sqs:SendMessage", queue)))
 	}
 
 	ids := map[any]bool{nil: true}
@@ -105,7 +129,7 @@ func TestNoEventIsLostUnheard(t *testing.T) {
 	}
 	assert.Equal(t, "updraft-dead-letters", stack["DeadLettersAlarm"].Get("Dimensions.Value"))
 	for id, alarm := range stack.OfType("AWS::CloudWatch::Alarm") {
-		assert.True(t, stack["TopicPolicy"].Policy().Allows(t, stacktest.Request{
+		assert.True(t, stack["TopicPolicy"].Policy().Allows(stacktest.Request{
 			Action: "sns:Publish", Resource: alarm.Get("AlarmActions").([]any)[0].(string),
 			Context: settings{"aws:SourceArn": fmt.Sprint("arn:aws:cloudwatch:us-east-1:", account, ":alarm:", alarm.Get("AlarmName"))},
 		}), id)

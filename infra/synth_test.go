@@ -82,8 +82,8 @@ func synthesized(t *testing.T) *synthesis {
 
 // What install gives, with no settings.
 const (
-	account      = "111122223333"
-	bucket       = "updraft-" + account + "-us-east-1"
+	account      = stacktest.Account
+	bucket       = stacktest.Bucket
 	uploadsARN   = "arn:aws:s3:::" + bucket
 	stateARN     = uploadsARN + "-state"
 	machineARN   = "arn:aws:states:us-east-1:" + account + ":stateMachine:" + bucket

@@ -29,41 +29,43 @@ func TestBucketsArePrivateVersionedAndTLSOnly(t *testing.T) {
 			assert.True(t, grant.Deny, "%s grants %+v", id, grant)
 		}
 		get := by(rolePrefix+"plan", "s3:GetObject", "arn:aws:s3:::"+b.Get("BucketName").(string)+"/x")
-		assert.False(t, policy.Denies(t, get), id)
+		assert.False(t, policy.Denies(get), id)
 		get.Context["aws:SecureTransport"] = "false"
-		assert.True(t, policy.Denies(t, get), id)
+		assert.True(t, policy.Denies(get), id)
 	}
 }
 
 func TestOnlyTheFunctionsReadSealedValues(t *testing.T) {
 	policy := install(t, nil)["StateBucketPolicy"].Policy()
 	for _, action := range []string{"s3:GetObject", "s3:GetObjectVersion"} {
-		for who, may := range map[string]bool{"plan": true, "resource": true, "advance": true, "sweep": true, "trigger": false, "admin": false} {
-			assert.Equal(t, !may, policy.Denies(t, by(rolePrefix+who, action, stateARN+"/sealed/stacks/Shop/x")), who)
+		for who, may := range map[string]bool{"plan": true, "resource": true, "advance": true, "sweep": false, "trigger": false, "admin": false} {
+			assert.Equal(t, !may, policy.Denies(by(rolePrefix+who, action, stateARN+"/sealed/stacks/Shop/x")), who)
 		}
-		assert.False(t, policy.Denies(t, by(rolePrefix+"admin", action, stateARN+"/stacks/Shop/state.json")))
+		assert.False(t, policy.Denies(by(rolePrefix+"admin", action, stateARN+"/stacks/Shop/state.json")))
 	}
 }
 
 func TestAccountRolesAreKeptFromStateAndUploads(t *testing.T) {
 	ours, theirs := install(t, nil), install(t, settings{"ProvisioningRoleArn": ownRole})
 	for role, stack := range map[string]stacktest.Stack{rolePrefix + "provisioning": ours, rolePrefix + "read-only": ours, ownRole: theirs} {
-		assert.True(t, stack["StateBucketPolicy"].Policy().Denies(t, by(role, "s3:GetObject", stateARN+"/stacks/Shop/state.json")), role)
-		assert.True(t, stack["StateBucketPolicy"].Policy().Denies(t, by(role, "s3:DeleteBucketPolicy", stateARN)), role)
-		assert.True(t, stack["UploadBucketPolicy"].Policy().Denies(t, by(role, "s3:GetObject", uploadsARN+"/deploy/Shop.yaml")), role)
-		assert.True(t, stack["UploadBucketPolicy"].Policy().Denies(t, by(role, "s3:PutObject", uploadsARN+"/destroy/Shop")), role)
-		assert.False(t, stack["UploadBucketPolicy"].Policy().Denies(t, by(role, "s3:GetObject", uploadsARN+"/artifacts/a.zip")), role)
-		assert.True(t, stack["ResourceRole"].Policy().Allows(t, by("", "sts:AssumeRole", role)), role)
+		assert.True(t, stack["StateBucketPolicy"].Policy().Denies(by(role, "s3:GetObject", stateARN+"/stacks/Shop/state.json")), role)
+		assert.True(t, stack["StateBucketPolicy"].Policy().Denies(by(role, "s3:DeleteBucketPolicy", stateARN)), role)
+		assert.True(t, stack["UploadBucketPolicy"].Policy().Denies(by(role, "s3:GetObject", uploadsARN+"/deploy/Shop.yaml")), role)
+		assert.True(t, stack["UploadBucketPolicy"].Policy().Denies(by(role, "s3:PutObject", uploadsARN+"/destroy/Shop")), role)
+		assert.False(t, stack["UploadBucketPolicy"].Policy().Denies(by(role, "s3:GetObject", uploadsARN+"/artifacts/a.zip")), role)
+		assert.True(t, stack["ResourceRole"].Policy().Allows(by("", "sts:AssumeRole", role)), role)
 	}
 	for _, id := range []string{"ProvisioningRole", "ReadOnlyRole"} {
-		assert.True(t, ours[id].Policy().Denies(t, by("", "s3:PutObject", stateARN+"/stacks/Shop/state.json")), id)
-		assert.True(t, ours[id].Policy().Allows(t, by("", "s3:GetObject", uploadsARN+"/artifacts/a.zip")), id)
-		assert.True(t, ours[id].Trust().Allows(t, by(rolePrefix+"resource", "sts:AssumeRole", "*")), id)
-		assert.False(t, ours[id].Trust().Allows(t, by(rolePrefix+"trigger", "sts:AssumeRole", "*")), id)
-		assert.False(t, ours[id].Trust().Allows(t, by(ownRole, "sts:AssumeRole", "*")), id)
+		assert.True(t, ours[id].Policy().Denies(by("", "s3:PutObject", stateARN+"/stacks/Shop/state.json")), id)
+		assert.True(t, ours[id].Policy().Allows(by("", "s3:GetObject", uploadsARN+"/artifacts/a.zip")), id)
+		assert.True(t, ours[id].Trust().Allows(by(rolePrefix+"resource", "sts:AssumeRole", "*")), id)
+		for _, other := range []string{"trigger", "advance", "sweep"} {
+			assert.False(t, ours[id].Trust().Allows(by(rolePrefix+other, "sts:AssumeRole", "*")), "%s trusts %s", id, other)
+		}
+		assert.False(t, ours[id].Trust().Allows(by(ownRole, "sts:AssumeRole", "*")), id)
 	}
-	assert.True(t, ours["ProvisioningRole"].Policy().Denies(t, by("", "iam:UpdateAssumeRolePolicy", rolePrefix+"plan")))
-	assert.False(t, ours["ProvisioningRole"].Policy().Denies(t, by("", "iam:UpdateAssumeRolePolicy", ownRole)))
+	assert.True(t, ours["ProvisioningRole"].Policy().Denies(by("", "iam:UpdateAssumeRolePolicy", rolePrefix+"plan")))
+	assert.False(t, ours["ProvisioningRole"].Policy().Denies(by("", "iam:UpdateAssumeRolePolicy", ownRole)))
 }
 
 func TestReadOnlyRoleChangesNothingAndReadsNoSecret(t *testing.T) {
@@ -74,7 +76,7 @@ func TestReadOnlyRoleChangesNothingAndReadsNoSecret(t *testing.T) {
 			assert.Contains(t, []string{"s3:GetObject", "s3:GetObjectVersion", "kms:Decrypt"}, grant.Action)
 		}
 	}
-	assert.True(t, role.Policy().Denies(t, by("", "secretsmanager:GetSecretValue", "arn:aws:secretsmanager:us-east-1:"+account+":secret:db")))
+	assert.True(t, role.Policy().Denies(by("", "secretsmanager:GetSecretValue", "arn:aws:secretsmanager:us-east-1:"+account+":secret:db")))
 }
 
 func TestNoFunctionCanStartARunByWriting(t *testing.T) {
@@ -84,7 +86,7 @@ func TestNoFunctionCanStartARunByWriting(t *testing.T) {
 		assert.Nil(t, role.Get("ManagedPolicyArns"), name)
 		assert.Equal(t, rolePrefix+name, stack[logicalID(name, "Function")].Get("Role"))
 		for _, action := range events.Actions() {
-			assert.False(t, role.Policy().Allows(t, by("", "s3:PutObject", uploadsARN+"/"+string(action)+"/Shop")), "%s writes %s/", name, action)
+			assert.False(t, role.Policy().Allows(by("", "s3:PutObject", uploadsARN+"/"+string(action)+"/Shop")), "%s writes %s/", name, action)
 		}
 		for _, grant := range role.Policy() {
 			assert.NotEqual(t, "*", grant.Resource, name)
@@ -99,7 +101,7 @@ func TestWhoMayDoWhat(t *testing.T) {
 	for _, name := range functionNames() {
 		everyone[name] = logicalID(name, "Role")
 	}
-	const deciders = "plan advance sweep "
+	const deciders = "plan advance "
 	for _, c := range []struct{ action, resource, who string }{
 		{"s3:PutObject", uploadsARN + "/deploy/Shop.yaml", "deployer"},
 		{"s3:PutObject", uploadsARN + "/destroy/Shop", "deployer"},
@@ -108,25 +110,27 @@ func TestWhoMayDoWhat(t *testing.T) {
 		{"s3:ListBucket", "arn:aws:s3:::cdk-hnb659fds-assets-" + account + "-us-east-1", "deployer"},
 		{"s3:PutObject", uploadsARN + "/diff/Shop.yaml", "deployer reader"},
 		{"s3:PutObject", uploadsARN + "/drift/Shop", "deployer reader"},
-		{"s3:GetObject", uploadsARN + "/deploy/Shop.yaml", deciders},
-		{"s3:GetObject", uploadsARN + "/templates/shop.yaml", deciders},
-		{"s3:GetObjectVersion", uploadsARN + "/diff/Shop.yaml", deciders},
-		{"s3:GetObject", uploadsARN + "/reports/Shop/deploy.json", deciders + "deployer reader"},
+		{"s3:GetObject", uploadsARN + "/deploy/Shop.yaml", "plan"},
+		{"s3:GetObject", uploadsARN + "/templates/shop.yaml", "plan"},
+		{"s3:GetObjectVersion", uploadsARN + "/diff/Shop.yaml", "plan"},
+		{"s3:GetObject", uploadsARN + "/reports/Shop/deploy.json", deciders + "sweep deployer reader"},
 		{"s3:PutObject", uploadsARN + "/reports/Shop/deploy.json", deciders},
 		{"s3:PutObject", uploadsARN + "/reports/_invalid/runs/v.json", deciders + "trigger"},
-		{"s3:GetObject", stateARN + "/stacks/Shop/state.json", deciders + "resource deployer reader"},
+		{"s3:GetObject", stateARN + "/stacks/Shop/state.json", deciders + "sweep deployer reader"},
 		{"s3:PutObject", stateARN + "/stacks/Shop/state.json", deciders},
-		{"s3:GetObject", stateARN + "/sealed/stacks/Shop/x", deciders + "resource"},
+		{"s3:GetObject", stateARN + "/sealed/stacks/Shop/x", deciders},
 		{"s3:PutObject", stateARN + "/sealed/runs/r/x", deciders + "resource"},
+		{"s3:DeleteObject", stateARN + "/stacks/Shop/state.json", ""},
+		{"s3:DeleteObject", stateARN + "/runs/r/1/plan.json", ""},
 		{"s3:DeleteObjectVersion", stateARN + "/stacks/Shop/state.json", ""},
-		{"states:StartExecution", machineARN, deciders + "trigger deployer"},
-		{"states:DescribeExecution", executionARN, deciders + "deployer reader"},
+		{"states:StartExecution", machineARN, deciders + "trigger sweep deployer"},
+		{"states:DescribeExecution", executionARN, deciders + "sweep deployer reader"},
 		{"states:GetExecutionHistory", executionARN, "deployer reader"},
-		{"sts:AssumeRole", rolePrefix + "provisioning", deciders + "resource"},
+		{"sts:AssumeRole", rolePrefix + "provisioning", "plan resource"},
 	} {
 		var who []string
 		for name, id := range everyone {
-			if stack[id].Policy().Allows(t, by("", c.action, c.resource)) {
+			if stack[id].Policy().Allows(by("", c.action, c.resource)) {
 				who = append(who, name)
 			}
 		}
@@ -138,7 +142,7 @@ func TestKeysServeOnlyOurBuckets(t *testing.T) {
 	stack := install(t, nil)
 	for _, id := range []string{"TriggerRole", "PlanRole", "ResourceRole", "ReadOnlyRole", "ReaderPolicy"} {
 		decrypts := func(via, bucket string) bool {
-			return stack[id].Policy().Allows(t, stacktest.Request{
+			return stack[id].Policy().Allows(stacktest.Request{
 				Action: "kms:Decrypt", Resource: "arn:aws:kms:us-east-1:" + account + ":key/k",
 				Context: settings{"kms:ViaService": via, "kms:EncryptionContext:aws:s3:arn": bucket},
 			})

@@ -3,6 +3,7 @@ package main
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"os"
 	"regexp"
@@ -15,6 +16,7 @@ import (
 	"github.com/rogpeppe/go-internal/testscript"
 
 	"updraft/cmd/updraft/internal/command"
+	"updraft/infra/audit"
 	"updraft/infra/sandbox"
 )
 
@@ -29,7 +31,7 @@ func TestMain(m *testing.M) {
 	}})
 }
 
-// TestTranscripts runs each script against a sandbox of its own.
+// TestTranscripts runs each script against a sandbox of its own, with no rights but the deployer policy.
 func TestTranscripts(t *testing.T) {
 	testscript.Run(t, testscript.Params{
 		Dir: "testdata/script", RequireExplicitExec: true, RequireUniqueNames: true, Setup: setUp,
@@ -56,8 +58,14 @@ func setUp(env *testscript.Env) error {
 	}
 	s := &stage{Sandbox: box, release: func() {}}
 	env.Values[stageKey{}] = s
-	env.Defer(func() { s.release(); _ = box.Close() })
-	env.Vars = append(env.Vars, "AWS_ENDPOINT_URL="+box.URL(), "AWS_REGION="+sandbox.Region, "AWS_ACCESS_KEY_ID=test", "AWS_SECRET_ACCESS_KEY=test",
+	calls := audit.Watch(box)
+	env.Defer(func() {
+		s.release()
+		if err := errors.Join(box.Close(), calls.Faults()); err != nil {
+			env.T().Fatal(err)
+		}
+	})
+	env.Vars = append(env.Vars, "AWS_ENDPOINT_URL="+box.URL(), "AWS_REGION="+sandbox.Region, "AWS_ACCESS_KEY_ID="+audit.Deployer, "AWS_SECRET_ACCESS_KEY=test",
 		"AWS_EC2_METADATA_DISABLED=true", "UPDRAFT_BUCKET="+sandbox.Bucket)
 	return nil
 }

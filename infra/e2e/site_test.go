@@ -15,6 +15,7 @@ import (
 
 	"updraft/engine/state"
 	"updraft/events"
+	"updraft/infra/audit"
 	"updraft/infra/internal/trial"
 	"updraft/infra/sandbox"
 )
@@ -38,10 +39,16 @@ func newSite(t *testing.T, cfg sandbox.Config) *site {
 	}
 	box, err := sandbox.Start(t.Context(), cfg)
 	require.NoError(t, err)
-	t.Cleanup(func() { require.NoError(t, box.Close()) })
-	name := fmt.Sprintf("t%x-%d", time.Now().UnixMilli()%(1<<28), sites.Add(1))
-	return &site{Sandbox: box, t: t, user: trial.New(box.AWSConfig(), sandbox.Bucket), cfg: box.AWSConfig(), name: name}
+	calls := audit.Watch(box)
+	t.Cleanup(func() {
+		require.NoError(t, box.Close())
+		require.NoError(t, calls.Faults())
+		audited.Add(calls)
+	})
+	return &site{Sandbox: box, t: t, user: trial.New(box.AWSConfig(), sandbox.Bucket), cfg: box.AWSConfig(), name: uniqueWord()}
 }
+
+func uniqueWord() string { return fmt.Sprintf("t%x-%d", time.Now().UnixMilli()%(1<<28), sites.Add(1)) }
 
 // stack is one stack of a site.
 type stack struct {
@@ -64,7 +71,11 @@ func (s *site) upload(key, body string, options ...string) string {
 
 func (s *site) await(key string) result {
 	s.t.Helper()
-	ctx, cancel := context.WithTimeout(s.t.Context(), 3*time.Minute)
+	patience := 3 * time.Minute
+	if onAWS() {
+		patience = awsPatience
+	}
+	ctx, cancel := context.WithTimeout(s.t.Context(), patience)
 	defer cancel()
 	report, err := s.user.Await(ctx, key)
 	require.NoError(s.t, err)

@@ -19,6 +19,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/aws/retry"
 	"github.com/stretchr/testify/require"
 
+	"updraft/infra/audit"
 	"updraft/infra/internal/trial"
 	"updraft/infra/sandbox"
 	"updraft/providers"
@@ -89,10 +90,14 @@ func simulate(t *testing.T, s setup, history func(w *world)) (w *world) {
 		w.box, err = sandbox.Start(t.Context(), w.config())
 		require.NoError(t, err)
 		w.user = trial.New(w.box.AWSConfig(), sandbox.Bucket)
+		calls := audit.Watch(w.box)
 		w.box.Use(w.call)
 		defer func() {
 			require.NoError(t, w.box.Close())
 			w.background.Wait()
+			if err := calls.Faults(); err != nil {
+				w.violations = append(w.violations, err.Error())
+			}
 			if len(w.violations) > 0 && !s.expectViolations {
 				t.Errorf("seed %d:\n%s", s.seed, strings.Join(w.violations[:min(len(w.violations), 5)], "\n"))
 			}

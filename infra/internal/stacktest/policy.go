@@ -1,12 +1,8 @@
 package stacktest
 
 import (
-	"regexp"
 	"slices"
 	"strings"
-	"testing"
-
-	"github.com/stretchr/testify/require"
 )
 
 // A Request is a call as IAM sees it.
@@ -20,7 +16,7 @@ type Request struct {
 type Grant struct {
 	Deny             bool
 	Action, Resource string
-	conditions       map[string]any
+	Conditions       map[string]any
 }
 
 // A Policy is the grants of a role, a managed policy or a resource policy. Principals are left out, and so are the
@@ -61,21 +57,21 @@ func grants(document any) Policy {
 }
 
 // Allows reports whether a grant covers the request, and no denial does.
-func (p Policy) Allows(t testing.TB, r Request) bool {
-	return !p.Denies(t, r) && slices.ContainsFunc(p, func(g Grant) bool { return g.Covers(t, r) })
+func (p Policy) Allows(r Request) bool {
+	return !p.Denies(r) && slices.ContainsFunc(p, func(g Grant) bool { return g.Covers(r) })
 }
 
 // Denies reports whether the request is denied explicitly.
-func (p Policy) Denies(t testing.TB, r Request) bool {
-	return slices.ContainsFunc(p, func(g Grant) bool { return g.Deny && g.Covers(t, r) })
+func (p Policy) Denies(r Request) bool {
+	return slices.ContainsFunc(p, func(g Grant) bool { return g.Deny && g.Covers(r) })
 }
 
 // Covers reports whether the grant or denial applies to the request.
-func (g Grant) Covers(t testing.TB, r Request) bool {
+func (g Grant) Covers(r Request) bool {
 	if !like(strings.ToLower(g.Action), strings.ToLower(r.Action)) || !like(g.Resource, r.Resource) {
 		return false
 	}
-	for operator, keys := range g.conditions {
+	for operator, keys := range g.Conditions {
 		for key, values := range keys.(map[string]any) {
 			given, present := r.Context[key]
 			alike := present && slices.ContainsFunc(texts(values), func(v string) bool { return like(v, given) })
@@ -88,7 +84,7 @@ func (g Grant) Covers(t testing.TB, r Request) bool {
 			case "ArnNotEquals":
 				holds = !alike
 			default:
-				require.FailNow(t, "stacktest does not know the operator "+operator)
+				panic("stacktest does not know the operator " + operator)
 			}
 			if !holds {
 				return false
@@ -98,11 +94,19 @@ func (g Grant) Covers(t testing.TB, r Request) bool {
 	return true
 }
 
+// like matches a pattern in which * stands for any text.
 func like(pattern, text string) bool {
-	if !strings.Contains(pattern, "*") {
-		return pattern == text
+	head, tail, wild := strings.Cut(pattern, "*")
+	text, begins := strings.CutPrefix(text, head)
+	if !wild || !begins {
+		return begins && text == ""
 	}
-	return regexp.MustCompile("^" + strings.ReplaceAll(regexp.QuoteMeta(pattern), `\*`, ".*") + "$").MatchString(text)
+	for i := len(text); i >= 0; i-- {
+		if like(tail, text[i:]) {
+			return true
+		}
+	}
+	return false
 }
 
 // Matches reports whether an EventBridge pattern of exact values and prefixes matches an event. Both are decoded JSON.

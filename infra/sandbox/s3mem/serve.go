@@ -151,6 +151,16 @@ func (c *call) dispatch(operation string) *apiError {
 			XMLName xml.Name `xml:"VersioningConfiguration"`
 			Status  string
 		}{Status: "Enabled"})
+	case "GetPublicAccessBlock":
+		return c.reply(http.StatusOK, struct {
+			XMLName                                                                     xml.Name `xml:"PublicAccessBlockConfiguration"`
+			BlockPublicAcls, BlockPublicPolicy, IgnorePublicAcls, RestrictPublicBuckets bool
+		}{BlockPublicAcls: true, BlockPublicPolicy: true, IgnorePublicAcls: true, RestrictPublicBuckets: true})
+	case "GetBucketNotificationConfiguration":
+		return c.reply(http.StatusOK, struct {
+			XMLName                  xml.Name `xml:"NotificationConfiguration"`
+			EventBridgeConfiguration struct{}
+		}{})
 	case "CreateBucket":
 		return refuse(http.StatusConflict, "BucketAlreadyOwnedByYou", "This bucket belongs to the installation")
 	}

@@ -17,6 +17,7 @@ import (
 	"updraft/cmd/updraft/internal/command"
 	fake "updraft/engine/assembly/assemblytest"
 	"updraft/events"
+	"updraft/infra/audit"
 	"updraft/infra/sandbox"
 )
 
@@ -29,11 +30,12 @@ type desk struct {
 func newDesk(t *testing.T, files fake.App) desk {
 	box, err := sandbox.Start(t.Context(), sandbox.Config{})
 	require.NoError(t, err)
-	t.Cleanup(func() { require.NoError(t, box.Close()) })
+	calls := audit.Watch(box)
+	t.Cleanup(func() { require.NoError(t, box.Close()); require.NoError(t, calls.Faults()) })
 	t.Chdir(t.TempDir())
 	require.NoError(t, os.CopyFS(".", files.FS()))
 	for name, text := range map[string]string{
-		"AWS_ENDPOINT_URL": box.URL(), "AWS_REGION": sandbox.Region, "AWS_ACCESS_KEY_ID": "any", "AWS_SECRET_ACCESS_KEY": "any", "AWS_PROFILE": "",
+		"AWS_ENDPOINT_URL": box.URL(), "AWS_REGION": sandbox.Region, "AWS_ACCESS_KEY_ID": audit.Deployer, "AWS_SECRET_ACCESS_KEY": "any", "AWS_PROFILE": "",
 		"AWS_EC2_METADATA_DISABLED": "true", "AWS_CONFIG_FILE": os.DevNull, "AWS_SHARED_CREDENTIALS_FILE": os.DevNull, "UPDRAFT_BUCKET": sandbox.Bucket,
 		"CDK_DOCKER": "",
 	} {

@@ -110,13 +110,13 @@ func (e *exam) judge(check, passed string, err error, otherwise Result, fix stri
 	return false
 }
 
-// setting records a check of something that a deployer has no right to read.
+// setting records a check of a bucket's setting, which is skipped if it cannot be read.
 func (e *exam) setting(check, passed string, err error, holds bool, otherwise Result, lack string) {
 	switch {
 	case err != nil:
 		detail := "it could not be read: " + err.Error()
 		if client.Denied(err) {
-			detail = "only an administrator may read this setting"
+			detail = "you may not read this setting"
 		} else if api, ok := errors.AsType[smithy.APIError](err); ok && api.ErrorCode() == "NotImplemented" {
 			detail = "this endpoint does not have the setting"
 		}
