@@ -71,14 +71,18 @@ func (s sweeper) marked(ctx context.Context) error {
 func (s sweeper) closed(ctx context.Context) error {
 	var failures []error
 	for _, status := range []types.ExecutionStatus{types.ExecutionStatusAborted, types.ExecutionStatusTimedOut, types.ExecutionStatusFailed} {
-		page, err := s.Workflow().ListExecutions(ctx, &sfn.ListExecutionsInput{StateMachineArn: &s.Settings.StateMachineARN, StatusFilter: status, MaxResults: 200})
-		if err != nil {
-			failures = append(failures, fmt.Errorf("list the %s executions: %w", status, err))
-			continue
-		}
-		for _, execution := range page.Executions {
-			if s.Now().Sub(aws.ToTime(execution.StopDate)) < lookBack {
-				failures = append(failures, s.execution(ctx, aws.ToString(execution.ExecutionArn), ""))
+		// The latest to close come first, and a page may be short.
+		pages := sfn.NewListExecutionsPaginator(s.Workflow(), &sfn.ListExecutionsInput{StateMachineArn: &s.Settings.StateMachineARN, StatusFilter: status, MaxResults: 200})
+		for recent := true; recent && pages.HasMorePages(); {
+			page, err := pages.NextPage(ctx)
+			if err != nil {
+				failures = append(failures, fmt.Errorf("list the %s executions: %w", status, err))
+				break
+			}
+			for _, execution := range page.Executions {
+				if recent = s.Now().Sub(aws.ToTime(execution.StopDate)) < lookBack; recent {
+					failures = append(failures, s.execution(ctx, aws.ToString(execution.ExecutionArn), ""))
+				}
 			}
 		}
 	}

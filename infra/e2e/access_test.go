@@ -75,6 +75,29 @@ func TestAccessOfTheFunctionsThatSettleADeadRun(t *testing.T) {
 	})
 }
 
+func TestSweepFindsARunThatDiedBeforeItsFirstCallOnAnyPage(t *testing.T) {
+	onVirtualTime(t, nil, func(string, []byte, func()) {}, func(s *stack) {
+		s.Use(func(c *sandbox.Call, next sandbox.Handler) *sandbox.Response {
+			if c.Operation == "ListExecutions" {
+				c = c.WithBody(bytes.Replace(c.Body, []byte(`"maxResults":200`), []byte(`"maxResults":1`), 1))
+			}
+			return next(c)
+		})
+		// An execution that finds nothing of a run in its input fails at once, with no marker and no report.
+		var reports []string
+		for _, run := range []string{"Shop-deploy-1", "Shop-deploy-2"} {
+			_, err := s.Workflow().Start(run, `{"run": "`+run+`", "stack": "Shop", "action": "deploy"}`)
+			require.NoError(s.t, err)
+			reports = append(reports, events.RunReportKey("Shop", run))
+		}
+		time.Sleep(time.Minute)
+		require.NoError(s.t, s.Fire(s.t.Context(), sandbox.SettleRule))
+		for _, report := range reports {
+			s.await(report).is(events.Failed, "INTERRUPTED")
+		}
+	})
+}
+
 func TestAccessOfARunThatHandsOver(t *testing.T) {
 	var spent atomic.Bool
 	spend := func(function string, payload []byte) []byte {
