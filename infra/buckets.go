@@ -40,9 +40,8 @@ func (s *stack) addBuckets() []awscdk.CfnResource {
 			records("exports/", retention),
 			records("cancel/", retention),
 			records("drift/", retention),
-			// These are listed often, and every deleted marker slows a listing until it is gone.
+			// This is listed often, and every deleted marker slows a listing until it is gone.
 			records("locks/", day),
-			records("queue/", day),
 		},
 		deny("s3:*", state, state+"/*").to("*").where("aws:PrincipalArn", "ArnEquals", accountRoles()...),
 		deny("s3:GetObject s3:GetObjectVersion", under(state, "sealed/")...).to("*").where("aws:PrincipalArn", "ArnNotEquals", runRoles()...),
