@@ -8,17 +8,22 @@ MOTO := .ci/no-aws .ci/with-moto
 PKG ?= ./...
 VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo dev)
 
-.PHONY: help tools test lint conformance corpus soak bench schema functions deploy dist clean
+.PHONY: help tools test test-aws lint conformance corpus soak bench schema functions deploy dist clean
 .NOTPARALLEL:
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  %-12s %s\n", $$1, $$2 }' Makefile
 
 tools: ## Fetch what the tests need into .tools/
-	@.ci/fetch moto cfn-lint node asl-validator actionlint golangci-lint
+	@.ci/fetch moto cfn-lint aws node asl-validator actionlint golangci-lint
 
 test: tools ## Run all tests, or some: PKG=./engine/... ARGS='-run Plan'
 	$(MOTO) go test -count=1 -timeout 20m $(PKG) $(ARGS)
+
+# One package at a time, since an account has five VPCs.
+test-aws: PKG = ./infra/e2e ./providers/...
+test-aws: ## Test the installation and the providers in the caller's AWS account, at its cost: see docs/install.md
+	UPDRAFT_TEST_AWS=1 go test -count=1 -p 1 -timeout 6h -v -run '^Test(Portable|OpenQuestion|Conformance$$)' $(PKG) $(ARGS)
 
 lint: ## Run the linters, and check the import rules and the generated coverage table
 	@.ci/fetch actionlint golangci-lint
