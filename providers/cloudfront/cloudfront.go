@@ -19,7 +19,7 @@ func Types() []kit.Entry {
 
 func client(cfg aws.Config) *cloudfront.Client { return cloudfront.NewFromConfig(cfg) }
 
-// passing classifies refusals that mend themselves. Each change names the ETag that it has just read, so after a
+// passing says which refusals mend themselves. Each change names the ETag that it has just read, so after a
 // failed precondition it starts again from the read.
 func passing() map[string]providers.Class {
 	return map[string]providers.Class{
@@ -28,5 +28,7 @@ func passing() map[string]providers.Class {
 		"OriginAccessControlInUse": providers.Transient,
 		// A certificate that was just issued or uploaded is not seen at once.
 		"InvalidViewerCertificate": providers.Transient,
+		// The origin is missing from the request itself, so it will not appear.
+		"NoSuchOrigin": providers.Terminal,
 	}
 }
