@@ -1,0 +1,88 @@
+package main
+
+import (
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"updraft/events"
+)
+
+const soundTemplate = `
+Parameters:
+  Vpc: {Type: 'AWS::EC2::VPC::Id'}
+  Image: {Type: 'AWS::SSM::Parameter::Value<String>', Default: /aws/service/made-up/image}
+  User: {Type: String, AllowedPattern: '[a-z]+'}
+Resources:
+  Group: {Type: 'AWS::EC2::SecurityGroup', Properties: {VpcId: !Ref Vpc, GroupDescription: !Sub '${User} ${Image}'}}
+  Files: {Type: 'AWS::S3::Bucket', DeletionPolicy: Retain}
+  Role:
+    Type: AWS::IAM::Role
+    Properties:
+      AssumeRolePolicyDocument:
+        Version: 2012-10-17
+        Statement: [{Effect: Allow, Action: 'sts:AssumeRole', Principal: {Service: lambda.amazonaws.com}}]
+  Handler:
+    Type: AWS::Lambda::Function
+    Properties: {Role: !GetAtt Role.Arn, Runtime: python3.13, Handler: a.b, Code: {S3Bucket: corpus-test-assets, S3Key: code.zip}}
+  Seed: {Type: 'Custom::Seed', Properties: {ServiceToken: !GetAtt Handler.Arn}}
+`
+
+func folderOf(t *testing.T, templates map[string]string) string {
+	t.Helper()
+	folder := t.TempDir()
+	for name, body := range templates {
+		require.NoError(t, os.WriteFile(filepath.Join(folder, name), []byte(body), 0o644))
+	}
+	return folder
+}
+
+func TestTemplatesAreSortedTriedAndCounted(t *testing.T) {
+	if os.Getenv("UPDRAFT_TEST_MOTO") == "" {
+		t.Skip("needs moto: run make test")
+	}
+	folder := folderOf(t, map[string]string{
+		"sound.yaml":   soundTemplate,
+		"lossy.yaml":   "Resources: {Jobs: {Type: 'AWS::SQS::Queue', Properties: {RedriveAllowPolicy: {redrivePermission: denyAll}}}}",
+		"macro.yaml":   "Transform: Mine\nResources: {Jobs: {Type: 'AWS::SQS::Queue'}}",
+		"import.yaml":  "Resources: {Jobs: {Type: 'AWS::SQS::Queue', Properties: {QueueName: !ImportValue Absent}}}",
+		"outside.yaml": "Parameters: {KeyArn: {Type: String}}\nResources: {Jobs: {Type: 'AWS::SQS::Queue', Properties: {KmsMasterKeyId: !Ref KeyArn}}}",
+		"broken.yaml":  "Resources: {Jobs: {Type: 'AWS::SQS::Queue', DependsOn: Absent}}",
+	})
+	results := filepath.Join(t.TempDir(), "results")
+	var out strings.Builder
+	assert.ErrorContains(t, run(t.Context(), []string{"-v", "-bare", "-results", results, folder}, &out), "full cycles: 1 of 3 (33.3%) is under 90%")
+	for _, line := range []string{
+		"ok    sound.yaml\n", "aside macro.yaml: it needs a macro", "aside import.yaml: it needs an outside stack",
+		"plans outside.yaml: a deploy needs what the parameter KeyArn names", "FAIL  broken.yaml: at plan, ours",
+		"FAIL  lossy.yaml: at drift, the emulator's: moto loses a setting", "plan cleanly: 3 of 4",
+		"in place of a custom resource: 1 of 1", "resources of 5 SDK types on the SDK route",
+	} {
+		assert.Contains(t, out.String(), line)
+	}
+
+	out.Reset()
+	require.NoError(t, run(t.Context(), []string{"-v", "-run", "sound|lossy", "-results", results, folder}, &out), out.String())
+	assert.NotContains(t, out.String(), "sound.yaml", "what has passed is not repeated")
+	assert.Contains(t, out.String(), "with a mend of moto: 1 of 2")
+}
+
+func TestBadArgumentsAreExplained(t *testing.T) {
+	assert.ErrorContains(t, run(t.Context(), []string{"-account=", t.TempDir()}, t.Output()), "there is no account")
+	assert.ErrorContains(t, run(t.Context(), []string{"-account=unused", t.TempDir()}, t.Output()), "has no templates")
+}
+
+func TestAFailureIsOursUnlessEveryCauseIsExplained(t *testing.T) {
+	var c cycle
+	c.checkInSync(events.Resource{Type: "AWS::SQS::Queue", LogicalID: "Jobs", Drift: events.Modified, Differences: []events.Difference{{Path: "RedriveAllowPolicy"}}})
+	assert.Equal(t, emulators, blame(c.result).party)
+
+	c.checkInSync(events.Resource{Type: "AWS::SQS::Queue", LogicalID: "Jobs", Drift: events.DriftUnknown})
+	c.checkUnchanged(events.Resource{Type: "AWS::SQS::Queue", LogicalID: "Jobs", Action: events.ActionUpdate})
+	assert.Len(t, c.Causes, 3)
+	assert.Equal(t, ours, blame(c.result).party)
+}

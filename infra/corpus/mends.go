@@ -1,0 +1,230 @@
+package main
+
+import (
+	"bytes"
+	"encoding/json"
+	"fmt"
+	"html"
+	"net/http"
+	"regexp"
+	"strings"
+	"sync"
+
+	"updraft/infra/sandbox"
+)
+
+// mends makes moto act as AWS does where common templates need it. It serves one template, whose resources are
+// made, read and deleted but never updated.
+type mends struct {
+	mu   sync.Mutex
+	used bool
+	// fields holds what moto dropped from a JSON create, and texts from an XML one, by the resource's id.
+	fields map[string]map[string]any
+	texts  map[string]string
+}
+
+func newMends() *mends {
+	return &mends{fields: map[string]map[string]any{}, texts: map[string]string{}}
+}
+
+func (m *mends) wereUsed() bool {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	return m.used
+}
+
+func (m *mends) serve(c *sandbox.Call, next sandbox.Handler) *sandbox.Response {
+	if !reachesMoto(c) {
+		return next(c)
+	}
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	switch c.Service + " " + c.Operation {
+	case "s3 CreateBucket":
+		return m.tagBucket(c, next)
+	case "s3 PutBucketLogging", "s3 GetBucketLogging":
+		return m.keepLogging(c, next)
+	case "apigateway UpdateStage":
+		return next(m.leaveCacheUnencrypted(c))
+	case "route53 CreateHostedZone":
+		return next(m.comment(c))
+	case "ec2 AuthorizeSecurityGroupIngress", "ec2 AuthorizeSecurityGroupEgress", "ec2 DescribeSecurityGroupRules":
+		return m.keepDescriptions(c, next(c))
+	}
+	if c.Service == "cloudfront" && strings.Contains(c.Operation, "Distribution") {
+		return m.keepDistribution(c, next(c))
+	}
+	return m.keepFields(c, next(c))
+}
+
+// element gives the content of the first XML element of a name.
+func element(body []byte, name string) string {
+	if match := regexp.MustCompile(`(?s)<` + name + `(?: [^>]*)?>(.*?)</` + name + `>`).FindSubmatch(body); match != nil {
+		return string(match[1])
+	}
+	return ""
+}
+
+// bucketCall makes a call about a setting of a bucket.
+func bucketCall(like *sandbox.Call, method, bucket, setting, body string) *sandbox.Call {
+	c := like.WithBody([]byte(body))
+	c.Bucket, c.Request = bucket, like.Request.Clone(like.Request.Context())
+	c.Request.Method, c.Request.Header = method, http.Header{"Content-Type": {"application/xml"}}
+	c.Request.URL.Path, c.Request.URL.RawPath, c.Request.URL.RawQuery = "/"+bucket, "", setting
+	return c
+}
+
+// tagBucket applies the tags of a CreateBucket, which moto drops.
+func (m *mends) tagBucket(c *sandbox.Call, next sandbox.Handler) *sandbox.Response {
+	r, tags := next(c), element(c.Body, "Tags")
+	if r.OK() && tags != "" {
+		m.used = true
+		if tagged := next(bucketCall(c, http.MethodPut, c.Bucket, "tagging", "<Tagging><TagSet>"+tags+"</TagSet></Tagging>")); !tagged.OK() {
+			return tagged
+		}
+	}
+	return r
+}
+
+// keepLogging keeps a bucket's logging from moto, which demands that the target already lets logs in, and then
+// writes them at once. CDK does not order a bucket after the policy of its log bucket, and S3 takes hours to deliver.
+func (m *mends) keepLogging(c *sandbox.Call, next sandbox.Handler) *sandbox.Response {
+	target := element(c.Body, "TargetBucket")
+	if target == "" {
+		r := next(c)
+		if kept := m.texts[c.Bucket]; kept != "" && r.OK() {
+			r.Body = []byte(kept)
+		}
+		return r
+	}
+	r := next(bucketCall(c, http.MethodGet, target, "location", ""))
+	if r.OK() {
+		m.used, m.texts[c.Bucket], r.Body = true, string(c.Body), nil
+	}
+	return r
+}
+
+// leaveCacheUnencrypted gives each method setting AWS's default for its cache. moto's is true.
+func (m *mends) leaveCacheUnencrypted(c *sandbox.Call) *sandbox.Call {
+	var in struct {
+		Operations []map[string]string `json:"patchOperations"`
+	}
+	if json.Unmarshal(c.Body, &in) != nil {
+		return c
+	}
+	var defaults []map[string]string
+	setting := regexp.MustCompile(`^(.+)/(logging|metrics|caching|throttling)/\w+$`)
+	for _, operation := range in.Operations {
+		if match := setting.FindStringSubmatch(operation["path"]); match != nil {
+			m.used = true
+			defaults = append(defaults, map[string]string{"op": "replace", "path": match[1] + "/caching/dataEncrypted", "value": "false"})
+		}
+	}
+	in.Operations = append(defaults, in.Operations...)
+	body, _ := json.Marshal(in) // plain data
+	return c.WithBody(body)
+}
+
+// comment gives a zone's configuration the optional Comment, without which moto crashes.
+func (m *mends) comment(c *sandbox.Call) *sandbox.Call {
+	const config = "<HostedZoneConfig>"
+	if !bytes.Contains(c.Body, []byte(config)) || bytes.Contains(c.Body, []byte("<Comment>")) {
+		return c
+	}
+	m.used = true
+	return c.WithBody(bytes.Replace(c.Body, []byte(config), []byte(config+"<Comment/>"), 1))
+}
+
+// keepDescriptions keeps the description of a rule whose peer is a group, which moto does not return.
+func (m *mends) keepDescriptions(c *sandbox.Call, r *sandbox.Response) *sandbox.Response {
+	if !r.OK() {
+		return r
+	}
+	form, n := c.Form(), 0
+	r.Body = regexp.MustCompile(`<securityGroupRuleId>[^<]*</securityGroupRuleId>`).ReplaceAllFunc(r.Body, func(id []byte) []byte {
+		n++
+		if text := form.Get(fmt.Sprintf("IpPermissions.%d.Groups.1.Description", n)); text != "" {
+			m.used, m.texts[string(id)] = true, "<description>"+html.EscapeString(text)+"</description>"
+		}
+		return []byte(string(id) + m.texts[string(id)])
+	})
+	return r
+}
+
+// keepDistribution answers with the configuration that was sent, much of which moto loses or garbles.
+func (m *mends) keepDistribution(c *sandbox.Call, r *sandbox.Response) *sandbox.Response {
+	if !r.OK() {
+		return r
+	}
+	id := element(r.Body, "CallerReference")
+	if sent := element(c.Body, "DistributionConfig"); sent != "" {
+		m.used, m.texts[id] = true, sent
+	}
+	if held := element(r.Body, "DistributionConfig"); held != "" && id != "" && m.texts[id] != "" && !strings.HasPrefix(c.Operation, "List") {
+		r.Body = bytes.Replace(r.Body, []byte(held), []byte(m.texts[id]), 1)
+	}
+	return r
+}
+
+// loss is the fields that moto drops from a service's create. Within names the object that holds them, if the
+// request does not, and ids the fields that end in the resource's name.
+type loss struct {
+	create, within string
+	fields, ids    []string
+}
+
+func lossOf(c *sandbox.Call) loss {
+	if c.Service == "apigateway" && strings.HasPrefix(c.Request.URL.Path, "/v2/") {
+		return loss{"CreateStage", "", []string{"deploymentId"}, []string{"stageName"}}
+	}
+	return map[string]loss{
+		"apigateway": {"CreateRestApi", "", []string{"binaryMediaTypes"}, []string{"id"}},
+		"ecs":        {"CreateService", "", []string{"deploymentConfiguration", "healthCheckGracePeriodSeconds"}, []string{"serviceArn"}},
+		"lambda":     {"CreateFunction", "", []string{"LoggingConfig"}, []string{"FunctionArn"}},
+		"sqs":        {"CreateQueue", "Attributes", []string{"RedriveAllowPolicy"}, []string{"QueueUrl", "QueueArn"}},
+	}[c.Service]
+}
+
+// keepFields puts what moto dropped from a create into each answer that describes the resource.
+func (m *mends) keepFields(c *sandbox.Call, r *sandbox.Response) *sandbox.Response {
+	lost := lossOf(c)
+	var sent, out map[string]any
+	if lost.create == "" || !r.OK() || json.Unmarshal(r.Body, &out) != nil {
+		return r
+	}
+	if c.Operation == lost.create && json.Unmarshal(c.Body, &sent) == nil && lost.within != "" {
+		sent, _ = sent[lost.within].(map[string]any)
+	}
+	eachObject(out, func(object map[string]any) {
+		for _, key := range lost.ids {
+			id, _ := object[key].(string)
+			if id == "" {
+				continue
+			}
+			if id = c.Service + " " + id[strings.LastIndexAny(id, ":/")+1:]; sent != nil {
+				m.fields[id] = sent
+			}
+			for _, field := range lost.fields {
+				if v := m.fields[id][field]; v != nil {
+					m.used, object[field] = true, v
+				}
+			}
+		}
+	})
+	r.Body, _ = json.Marshal(out) // it was decoded from JSON
+	return r
+}
+
+func eachObject(v any, visit func(map[string]any)) {
+	switch v := v.(type) {
+	case map[string]any:
+		for _, item := range v {
+			eachObject(item, visit)
+		}
+		visit(v)
+	case []any:
+		for _, item := range v {
+			eachObject(item, visit)
+		}
+	}
+}

@@ -1,0 +1,223 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/google/uuid"
+
+	"updraft/engine/route"
+	"updraft/engine/template"
+	"updraft/engine/value"
+	"updraft/events"
+	"updraft/infra/sandbox"
+	"updraft/providers"
+	"updraft/schema"
+)
+
+// gatewayAccount is a setting that a region has one of, and that outlives its stack on CloudFormation too.
+const gatewayAccount = "AWS::ApiGateway::Account"
+
+// bar is a need that Updraft must refuse.
+type bar string
+
+const (
+	needsMacro  bar = "a macro"
+	needsSignal bar = "a signal"
+	needsType   bar = "an unsupported type"
+	needsStack  bar = "an outside stack or template"
+)
+
+// codes are the refusals that name a bar.
+func (b bar) codes() []string {
+	return map[bar][]string{
+		needsMacro:  {"UNSUPPORTED_MACRO"},
+		needsSignal: {"UNSUPPORTED_SIGNAL"},
+		needsType:   {"UNSUPPORTED_TYPE"},
+		needsStack:  {"EXPORT_NOT_FOUND", "STACK_OUTPUT_NOT_FOUND", "FILE_NOT_READ"},
+	}[b]
+}
+
+// subject is a template, with all that is known of it before it is tried.
+type subject struct {
+	path, stack string
+	body        []byte
+	parameters  value.Map
+	// barred is why it cannot be planned, and outside what it would need to be deployed. Either may be "".
+	barred  bar
+	outside string
+	// ssm and objects are what it reads, to be put in the account first.
+	ssm     map[string]string
+	objects []object
+	// names are those that it fixes, and so cannot share with a template that runs beside it.
+	names  []string
+	routes []route.Decision
+}
+
+type object struct{ bucket, key string }
+
+func findTemplates(folder string, only *regexp.Regexp) (paths []string, err error) {
+	err = fs.WalkDir(os.DirFS(folder), ".", func(path string, entry fs.DirEntry, err error) error {
+		if err == nil && !entry.IsDir() && only.MatchString(path) &&
+			slices.Contains([]string{".json", ".yaml", ".yml", ".template"}, strings.ToLower(filepath.Ext(path))) {
+			paths = append(paths, path)
+		}
+		return err
+	})
+	if err != nil {
+		return nil, fmt.Errorf("read %s: %w", folder, err)
+	}
+	if len(paths) == 0 {
+		return nil, fmt.Errorf("%s has no templates to take: they end in .json, .yaml, .yml or .template", folder)
+	}
+	return paths, nil
+}
+
+// study reduces a template as a plan would, in an account that has whatever is asked of it.
+func study(ctx context.Context, folder, path string, f *fixtures) (*subject, error) {
+	body, err := os.ReadFile(filepath.Join(folder, path))
+	if err != nil {
+		return nil, err
+	}
+	s := &subject{path: path, stack: "c" + digest(f.vpc+path), body: body, ssm: map[string]string{}}
+	document, problems := template.Read(body)
+	if len(problems) > 0 {
+		return s, nil
+	}
+	guesses := guessParameters(document, s.stack, f)
+	var reduced *template.Template
+	for again := true; again; again = guesses.revise(problems) {
+		reduced, problems = template.Load(ctx, template.Input{
+			Document: document, Stack: s.stack, StackID: "arn:aws:cloudformation:" + sandbox.Region + ":" + f.account + ":stack/" + s.stack + "/" + uuid.Nil.String(),
+			Scope:      scopeOf(f.account),
+			Parameters: guesses.values(), SkipSignals: true, Account: willing{s, f},
+		})
+	}
+	for name, text := range guesses.values() {
+		s.parameters = value.With(s.parameters, []string{name}, text)
+	}
+	s.outside = guesses.outside()
+	if hasCode(problems, "UNSUPPORTED_MACRO") {
+		s.barred = needsMacro
+	}
+	if reduced == nil || len(problems) > 0 {
+		return s, nil
+	}
+	if hasCode(reduced.Warnings, "SIGNAL_SKIPPED") {
+		s.barred = needsSignal
+	}
+	for _, resource := range reduced.Resources {
+		s.note(resource, willing{s, f})
+	}
+	return s, nil
+}
+
+func scopeOf(account string) providers.Scope {
+	return providers.Scope{Partition: "aws", Region: sandbox.Region, Account: account, URLSuffix: "amazonaws.com"}
+}
+
+func hasCode(problems []events.Problem, code string) bool {
+	return slices.ContainsFunc(problems, func(p events.Problem) bool { return p.Code == code })
+}
+
+// note takes a resource's route, its name and what it reads.
+func (s *subject) note(resource *template.Resource, account willing) {
+	properties := map[string]any{}
+	for key, expr := range resource.Properties {
+		if v, err := template.Evaluate(expr, account); err == nil {
+			properties[key] = value.Reveal(v)
+		}
+	}
+	decision := route.Decide(route.Query{Type: resource.Type, Properties: properties})
+	if s.routes = append(s.routes, decision); decision.Unsupported {
+		s.barred = cmp.Or(s.barred, needsType)
+	}
+	if !strings.HasPrefix(resource.Type, "AWS::") && !route.Custom(resource.Type) {
+		s.outside = cmp.Or(s.outside, "the third party's type "+resource.Type)
+	}
+	if facts := schema.Lookup(resource.Type); facts != nil {
+		name := []any{resource.Type}
+		for _, property := range facts.NameProperties {
+			name = append(name, cmp.Or[any](properties[property], value.Unknown{}))
+		}
+		if len(name) > 1 && !value.HasUnknown(name) || resource.Type == gatewayAccount {
+			s.names = append(s.names, fmt.Sprint(name))
+		}
+	}
+	for _, code := range []any{properties["Code"], properties["Content"]} {
+		at, _ := code.(map[string]any)
+		bucket, _ := at["S3Bucket"].(string)
+		if key, _ := at["S3Key"].(string); bucket != "" && key != "" {
+			s.objects = append(s.objects, object{bucket, key})
+		}
+	}
+	if token, ok := properties["ServiceToken"].(string); ok {
+		s.outside = cmp.Or(s.outside, "the custom resource's handler "+token)
+	}
+	// A malformed reference is for the plan to report.
+	_, _ = template.ResolveReferences(properties, func(r template.Reference) (any, error) {
+		switch {
+		case len(resource.Needs) > 0 && r.Service != template.ServiceSSM: // the stack may make it
+		case r.Service == template.ServiceSSM:
+			account.parameter(r.Name)
+		default:
+			s.outside = cmp.Or(s.outside, "the secret "+r.Name)
+		}
+		return nil, nil
+	})
+}
+
+// refusedRightly reports whether a barred template was refused for what bars it, or for another bar.
+func (s *subject) refusedRightly(r result) bool {
+	codes := slices.Concat(s.barred.codes(), needsStack.codes(), needsSignal.codes())
+	return !r.planned() && slices.ContainsFunc(r.Causes, func(cause string) bool {
+		return slices.ContainsFunc(codes, func(code string) bool { return strings.Contains(cause, code+": ") })
+	})
+}
+
+// willing answers a template's questions, and notes in the subject what it was asked.
+type willing struct {
+	*subject
+	*fixtures
+}
+
+func (w willing) parameter(name string) string {
+	name, _, _ = strings.Cut(name, ":")
+	text := guessSSM(name, w.fixtures)
+	w.ssm[name] = text
+	return text
+}
+
+func (w willing) Parameter(_ context.Context, name string) (string, bool, error) {
+	return w.parameter(name), true, nil
+}
+
+func (w willing) AvailabilityZones(context.Context, string) ([]string, error) { return w.zones, nil }
+
+func (w willing) Export(context.Context, string) (any, bool, error) {
+	w.barred = needsStack
+	return value.Unknown{}, true, nil
+}
+
+func (w willing) StackOutput(ctx context.Context, _ template.OutputRef) (any, bool, error) {
+	return w.Export(ctx, "")
+}
+
+func (w willing) File(context.Context, string) ([]byte, error) {
+	w.barred = needsStack
+	return nil, errors.New("a corpus has no files beside its templates")
+}
+
+func (willing) Describe(context.Context, string) (map[string]value.Map, error) { return nil, nil }
+
+func (willing) Ref(string) (any, error) { return value.Unknown{}, nil }
+
+func (willing) Attribute(string, string) (any, error) { return value.Unknown{}, nil }
