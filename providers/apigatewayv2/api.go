@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
@@ -12,6 +11,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/apigatewayv2/types"
 
 	"updraft/providers"
+	"updraft/providers/internal/cors"
 	"updraft/providers/internal/gateway"
 	"updraft/providers/internal/kit"
 )
@@ -26,7 +26,7 @@ type apiProperties struct {
 	IpAddressType             string  `default:"ipv4" oneof:"ipv4 dualstack"`
 	DisableExecuteApiEndpoint *bool   `default:"false"`
 	DisableSchemaValidation   *bool   `default:"false" cfn:",writeonly"`
-	CorsConfiguration         *cors
+	CorsConfiguration         *corsConfiguration
 	Target                    string        `cfn:",writeonly"`
 	RouteKey                  string        `cfn:",writeonly" default:"$default"`
 	CredentialsArn            *string       `cfn:",writeonly" default:""`
@@ -37,7 +37,7 @@ type apiProperties struct {
 	Tags                      kit.TagMap
 }
 
-type cors struct {
+type corsConfiguration struct {
 	AllowOrigins     []string `cfn:",unordered"`
 	AllowMethods     []string `cfn:",unordered"`
 	AllowHeaders     []string `cfn:",unordered"`
@@ -131,23 +131,14 @@ func readAPI(c *apiCall) (*apiProperties, error) {
 		p.RouteSelectionExpression = ""
 	}
 	if got, declared := p.CorsConfiguration, want.CorsConfiguration; got != nil && declared != nil {
-		respell(got.AllowHeaders, declared.AllowHeaders)
-		respell(got.ExposeHeaders, declared.ExposeHeaders)
-		respell(got.AllowMethods, declared.AllowMethods)
+		cors.Respell(got.AllowHeaders, declared.AllowHeaders)
+		cors.Respell(got.ExposeHeaders, declared.ExposeHeaders)
+		cors.Respell(got.AllowMethods, declared.AllowMethods)
 	}
 	if want.definition().Given() {
 		p.leaveToDefinition(c)
 	}
 	return p, nil
-}
-
-// respell gives names the letter case of the template, which API Gateway does not keep.
-func respell(names, declared []string) {
-	for index, name := range names {
-		if at := slices.IndexFunc(declared, func(each string) bool { return strings.EqualFold(each, name) }); at >= 0 {
-			names[index] = declared[at]
-		}
-	}
 }
 
 // leaveToDefinition drops what the template does not declare and its definition may have set.

@@ -9,6 +9,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/cloudfront/types"
 
 	"updraft/providers/internal/kit"
+	"updraft/providers/internal/paging"
 )
 
 type accessControlProperties struct {
@@ -76,16 +77,13 @@ func getAccessControl(c *accessControlCall) (*cloudfront.GetOriginAccessControlO
 // findAccessControl goes by the name, which is unique in an account.
 func findAccessControl(c *accessControlCall) (string, error) {
 	pages := cloudfront.NewListOriginAccessControlsPaginator(c.Client, &cloudfront.ListOriginAccessControlsInput{})
-	for pages.HasMorePages() {
-		out, err := pages.NextPage(c.Ctx)
-		if err != nil {
-			return "", err
-		}
-		for _, each := range out.OriginAccessControlList.Items {
-			if aws.ToString(each.Name) == c.Props.OriginAccessControlConfig.Name {
-				return aws.ToString(each.Id), nil
-			}
-		}
+	found, err := paging.First(c.Ctx, pages, func(page *cloudfront.ListOriginAccessControlsOutput) []types.OriginAccessControlSummary {
+		return page.OriginAccessControlList.Items
+	}, func(each types.OriginAccessControlSummary) bool {
+		return aws.ToString(each.Name) == c.Props.OriginAccessControlConfig.Name
+	})
+	if found == nil {
+		return "", err
 	}
-	return "", nil
+	return aws.ToString(found.Id), nil
 }

@@ -5,7 +5,6 @@
 package ec2
 
 import (
-	"context"
 	"net/netip"
 	"slices"
 
@@ -65,24 +64,6 @@ func tagging[P any](part int) kit.Tagging[*ec2.Client, P] {
 			return kit.Err(c.Client.DeleteTags(c.Ctx, input))
 		},
 	}
-}
-
-type paginator[Page any] interface {
-	HasMorePages() bool
-	NextPage(ctx context.Context, options ...func(*ec2.Options)) (Page, error)
-}
-
-// all gathers the items of every page. A filtered page can be empty and still have a successor.
-func all[Page, Item any](ctx context.Context, pages paginator[Page], items func(Page) []Item) ([]Item, error) {
-	var found []Item
-	for pages.HasMorePages() {
-		page, err := pages.NextPage(ctx)
-		if err != nil {
-			return nil, err
-		}
-		found = append(found, items(page)...)
-	}
-	return found, nil
 }
 
 // one returns the first item, or a not-found error.

@@ -6,6 +6,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/ec2/types"
 
 	"updraft/providers/internal/kit"
+	"updraft/providers/internal/paging"
 )
 
 type gatewayProperties struct {
@@ -43,6 +44,6 @@ func internetGateway() kit.Type[*ec2.Client, gatewayProperties] {
 }
 
 func describeGateway[P any](c *kit.Call[*ec2.Client, P], input *ec2.DescribeInternetGatewaysInput) (types.InternetGateway, error) {
-	return one(all(c.Ctx, ec2.NewDescribeInternetGatewaysPaginator(c.Client, input),
+	return one(paging.All(c.Ctx, ec2.NewDescribeInternetGatewaysPaginator(c.Client, input),
 		func(page *ec2.DescribeInternetGatewaysOutput) []types.InternetGateway { return page.InternetGateways }))
 }

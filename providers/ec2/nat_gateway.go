@@ -11,6 +11,7 @@ import (
 
 	"updraft/providers"
 	"updraft/providers/internal/kit"
+	"updraft/providers/internal/paging"
 )
 
 type natProperties struct {
@@ -46,7 +47,7 @@ func natGateway() kit.Type[*ec2.Client, natProperties] {
 }
 
 func listNATs(c *natCall, input *ec2.DescribeNatGatewaysInput) ([]types.NatGateway, error) {
-	return all(c.Ctx, ec2.NewDescribeNatGatewaysPaginator(c.Client, input),
+	return paging.All(c.Ctx, ec2.NewDescribeNatGatewaysPaginator(c.Client, input),
 		func(page *ec2.DescribeNatGatewaysOutput) []types.NatGateway { return page.NatGateways })
 }
 

@@ -12,6 +12,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/ec2/types"
 
 	"updraft/providers/internal/kit"
+	"updraft/providers/internal/paging"
 )
 
 type entryProperties struct {
@@ -70,7 +71,7 @@ func entryID(acl string, egress *bool, number *int32) string {
 }
 
 func describeACL[P any](c *kit.Call[*ec2.Client, P], input *ec2.DescribeNetworkAclsInput) (types.NetworkAcl, error) {
-	return one(all(c.Ctx, ec2.NewDescribeNetworkAclsPaginator(c.Client, input),
+	return one(paging.All(c.Ctx, ec2.NewDescribeNetworkAclsPaginator(c.Client, input),
 		func(page *ec2.DescribeNetworkAclsOutput) []types.NetworkAcl { return page.NetworkAcls }))
 }
 

@@ -6,6 +6,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/ec2/types"
 
 	"updraft/providers/internal/kit"
+	"updraft/providers/internal/paging"
 )
 
 type routeTableProperties struct {
@@ -44,6 +45,6 @@ func routeTable() kit.Type[*ec2.Client, routeTableProperties] {
 }
 
 func describeRouteTable[P any](c *kit.Call[*ec2.Client, P], input *ec2.DescribeRouteTablesInput) (types.RouteTable, error) {
-	return one(all(c.Ctx, ec2.NewDescribeRouteTablesPaginator(c.Client, input),
+	return one(paging.All(c.Ctx, ec2.NewDescribeRouteTablesPaginator(c.Client, input),
 		func(page *ec2.DescribeRouteTablesOutput) []types.RouteTable { return page.RouteTables }))
 }

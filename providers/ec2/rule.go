@@ -13,6 +13,7 @@ import (
 
 	"updraft/providers"
 	"updraft/providers/internal/kit"
+	"updraft/providers/internal/paging"
 )
 
 // traffic is what the rules of both directions have in common.
@@ -160,7 +161,7 @@ type ruleSet struct {
 }
 
 func (s ruleSet) describe(input *ec2.DescribeSecurityGroupRulesInput) ([]liveRule, error) {
-	found, err := all(s.Ctx, ec2.NewDescribeSecurityGroupRulesPaginator(s.client, input),
+	found, err := paging.All(s.Ctx, ec2.NewDescribeSecurityGroupRulesPaginator(s.client, input),
 		func(page *ec2.DescribeSecurityGroupRulesOutput) []types.SecurityGroupRule {
 			return page.SecurityGroupRules
 		})

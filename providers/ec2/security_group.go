@@ -11,6 +11,7 @@ import (
 
 	"updraft/providers"
 	"updraft/providers/internal/kit"
+	"updraft/providers/internal/paging"
 )
 
 type groupProperties struct {
@@ -99,7 +100,7 @@ func (d direction) property() string {
 }
 
 func listGroups[P any](c *kit.Call[*ec2.Client, P], input *ec2.DescribeSecurityGroupsInput) ([]types.SecurityGroup, error) {
-	return all(c.Ctx, ec2.NewDescribeSecurityGroupsPaginator(c.Client, input),
+	return paging.All(c.Ctx, ec2.NewDescribeSecurityGroupsPaginator(c.Client, input),
 		func(page *ec2.DescribeSecurityGroupsOutput) []types.SecurityGroup { return page.SecurityGroups })
 }
 

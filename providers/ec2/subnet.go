@@ -8,6 +8,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/ec2/types"
 
 	"updraft/providers/internal/kit"
+	"updraft/providers/internal/paging"
 )
 
 type subnetProperties struct {
@@ -58,7 +59,7 @@ func subnet() kit.Type[*ec2.Client, subnetProperties] {
 }
 
 func describeSubnet(c *subnetCall, input *ec2.DescribeSubnetsInput) (types.Subnet, error) {
-	return one(all(c.Ctx, ec2.NewDescribeSubnetsPaginator(c.Client, input),
+	return one(paging.All(c.Ctx, ec2.NewDescribeSubnetsPaginator(c.Client, input),
 		func(page *ec2.DescribeSubnetsOutput) []types.Subnet { return page.Subnets }))
 }
 

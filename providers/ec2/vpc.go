@@ -8,6 +8,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/ec2/types"
 
 	"updraft/providers/internal/kit"
+	"updraft/providers/internal/paging"
 )
 
 type vpcProperties struct {
@@ -68,7 +69,7 @@ func (p *vpcProperties) dedicated() bool {
 }
 
 func describeVPC(c *vpcCall, input *ec2.DescribeVpcsInput) (types.Vpc, error) {
-	return one(all(c.Ctx, ec2.NewDescribeVpcsPaginator(c.Client, input), func(page *ec2.DescribeVpcsOutput) []types.Vpc { return page.Vpcs }))
+	return one(paging.All(c.Ctx, ec2.NewDescribeVpcsPaginator(c.Client, input), func(page *ec2.DescribeVpcsOutput) []types.Vpc { return page.Vpcs }))
 }
 
 func createVPC(c *vpcCall) error {

@@ -11,6 +11,7 @@ import (
 
 	"updraft/providers/coverage"
 	"updraft/providers/internal/kit"
+	"updraft/providers/internal/paging"
 )
 
 type listenerProperties struct {
@@ -101,18 +102,13 @@ func (p *listenerProperties) secure() bool { return p.Protocol == "HTTPS" || p.P
 
 // findListener goes by the port, which only one listener of a balancer can have.
 func findListener(c *listenerCall) (string, error) {
-	for pages := elb.NewDescribeListenersPaginator(c.Client, &elb.DescribeListenersInput{LoadBalancerArn: &c.Props.LoadBalancerArn}); pages.HasMorePages(); {
-		page, err := pages.NextPage(c.Ctx)
-		if err != nil {
-			return "", err
-		}
-		for _, live := range page.Listeners {
-			if aws.ToInt32(live.Port) == aws.ToInt32(c.Props.Port) {
-				return aws.ToString(live.ListenerArn), nil
-			}
-		}
+	pages := elb.NewDescribeListenersPaginator(c.Client, &elb.DescribeListenersInput{LoadBalancerArn: &c.Props.LoadBalancerArn})
+	found, err := paging.First(c.Ctx, pages, func(page *elb.DescribeListenersOutput) []types.Listener { return page.Listeners },
+		func(live types.Listener) bool { return aws.ToInt32(live.Port) == aws.ToInt32(c.Props.Port) })
+	if found == nil {
+		return "", err
 	}
-	return "", nil
+	return aws.ToString(found.ListenerArn), nil
 }
 
 // updateListener resets by name what was removed: ModifyListener keeps all that it is not given, except that an

@@ -8,6 +8,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/iam/types"
 
 	"updraft/providers/internal/kit"
+	"updraft/providers/internal/paging"
 )
 
 type accessKeyProperties struct {
@@ -54,7 +55,7 @@ func accessKey() kit.Type[*iam.Client, accessKeyProperties] {
 
 func readAccessKey(c *accessKeyCall) (*accessKeyProperties, error) {
 	pages := iam.NewListAccessKeysPaginator(c.Client, &iam.ListAccessKeysInput{UserName: &c.Props.UserName})
-	keys, err := collect(c.Ctx, pages, func(page *iam.ListAccessKeysOutput) []types.AccessKeyMetadata { return page.AccessKeyMetadata })
+	keys, err := paging.All(c.Ctx, pages, func(page *iam.ListAccessKeysOutput) []types.AccessKeyMetadata { return page.AccessKeyMetadata })
 	for _, key := range keys {
 		if aws.ToString(key.AccessKeyId) == c.ID {
 			return &accessKeyProperties{UserName: c.Props.UserName, Status: key.Status}, nil

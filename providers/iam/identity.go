@@ -8,6 +8,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/iam/types"
 
 	"updraft/providers/internal/kit"
+	"updraft/providers/internal/paging"
 )
 
 // identity is a role, user or group. IAM has the same policy calls for all three, under different names.
@@ -34,24 +35,6 @@ func (who identity) dropInline(policy *string) error {
 	return kit.IgnoreMissing(policy, who.deleteInline(policy))
 }
 
-type pager[Page any] interface {
-	HasMorePages() bool
-	NextPage(ctx context.Context, options ...func(*iam.Options)) (Page, error)
-}
-
-// collect gathers the items of all pages.
-func collect[Page, Item any](ctx context.Context, pages pager[Page], items func(Page) []Item) ([]Item, error) {
-	var all []Item
-	for pages.HasMorePages() {
-		page, err := pages.NextPage(ctx)
-		if err != nil {
-			return nil, err
-		}
-		all = append(all, items(page)...)
-	}
-	return all, nil
-}
-
 func roleIdentity(ctx context.Context, client *iam.Client, name string) identity {
 	return identity{
 		kind: "Role",
@@ -62,7 +45,7 @@ func roleIdentity(ctx context.Context, client *iam.Client, name string) identity
 			return kit.IgnoreMissing(client.DetachRolePolicy(ctx, &iam.DetachRolePolicyInput{RoleName: &name, PolicyArn: arn}))
 		},
 		attached: func() ([]types.AttachedPolicy, error) {
-			return collect(ctx, iam.NewListAttachedRolePoliciesPaginator(client, &iam.ListAttachedRolePoliciesInput{RoleName: &name}),
+			return paging.All(ctx, iam.NewListAttachedRolePoliciesPaginator(client, &iam.ListAttachedRolePoliciesInput{RoleName: &name}),
 				func(page *iam.ListAttachedRolePoliciesOutput) []types.AttachedPolicy { return page.AttachedPolicies })
 		},
 		putInline: func(policy *string, document kit.Document) error {
@@ -76,7 +59,7 @@ func roleIdentity(ctx context.Context, client *iam.Client, name string) identity
 			return kit.EscapedDocument(kit.Or(out, iam.GetRolePolicyOutput{}).PolicyDocument), err
 		},
 		inlineNames: func() ([]string, error) {
-			return collect(ctx, iam.NewListRolePoliciesPaginator(client, &iam.ListRolePoliciesInput{RoleName: &name}),
+			return paging.All(ctx, iam.NewListRolePoliciesPaginator(client, &iam.ListRolePoliciesInput{RoleName: &name}),
 				func(page *iam.ListRolePoliciesOutput) []string { return page.PolicyNames })
 		},
 	}
@@ -92,7 +75,7 @@ func userIdentity(ctx context.Context, client *iam.Client, name string) identity
 			return kit.IgnoreMissing(client.DetachUserPolicy(ctx, &iam.DetachUserPolicyInput{UserName: &name, PolicyArn: arn}))
 		},
 		attached: func() ([]types.AttachedPolicy, error) {
-			return collect(ctx, iam.NewListAttachedUserPoliciesPaginator(client, &iam.ListAttachedUserPoliciesInput{UserName: &name}),
+			return paging.All(ctx, iam.NewListAttachedUserPoliciesPaginator(client, &iam.ListAttachedUserPoliciesInput{UserName: &name}),
 				func(page *iam.ListAttachedUserPoliciesOutput) []types.AttachedPolicy { return page.AttachedPolicies })
 		},
 		putInline: func(policy *string, document kit.Document) error {
@@ -106,7 +89,7 @@ func userIdentity(ctx context.Context, client *iam.Client, name string) identity
 			return kit.EscapedDocument(kit.Or(out, iam.GetUserPolicyOutput{}).PolicyDocument), err
 		},
 		inlineNames: func() ([]string, error) {
-			return collect(ctx, iam.NewListUserPoliciesPaginator(client, &iam.ListUserPoliciesInput{UserName: &name}),
+			return paging.All(ctx, iam.NewListUserPoliciesPaginator(client, &iam.ListUserPoliciesInput{UserName: &name}),
 				func(page *iam.ListUserPoliciesOutput) []string { return page.PolicyNames })
 		},
 	}
@@ -122,7 +105,7 @@ func groupIdentity(ctx context.Context, client *iam.Client, name string) identit
 			return kit.IgnoreMissing(client.DetachGroupPolicy(ctx, &iam.DetachGroupPolicyInput{GroupName: &name, PolicyArn: arn}))
 		},
 		attached: func() ([]types.AttachedPolicy, error) {
-			return collect(ctx, iam.NewListAttachedGroupPoliciesPaginator(client, &iam.ListAttachedGroupPoliciesInput{GroupName: &name}),
+			return paging.All(ctx, iam.NewListAttachedGroupPoliciesPaginator(client, &iam.ListAttachedGroupPoliciesInput{GroupName: &name}),
 				func(page *iam.ListAttachedGroupPoliciesOutput) []types.AttachedPolicy { return page.AttachedPolicies })
 		},
 		putInline: func(policy *string, document kit.Document) error {
@@ -136,7 +119,7 @@ func groupIdentity(ctx context.Context, client *iam.Client, name string) identit
 			return kit.EscapedDocument(kit.Or(out, iam.GetGroupPolicyOutput{}).PolicyDocument), err
 		},
 		inlineNames: func() ([]string, error) {
-			return collect(ctx, iam.NewListGroupPoliciesPaginator(client, &iam.ListGroupPoliciesInput{GroupName: &name}),
+			return paging.All(ctx, iam.NewListGroupPoliciesPaginator(client, &iam.ListGroupPoliciesInput{GroupName: &name}),
 				func(page *iam.ListGroupPoliciesOutput) []string { return page.PolicyNames })
 		},
 	}

@@ -11,6 +11,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/iam/types"
 
 	"updraft/providers/internal/kit"
+	"updraft/providers/internal/paging"
 )
 
 const versionsPerPolicy = 5
@@ -88,7 +89,7 @@ func readManagedDocument(c *managedCall, p *managedProperties) error {
 // spareVersions lists the versions that are not in force, the oldest first.
 func spareVersions(c *managedCall) ([]string, error) {
 	pages := iam.NewListPolicyVersionsPaginator(c.Client, &iam.ListPolicyVersionsInput{PolicyArn: &c.ID})
-	versions, err := collect(c.Ctx, pages, func(page *iam.ListPolicyVersionsOutput) (ids []string) {
+	versions, err := paging.All(c.Ctx, pages, func(page *iam.ListPolicyVersionsOutput) (ids []string) {
 		for _, version := range page.Versions {
 			if !version.IsDefaultVersion {
 				ids = append(ids, aws.ToString(version.VersionId))

@@ -11,6 +11,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/iam/types"
 
 	"updraft/providers/internal/kit"
+	"updraft/providers/internal/paging"
 )
 
 type membershipProperties struct {
@@ -73,7 +74,7 @@ func leave(ctx context.Context, client *iam.Client, group, user string) error {
 
 func groupsOf(ctx context.Context, client *iam.Client, user string) ([]string, error) {
 	pages := iam.NewListGroupsForUserPaginator(client, &iam.ListGroupsForUserInput{UserName: &user})
-	return collect(ctx, pages, func(page *iam.ListGroupsForUserOutput) (names []string) {
+	return paging.All(ctx, pages, func(page *iam.ListGroupsForUserOutput) (names []string) {
 		for _, group := range page.Groups {
 			names = append(names, aws.ToString(group.GroupName))
 		}
@@ -82,7 +83,7 @@ func groupsOf(ctx context.Context, client *iam.Client, user string) ([]string, e
 }
 
 func membersOf(ctx context.Context, client *iam.Client, group string) ([]string, error) {
-	return collect(ctx, iam.NewGetGroupPaginator(client, &iam.GetGroupInput{GroupName: &group}), func(page *iam.GetGroupOutput) []string {
+	return paging.All(ctx, iam.NewGetGroupPaginator(client, &iam.GetGroupInput{GroupName: &group}), func(page *iam.GetGroupOutput) []string {
 		return mapped(page.Users, func(user types.User) *string { return user.UserName })
 	})
 }

@@ -6,8 +6,10 @@ import (
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/kms"
+	"github.com/aws/aws-sdk-go-v2/service/kms/types"
 
 	"updraft/providers/internal/kit"
+	"updraft/providers/internal/paging"
 )
 
 type aliasProperties struct {
@@ -42,21 +44,17 @@ func alias() kit.Type[*kms.Client, aliasProperties] {
 // readAlias lists, since DescribeKey would need the leave of whichever key has the alias.
 func readAlias(c *aliasCall) (*aliasProperties, error) {
 	pages := kms.NewListAliasesPaginator(c.Client, &kms.ListAliasesInput{Limit: new(int32(100))})
-	for pages.HasMorePages() {
-		page, err := pages.NextPage(c.Ctx)
-		if err != nil {
-			return nil, err
-		}
-		for _, live := range page.Aliases {
-			if aws.ToString(live.AliasName) != c.ID {
-				continue
-			}
-			p := kit.To[*aliasProperties](live)
-			if kit.NamesKey(p.TargetKeyID, c.Props.TargetKeyID) {
-				p.TargetKeyID = c.Props.TargetKeyID
-			}
-			return p, nil
-		}
+	live, err := paging.First(c.Ctx, pages, func(page *kms.ListAliasesOutput) []types.AliasListEntry { return page.Aliases },
+		func(each types.AliasListEntry) bool { return aws.ToString(each.AliasName) == c.ID })
+	if err != nil {
+		return nil, err
 	}
-	return nil, kit.NotFound()
+	if live == nil {
+		return nil, kit.NotFound()
+	}
+	p := kit.To[*aliasProperties](*live)
+	if kit.NamesKey(p.TargetKeyID, c.Props.TargetKeyID) {
+		p.TargetKeyID = c.Props.TargetKeyID
+	}
+	return p, nil
 }

@@ -2,12 +2,11 @@ package lambda
 
 import (
 	"cmp"
-	"slices"
-	"strings"
 
 	"github.com/aws/aws-sdk-go-v2/service/lambda"
 	"github.com/aws/aws-sdk-go-v2/service/lambda/types"
 
+	"updraft/providers/internal/cors"
 	"updraft/providers/internal/kit"
 )
 
@@ -53,8 +52,8 @@ func functionURL() kit.Type[*lambda.Client, urlProperties] {
 			p := kit.To[*urlProperties](out)
 			p.TargetFunctionArn, p.Qualifier = c.Props.TargetFunctionArn, c.Props.Qualifier
 			if live, declared := p.Cors, c.Props.Cors; live != nil && declared != nil {
-				spellAsDeclared(declared.AllowHeaders, live.AllowHeaders)
-				spellAsDeclared(declared.ExposeHeaders, live.ExposeHeaders)
+				cors.Respell(live.AllowHeaders, declared.AllowHeaders)
+				cors.Respell(live.ExposeHeaders, declared.ExposeHeaders)
 			}
 			return p, nil
 		},
@@ -68,14 +67,5 @@ func functionURL() kit.Type[*lambda.Client, urlProperties] {
 		Delete: func(c *urlCall) error {
 			return kit.Err(c.Client.DeleteFunctionUrlConfig(c.Ctx, addressed[lambda.DeleteFunctionUrlConfigInput](c.Operation, c.Props)))
 		},
-	}
-}
-
-// spellAsDeclared gives back their letter case to header names, which Lambda stores in lower case.
-func spellAsDeclared(declared, live []string) {
-	for i, header := range live {
-		if at := slices.IndexFunc(declared, func(name string) bool { return strings.EqualFold(name, header) }); at >= 0 {
-			live[i] = declared[at]
-		}
 	}
 }

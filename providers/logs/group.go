@@ -8,6 +8,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/cloudwatchlogs/types"
 
 	"updraft/providers/internal/kit"
+	"updraft/providers/internal/paging"
 )
 
 type groupProperties struct {
@@ -81,18 +82,12 @@ func groupARN(c *groupCall) *string { return new(c.ARN("logs", "log-group:"+c.ID
 
 func describeGroup(c *groupCall) (*types.LogGroup, error) {
 	pages := cloudwatchlogs.NewDescribeLogGroupsPaginator(c.Client, &cloudwatchlogs.DescribeLogGroupsInput{LogGroupNamePrefix: &c.ID})
-	for pages.HasMorePages() {
-		page, err := pages.NextPage(c.Ctx)
-		if err != nil {
-			return nil, err
-		}
-		for _, group := range page.LogGroups {
-			if aws.ToString(group.LogGroupName) == c.ID {
-				return &group, nil
-			}
-		}
+	found, err := paging.First(c.Ctx, pages, func(page *cloudwatchlogs.DescribeLogGroupsOutput) []types.LogGroup { return page.LogGroups },
+		func(group types.LogGroup) bool { return aws.ToString(group.LogGroupName) == c.ID })
+	if found == nil && err == nil {
+		return nil, kit.NotFound()
 	}
-	return nil, kit.NotFound()
+	return found, err
 }
 
 func readGroup(c *groupCall) (*groupProperties, error) {

@@ -12,6 +12,7 @@ import (
 
 	"updraft/providers/coverage"
 	"updraft/providers/internal/kit"
+	"updraft/providers/internal/paging"
 )
 
 type topicProperties struct {
@@ -207,16 +208,8 @@ func (p *topicProperties) subscriptions() map[string]inlineSubscription {
 }
 
 func topicSubscriptions(c *topicCall) ([]types.Subscription, error) {
-	var all []types.Subscription
 	pages := sns.NewListSubscriptionsByTopicPaginator(c.Client, &sns.ListSubscriptionsByTopicInput{TopicArn: &c.ID})
-	for pages.HasMorePages() {
-		page, err := pages.NextPage(c.Ctx)
-		if err != nil {
-			return nil, err
-		}
-		all = append(all, page.Subscriptions...)
-	}
-	return all, nil
+	return paging.All(c.Ctx, pages, func(page *sns.ListSubscriptionsByTopicOutput) []types.Subscription { return page.Subscriptions })
 }
 
 func putInlineSubscriptions(c *topicCall) error {
