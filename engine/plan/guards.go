@@ -9,23 +9,15 @@ import (
 	"updraft/engine/state"
 	"updraft/engine/template"
 	"updraft/events"
-	"updraft/schema"
 )
 
 // checkIDs refuses an option that names something which the stack does not have.
 func (p *planner) checkIDs(option string, ids, known []string) {
 	for _, id := range ids {
 		if !slices.Contains(known, id) {
-			p.refuse("UNKNOWN_LOGICAL_ID", id, "%s names %s, which is not a resource of this stack.%s", option, id, meant(id, known))
+			p.refuse("UNKNOWN_LOGICAL_ID", id, "%s names %s, which is not a resource of this stack.%s", option, id, route.Meant(id, known))
 		}
 	}
-}
-
-func meant(name string, known []string) string {
-	if near := schema.Nearest(name, known); near != "" {
-		return " Did you mean " + near + "?"
-	}
-	return ""
 }
 
 func (p *planner) checkOptions(declared map[string]*template.Resource) {
@@ -36,7 +28,7 @@ func (p *planner) checkOptions(declared map[string]*template.Resource) {
 	p.checkIDs("recreate-via-sdk-provider", o.RecreateViaSDKProvider, ids)
 	for _, id := range o.AllowDelete {
 		if !slices.ContainsFunc(p.header.Leaving, func(address string) bool { return within(address, id) }) {
-			p.Warnings = append(p.Warnings, problem("OPTION_NO_EFFECT", id, "allow-delete names %s, which this deploy does not remove.%s", id, meant(id, p.header.Leaving)))
+			p.Warnings = append(p.Warnings, problem("OPTION_NO_EFFECT", id, "allow-delete names %s, which this deploy does not remove.%s", id, route.Meant(id, p.header.Leaving)))
 		}
 	}
 }
@@ -67,7 +59,7 @@ func (p *planner) checkRouteEntries(decisions []route.Decision) {
 				slices.ContainsFunc(d.Keys, func(key route.Key) bool { return key.Named && route.Names(entry, d.Type, key.Path) })
 		}) {
 			p.Warnings = append(p.Warnings, problem("PREFER_SDK_ROUTE_NO_EFFECT", "",
-				"prefer-sdk-route names %s, but no resource sets a part of it that its provider would leave out.%s", entry, meant(entry, entries)))
+				"prefer-sdk-route names %s, but no resource sets a part of it that its provider would leave out.%s", entry, route.Meant(entry, entries)))
 		}
 	}
 	for _, record := range p.Contents.Resources {
@@ -75,7 +67,7 @@ func (p *planner) checkRouteEntries(decisions []route.Decision) {
 	}
 	for _, typeName := range p.Options.AllowUnsupportedTypes {
 		if !slices.Contains(types, typeName) {
-			p.Warnings = append(p.Warnings, problem("OPTION_NO_EFFECT", "", "allow-unsupported-types names %s, which the stack does not have.%s", typeName, meant(typeName, types)))
+			p.Warnings = append(p.Warnings, problem("OPTION_NO_EFFECT", "", "allow-unsupported-types names %s, which the stack does not have.%s", typeName, route.Meant(typeName, types)))
 		}
 	}
 }

@@ -29,7 +29,7 @@ func (p *planner) move(contents state.Contents) state.Contents {
 		case declared(from) != nil:
 			p.refuse("MOVE_INVALID", from, "moved renames it to %s, but the template still has %s. Remove one of the two", to, from)
 		case record == nil && contents.Exists && contents.Resources[to] == nil:
-			p.refuse("MOVE_INVALID", from, "moved renames it, but the stack has neither it nor %s.%s", to, meant(from, contents.Addresses()))
+			p.refuse("MOVE_INVALID", from, "moved renames it, but the stack has neither it nor %s.%s", to, route.Meant(from, contents.Addresses()))
 		case record == nil:
 		case contents.Resources[to] != nil || taken[to] != "":
 			p.refuse("MOVE_INVALID", from, "moved renames it to %s, which is taken by another resource", to)

@@ -28,7 +28,7 @@ func (d Decision) Explain() Explanation {
 	}
 	if d.Route == events.CloudControl && schema.Lookup(d.Type) == nil {
 		e.Warnings = append(e.Warnings, problem("UNKNOWN_TYPE",
-			"%s is not in this release's table of types, so it is passed to Cloud Control unchecked.%s", d.Type, meant(d.Type, schema.Names())))
+			"%s is not in this release's table of types, so it is passed to Cloud Control unchecked.%s", d.Type, Meant(d.Type, schema.Names())))
 	}
 	if routing := d.Paths(Routes); len(routing) > 0 {
 		e.Notes = append(e.Notes, problem("VIA_CLOUD_CONTROL",
@@ -160,10 +160,11 @@ func (d Decision) nearest(key Key) string {
 	if shape = shape.As(schema.Object); shape == nil {
 		return ""
 	}
-	return meant(segments[len(segments)-1], slices.Collect(maps.Keys(shape.Properties)))
+	return Meant(segments[len(segments)-1], slices.Collect(maps.Keys(shape.Properties)))
 }
 
-func meant(name string, candidates []string) string {
+// Meant returns " Did you mean X?" for the candidate that a name is a near miss of, and otherwise "".
+func Meant(name string, candidates []string) string {
 	if near := schema.Nearest(name, candidates); near != "" {
 		return " Did you mean " + near + "?"
 	}
