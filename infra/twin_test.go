@@ -69,11 +69,11 @@ func ruleOf(t *testing.T, r stacktest.Resource) sandbox.Rule {
 	}
 	rule.Input, _ = r.Get("Targets.Input").(string)
 	if schedule, is := r.Get("ScheduleExpression").(string); is {
-		var count time.Duration
+		var count int
 		var unit string
 		_, err := fmt.Sscanf(schedule, "rate(%d %s", &count, &unit)
 		require.NoError(t, err)
-		rule.Period = count * map[string]time.Duration{"minute": time.Minute, "hour": time.Hour, "day": 24 * time.Hour}[strings.TrimRight(unit, "s)")]
+		rule.Period = time.Duration(count) * map[string]time.Duration{"minute": time.Minute, "hour": time.Hour, "day": 24 * time.Hour}[strings.TrimRight(unit, "s)")]
 	}
 	return rule
 }

@@ -7,6 +7,7 @@ attributes: {PublicIp: '[\d.]+', AllocationId: eipalloc-\w+}
 samples:
   - create: {Domain: vpc, NetworkBorderGroup: <Region>}
     updates:
+      - {Tags: [{Key: team, Value: b}]}
       - {InstanceId: <Instance>, Tags: [{Key: team, Value: a}, {Key: app, Value: b}]}
 kept: {Domain: Both domains give the same kind of address.}
 gaps:
