@@ -101,7 +101,7 @@ func TestSweepFindsARunThatDiedBeforeItsFirstCallOnAnyPage(t *testing.T) {
 func TestAccessOfARunThatHandsOver(t *testing.T) {
 	var spent atomic.Bool
 	spend := func(function string, payload []byte) []byte {
-		if function == sandbox.Advance && !spent.Swap(true) {
+		if function == sandbox.Advance && bytes.Contains(payload, []byte(`"used":`)) && !spent.Swap(true) {
 			return bytes.Replace(payload, []byte(`"used":`), []byte(`"used":9000`), 1)
 		}
 		return payload
