@@ -31,7 +31,8 @@ func (o *options) measureHandlers(ctx context.Context, out io.Writer) (err error
 	names := []string{sandbox.Trigger, sandbox.Plan, sandbox.Resource, sandbox.Advance, sandbox.Sweep}
 	binaries := map[string]string{}
 	for _, name := range names {
-		if binaries[name], err = build(ctx, "updraft/functions/"+name+"/bootstrap", filepath.Join(o.dir, name)); err != nil {
+		// As in a release. net/rpc would keep the linker from dropping the SDK's unused operations.
+		if binaries[name], err = build(ctx, "updraft/functions/"+name+"/bootstrap", filepath.Join(o.dir, name), "-tags=lambda.norpc"); err != nil {
 			return err
 		}
 	}

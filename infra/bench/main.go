@@ -178,8 +178,9 @@ func (o *options) sampleAll(ctx context.Context, s scenario) ([]sample, error) {
 }
 
 // build compiles a program for this machine, stripped as a release is.
-func build(ctx context.Context, pkg, path string) (string, error) {
-	if out, err := exec.CommandContext(ctx, "go", "build", "-buildvcs=false", "-ldflags=-s -w", "-o", path, pkg).CombinedOutput(); err != nil {
+func build(ctx context.Context, pkg, path string, flags ...string) (string, error) {
+	args := slices.Concat([]string{"build", "-buildvcs=false", "-ldflags=-s -w", "-o", path}, flags, []string{pkg})
+	if out, err := exec.CommandContext(ctx, "go", args...).CombinedOutput(); err != nil {
 		return "", fmt.Errorf("build %s: %w\n%s", pkg, err, out)
 	}
 	return path, nil
