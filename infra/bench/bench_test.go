@@ -65,8 +65,8 @@ func TestARunThatDidOtherWorkHasNoTime(t *testing.T) {
 func TestTheTableHasMediansAndRatios(t *testing.T) {
 	t.Parallel()
 	var samples []sample
-	for _, took := range []time.Duration{9, 1, 2} {
-		samples = append(samples, sample{deployer: byCommand, operation: create, elapsed: took * time.Second, criticalPath: 500 * time.Millisecond})
+	for _, took := range []time.Duration{9 * time.Second, time.Second, 2 * time.Second} {
+		samples = append(samples, sample{deployer: byCommand, operation: create, elapsed: took, criticalPath: 500 * time.Millisecond})
 	}
 	samples = append(samples, sample{deployer: byPeer, operation: create, elapsed: 6 * time.Second, usage: usage{unserved: map[string]int{"sqs Purge": 2}}})
 	var out bytes.Buffer
