@@ -24,13 +24,14 @@ const lostByMoto = `ApiGateway::RestApi \S+ DRIFT BinaryMediaTypes|ApiGateway::S
 	`|CloudFront::Distribution \S+ DRIFT \S+\.(FunctionAssociations|OriginRequestPolicyId|ResponseHeadersPolicyId|OriginShield|OriginAccessControlId)` +
 	`|ECS::Service \S+ DRIFT (DeploymentConfiguration|HealthCheckGracePeriodSeconds)` +
 	`|ElasticLoadBalancingV2::LoadBalancer \S+ DRIFT SubnetMappings\.\d+\.AllocationId|Lambda::Function \S+ DRIFT LoggingConfig` +
-	`|S3::Bucket \S+ DRIFT (Tags|ReplicationConfiguration\.Rules\.\d+\.(Destination|SourceSelectionCriteria))|SQS::Queue \S+ DRIFT RedriveAllowPolicy`
+	`|S3::Bucket \S+ DRIFT (Tags|NotificationConfiguration\.EventBridgeConfiguration|ReplicationConfiguration\.Rules\.\d+\.(Destination|SourceSelectionCriteria))|SQS::Queue \S+ DRIFT RedriveAllowPolicy`
 
 func rules() []rule {
 	return []rule{
 		{emulators, "moto lacks a call, or crashes on it", `the emulator (at \S+ )?failed on|lacks that call`},
 		{emulators, "moto demands a policy's Version, which IAM does not", `Policy document must be version 2012-10-17`},
 		{emulators, "moto has no origin groups", `CloudFront::Distribution .*NoSuchOrigin`},
+		{emulators, "moto does not find a layer that it has just published", `One or more LayerVersion does not exist`},
 		{emulators, "moto demands access to a log bucket before its policy is made", `InvalidTargetBucketForLogging: You must either provide`},
 		{emulators, "moto writes access logs at once, so a log bucket is not empty", `^AWS::S3::Bucket \w*(?i:log)\w* .*the bucket is not empty`},
 		{emulators, "moto loses a setting", `^AWS::(` + lostByMoto + `)[.:]`},

@@ -2,8 +2,9 @@ package main
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
-	"fmt"
+	"encoding/xml"
 	"html"
 	"net/http"
 	"regexp"
@@ -137,17 +138,26 @@ func (m *mends) comment(c *sandbox.Call) *sandbox.Call {
 
 // keepDescriptions keeps the description of a rule whose peer is a group, which moto does not return.
 func (m *mends) keepDescriptions(c *sandbox.Call, r *sandbox.Response) *sandbox.Response {
-	if !r.OK() {
+	var out struct {
+		Rules []struct {
+			ID   string `xml:"securityGroupRuleId"`
+			Port string `xml:"fromPort"`
+		} `xml:"securityGroupRuleSet>item"`
+	}
+	if !r.OK() || xml.Unmarshal(r.Body, &out) != nil {
 		return r
 	}
-	form, n := c.Form(), 0
-	r.Body = regexp.MustCompile(`<securityGroupRuleId>[^<]*</securityGroupRuleId>`).ReplaceAllFunc(r.Body, func(id []byte) []byte {
-		n++
-		if text := form.Get(fmt.Sprintf("IpPermissions.%d.Groups.1.Description", n)); text != "" {
-			m.used, m.texts[string(id)] = true, "<description>"+html.EscapeString(text)+"</description>"
+	form := c.Form()
+	for _, rule := range out.Rules {
+		for key := range form {
+			permission, ofGroup := strings.CutSuffix(key, ".Groups.1.Description")
+			if ofGroup && cmp.Or(form.Get(permission+".FromPort"), "-1") == cmp.Or(rule.Port, "-1") {
+				m.used, m.texts[rule.ID] = true, "<description>"+html.EscapeString(form.Get(key))+"</description>"
+			}
 		}
-		return []byte(string(id) + m.texts[string(id)])
-	})
+		id := "<securityGroupRuleId>" + rule.ID + "</securityGroupRuleId>"
+		r.Body = bytes.Replace(r.Body, []byte(id), []byte(id+m.texts[rule.ID]), 1)
+	}
 	return r
 }
 

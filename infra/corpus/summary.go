@@ -53,7 +53,7 @@ func (s *share) add(counts bool) {
 }
 
 func (s share) String() string {
-	return fmt.Sprintf("%d of %d (%.1f%%)", s.part, s.whole, 100*float64(s.part)/float64(max(s.whole, 1)))
+	return fmt.Sprintf("%d of %d (%.1f%%)", s.part, s.whole, float64(1000*s.part/max(s.whole, 1))/10) // rounded down
 }
 
 func (s share) require(percent int, what string) error {
