@@ -36,7 +36,7 @@ type cycle struct {
 func try(ctx context.Context, s settings, gate sandbox.Middleware, sub *subject) result {
 	ctx, cancel := context.WithTimeout(ctx, s.timeout)
 	defer cancel()
-	box, err := sandbox.Start(ctx, sandbox.Config{Account: s.account})
+	box, err := sandbox.Start(ctx, sandbox.Config{Account: s.account, Bare: true})
 	if err != nil {
 		return result{Path: sub.path, Stage: planning, Causes: []string{err.Error()}}
 	}

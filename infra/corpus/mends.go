@@ -7,11 +7,11 @@ import (
 	"encoding/xml"
 	"html"
 	"net/http"
-	"regexp"
 	"strings"
 	"sync"
 
 	"updraft/infra/sandbox"
+	"updraft/infra/sandbox/moto"
 )
 
 // mends makes moto act as AWS does where common templates need it. It serves one template, whose resources are
@@ -40,15 +40,13 @@ func (m *mends) serve(c *sandbox.Call, next sandbox.Handler) *sandbox.Response {
 	}
 	m.mu.Lock()
 	defer m.mu.Unlock()
+	if r, completed := moto.Complete(c, next); completed {
+		m.used = true
+		return r
+	}
 	switch c.Service + " " + c.Operation {
-	case "s3 CreateBucket":
-		return m.tagBucket(c, next)
 	case "s3 PutBucketLogging", "s3 GetBucketLogging":
 		return m.keepLogging(c, next)
-	case "apigateway UpdateStage":
-		return next(m.leaveCacheUnencrypted(c))
-	case "route53 CreateHostedZone":
-		return next(m.comment(c))
 	case "ec2 AuthorizeSecurityGroupIngress", "ec2 AuthorizeSecurityGroupEgress", "ec2 DescribeSecurityGroupRules":
 		return m.keepDescriptions(c, next(c))
 	}
@@ -58,39 +56,10 @@ func (m *mends) serve(c *sandbox.Call, next sandbox.Handler) *sandbox.Response {
 	return m.keepFields(c, next(c))
 }
 
-// element gives the content of the first XML element of a name.
-func element(body []byte, name string) string {
-	if match := regexp.MustCompile(`(?s)<` + name + `(?: [^>]*)?>(.*?)</` + name + `>`).FindSubmatch(body); match != nil {
-		return string(match[1])
-	}
-	return ""
-}
-
-// bucketCall makes a call about a setting of a bucket.
-func bucketCall(like *sandbox.Call, method, bucket, setting, body string) *sandbox.Call {
-	c := like.WithBody([]byte(body))
-	c.Bucket, c.Request = bucket, like.Request.Clone(like.Request.Context())
-	c.Request.Method, c.Request.Header = method, http.Header{"Content-Type": {"application/xml"}}
-	c.Request.URL.Path, c.Request.URL.RawPath, c.Request.URL.RawQuery = "/"+bucket, "", setting
-	return c
-}
-
-// tagBucket applies the tags of a CreateBucket, which moto drops.
-func (m *mends) tagBucket(c *sandbox.Call, next sandbox.Handler) *sandbox.Response {
-	r, tags := next(c), element(c.Body, "Tags")
-	if r.OK() && tags != "" {
-		m.used = true
-		if tagged := next(bucketCall(c, http.MethodPut, c.Bucket, "tagging", "<Tagging><TagSet>"+tags+"</TagSet></Tagging>")); !tagged.OK() {
-			return tagged
-		}
-	}
-	return r
-}
-
 // keepLogging keeps a bucket's logging from moto, which demands that the target already lets logs in, and then
 // writes them at once. CDK does not order a bucket after the policy of its log bucket, and S3 takes hours to deliver.
 func (m *mends) keepLogging(c *sandbox.Call, next sandbox.Handler) *sandbox.Response {
-	target := element(c.Body, "TargetBucket")
+	target := moto.Element(c.Body, "TargetBucket")
 	if target == "" {
 		r := next(c)
 		if kept := m.texts[c.Bucket]; kept != "" && r.OK() {
@@ -98,42 +67,11 @@ func (m *mends) keepLogging(c *sandbox.Call, next sandbox.Handler) *sandbox.Resp
 		}
 		return r
 	}
-	r := next(bucketCall(c, http.MethodGet, target, "location", ""))
+	r := next(moto.BucketCall(c, http.MethodGet, target, "location", ""))
 	if r.OK() {
 		m.used, m.texts[c.Bucket], r.Body = true, string(c.Body), nil
 	}
 	return r
-}
-
-// leaveCacheUnencrypted gives each method setting AWS's default for its cache. moto's is true.
-func (m *mends) leaveCacheUnencrypted(c *sandbox.Call) *sandbox.Call {
-	var in struct {
-		Operations []map[string]string `json:"patchOperations"`
-	}
-	if json.Unmarshal(c.Body, &in) != nil {
-		return c
-	}
-	var defaults []map[string]string
-	setting := regexp.MustCompile(`^(.+)/(logging|metrics|caching|throttling)/\w+$`)
-	for _, operation := range in.Operations {
-		if match := setting.FindStringSubmatch(operation["path"]); match != nil {
-			m.used = true
-			defaults = append(defaults, map[string]string{"op": "replace", "path": match[1] + "/caching/dataEncrypted", "value": "false"})
-		}
-	}
-	in.Operations = append(defaults, in.Operations...)
-	body, _ := json.Marshal(in) // plain data
-	return c.WithBody(body)
-}
-
-// comment gives a zone's configuration the optional Comment, without which moto crashes.
-func (m *mends) comment(c *sandbox.Call) *sandbox.Call {
-	const config = "<HostedZoneConfig>"
-	if !bytes.Contains(c.Body, []byte(config)) || bytes.Contains(c.Body, []byte("<Comment>")) {
-		return c
-	}
-	m.used = true
-	return c.WithBody(bytes.Replace(c.Body, []byte(config), []byte(config+"<Comment/>"), 1))
 }
 
 // keepDescriptions keeps the description of a rule whose peer is a group, which moto does not return.
@@ -166,11 +104,11 @@ func (m *mends) keepDistribution(c *sandbox.Call, r *sandbox.Response) *sandbox.
 	if !r.OK() {
 		return r
 	}
-	id := element(r.Body, "CallerReference")
-	if sent := element(c.Body, "DistributionConfig"); sent != "" {
+	id := moto.Element(r.Body, "CallerReference")
+	if sent := moto.Element(c.Body, "DistributionConfig"); sent != "" {
 		m.used, m.texts[id] = true, sent
 	}
-	if held := element(r.Body, "DistributionConfig"); held != "" && id != "" && m.texts[id] != "" && !strings.HasPrefix(c.Operation, "List") {
+	if held := moto.Element(r.Body, "DistributionConfig"); held != "" && id != "" && m.texts[id] != "" && !strings.HasPrefix(c.Operation, "List") {
 		r.Body = bytes.Replace(r.Body, []byte(held), []byte(m.texts[id]), 1)
 	}
 	return r

@@ -159,11 +159,7 @@ func TestWhatASiblingSetsIsNoDriftAndSurvivesARevert(t *testing.T) {
 
 func TestASeparateIngressRuleIsNoDriftOfItsGroup(t *testing.T) {
 	t.Parallel()
-	moto := os.Getenv("UPDRAFT_TEST_MOTO")
-	if moto == "" {
-		t.Skip("needs moto, for its EC2: run make test")
-	}
-	s := drifting{watchStack(newSite(t, sandbox.Config{Account: moto}).stack("Shop"))}
+	s := drifting{watchStack(siteOnMoto(t).stack("Shop"))}
 	rule := func(port string) string {
 		return "IpProtocol: tcp, FromPort: " + port + ", ToPort: " + port + ", CidrIp: 10.0.0.0/8"
 	}

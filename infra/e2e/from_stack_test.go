@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"html"
 	"net/http"
-	"os"
 	"strings"
 	"testing"
 
@@ -21,11 +20,7 @@ import (
 
 func TestAStackOfMotosCloudFormationMovesInAndSurvivesTheOldOne(t *testing.T) {
 	t.Parallel()
-	moto := os.Getenv("UPDRAFT_TEST_MOTO")
-	if moto == "" {
-		t.Skip("needs moto, for its CloudFormation: run make test")
-	}
-	site := newSite(t, sandbox.Config{Account: moto})
+	site := siteOnMoto(t)
 	s, ctx := watchStack(site.stack(site.name)), t.Context()
 	old, objects := cloudformation.NewFromConfig(s.cfg), s3.NewFromConfig(s.cfg)
 	const retain = "DeletionPolicy: Retain"

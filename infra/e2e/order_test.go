@@ -1,12 +1,9 @@
 package e2e
 
 import (
-	"os"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
-
-	"updraft/infra/sandbox"
 )
 
 func TestDeletesRunInReverseOrder(t *testing.T) {
@@ -28,11 +25,7 @@ func TestDeletesRunInReverseOrder(t *testing.T) {
 
 func TestDeletesFollowTheEdgesThatTemplatesLeaveImplicit(t *testing.T) {
 	t.Parallel()
-	moto := os.Getenv("UPDRAFT_TEST_MOTO")
-	if moto == "" {
-		t.Skip("needs moto, for its EC2: run make test")
-	}
-	s := newSite(t, sandbox.Config{Account: moto}).stack("Shop")
+	s := siteOnMoto(t).stack("Shop")
 	// Nothing here names the attachment, and the function has its subnet's id as text.
 	s.deploy(resourcesOf(
 		resourceLine("Role", "AWS::IAM::Role", lambdaTrust),

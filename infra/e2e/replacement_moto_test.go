@@ -1,22 +1,16 @@
 package e2e
 
 import (
-	"os"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
 
 	"updraft/events"
-	"updraft/infra/sandbox"
 )
 
 func stackOnMoto(t *testing.T) *stack {
 	t.Helper()
-	moto := os.Getenv("UPDRAFT_TEST_MOTO")
-	if moto == "" {
-		t.Skip("needs moto: run make test")
-	}
-	return newSite(t, sandbox.Config{Account: moto}).stack("Shop")
+	return siteOnMoto(t).stack("Shop")
 }
 
 func TestReplacementTakesOverWhatTheOldRecordClaims(t *testing.T) {

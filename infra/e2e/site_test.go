@@ -50,6 +50,14 @@ func newSite(t *testing.T, cfg sandbox.Config) *site {
 
 func uniqueWord() string { return fmt.Sprintf("t%x-%d", time.Now().UnixMilli()%(1<<28), sites.Add(1)) }
 
+// siteOnMoto is for what the embedded account cannot do.
+func siteOnMoto(t *testing.T) *site {
+	t.Helper()
+	moto := os.Getenv("UPDRAFT_TEST_MOTO")
+	require.NotEmpty(t, moto, "this needs moto: run it with `make test`, which fetches and starts that")
+	return newSite(t, sandbox.Config{Account: moto})
+}
+
 // stack is one stack of a site.
 type stack struct {
 	*site

@@ -14,6 +14,7 @@ import (
 
 	"updraft/infra/sandbox/internal/embedded"
 	"updraft/infra/sandbox/internal/wire"
+	"updraft/infra/sandbox/moto"
 )
 
 // What `cdk bootstrap` makes with its default qualifier.
@@ -64,6 +65,11 @@ func (s *Sandbox) connect(ctx context.Context) (id string, err error) {
 	s.account = func(c *Call) *Response {
 		if c.IsCBOR() {
 			return c.InJSON(forward)
+		}
+		if !s.cfg.Bare {
+			if r, completed := moto.Complete(c, forward); completed {
+				return r
+			}
 		}
 		return forward(c)
 	}

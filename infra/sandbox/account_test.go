@@ -15,6 +15,7 @@ import (
 	awslambda "github.com/aws/aws-sdk-go-v2/service/lambda"
 	lambdatypes "github.com/aws/aws-sdk-go-v2/service/lambda/types"
 	"github.com/aws/aws-sdk-go-v2/service/s3"
+	s3types "github.com/aws/aws-sdk-go-v2/service/s3/types"
 	"github.com/aws/aws-sdk-go-v2/service/sqs"
 	sqstypes "github.com/aws/aws-sdk-go-v2/service/sqs/types"
 	"github.com/aws/aws-sdk-go-v2/service/ssm"
@@ -137,4 +138,12 @@ func TestAFunctionReadsBackAsUpdated(t *testing.T) {
 	assert.Equal(t, lambdatypes.TracingModeActive, function.Configuration.TracingConfig.Mode)
 	assert.EqualValues(t, 2, *function.Concurrency.ReservedConcurrentExecutions)
 	assert.Equal(t, arn("lambda", b.AccountID(), "function:"+*name), *function.Configuration.FunctionArn)
+}
+
+func TestANewBucketKeepsItsTags(t *testing.T) {
+	onBothAccounts(t, func(t *testing.T, b bench) {
+		buckets, name, tags := s3.NewFromConfig(b.AWSConfig()), new(unique("tagged")), []s3types.Tag{{Key: new("a"), Value: new("1")}}
+		must(buckets.CreateBucket(t.Context(), &s3.CreateBucketInput{Bucket: name, CreateBucketConfiguration: &s3types.CreateBucketConfiguration{Tags: tags}}))
+		assert.Equal(t, tags, must(buckets.GetBucketTagging(t.Context(), &s3.GetBucketTaggingInput{Bucket: name})).TagSet)
+	})
 }

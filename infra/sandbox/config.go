@@ -27,6 +27,8 @@ type Config struct {
 	Port int
 	// Account is the URL of an emulator, such as moto, that serves the account in place of the embedded kumo.
 	Account string
+	// Bare sends that emulator even the requests that package moto would complete as they are.
+	Bare bool
 	// Latency is added to calls, events and transitions.
 	Latency Latency
 	// Log receives the sandbox's own remarks, such as an answer given in place of a custom resource.

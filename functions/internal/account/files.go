@@ -66,7 +66,7 @@ func (a *Account) File(ctx context.Context, address string) ([]byte, error) {
 		}
 		object, err := a.own.Uploads.GetVersion(ctx, key, version, MaxFileBytes)
 		if err != nil {
-			return nil, failure("read "+address, err)
+			return nil, failure("S3", err)
 		}
 		if object == nil {
 			return nil, fmt.Errorf("%s does not exist. Upload it first", address)
@@ -83,7 +83,7 @@ func (a *Account) File(ctx context.Context, address string) ([]byte, error) {
 		}
 	}).GetObject(ctx, in)
 	if err != nil {
-		return nil, failure("read "+address, err)
+		return nil, failure("S3", err)
 	}
 	defer func() { _ = out.Body.Close() }()
 	// One byte over the limit is enough for the reader to refuse it.
