@@ -166,7 +166,7 @@ func TestUpdraftDeploysItself(t *testing.T) {
 	t.Run("moto", func(t *testing.T) {
 		moto := os.Getenv("UPDRAFT_TEST_MOTO")
 		if moto == "" {
-			t.Skip("needs moto: run make test")
+			t.Fatal("this needs moto: run it with `make test`, which fetches and starts that")
 		}
 		deployInstallation(t, newSite(t, moto), func(s *site) {
 			// moto takes these two settings and never returns them.

@@ -43,7 +43,7 @@ func folderOf(t *testing.T, templates map[string]string) string {
 
 func TestTemplatesAreSortedTriedAndCounted(t *testing.T) {
 	if os.Getenv("UPDRAFT_TEST_MOTO") == "" {
-		t.Skip("needs moto: run make test")
+		t.Fatal("this needs moto: run it with `make test`, which fetches and starts that")
 	}
 	folder := folderOf(t, map[string]string{
 		"sound.yaml":   soundTemplate,
