@@ -1,7 +1,10 @@
 package main
 
 import (
+	"bufio"
+	"errors"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -41,10 +44,22 @@ func folderOf(t *testing.T, templates map[string]string) string {
 	return folder
 }
 
+// useOwnMoto keeps the test from the shared server, since the command changes how moto serves Lambda.
+func useOwnMoto(t *testing.T) {
+	server := exec.Command("../../.ci/with-moto", "sh", "-c", `echo "$UPDRAFT_TEST_MOTO"; cat`)
+	input, err := server.StdinPipe()
+	require.NoError(t, err)
+	output, err := server.StdoutPipe()
+	require.NoError(t, err)
+	require.NoError(t, server.Start())
+	t.Cleanup(func() { assert.NoError(t, errors.Join(input.Close(), server.Wait())) })
+	url, err := bufio.NewReader(output).ReadString('\n')
+	require.NoError(t, err, "this needs moto: run it with `make test`, which fetches that")
+	t.Setenv("UPDRAFT_TEST_MOTO", strings.TrimSpace(url))
+}
+
 func TestTemplatesAreSortedTriedAndCounted(t *testing.T) {
-	if os.Getenv("UPDRAFT_TEST_MOTO") == "" {
-		t.Fatal("this needs moto: run it with `make test`, which fetches and starts that")
-	}
+	useOwnMoto(t)
 	folder := folderOf(t, map[string]string{
 		"sound.yaml":   soundTemplate,
 		"lossy.yaml":   "Resources: {Jobs: {Type: 'AWS::SQS::Queue', Properties: {RedriveAllowPolicy: {redrivePermission: denyAll}}}}",

@@ -1,8 +1,11 @@
 package conformance
 
 import (
+	"bytes"
 	"context"
+	"io"
 	"net"
+	"net/http"
 	"net/url"
 	"os"
 	"os/exec"
@@ -12,6 +15,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/aws/arn"
 	"github.com/aws/aws-sdk-go-v2/aws/retry"
+	awshttp "github.com/aws/aws-sdk-go-v2/aws/transport/http"
 	"github.com/aws/aws-sdk-go-v2/config"
 	"github.com/aws/aws-sdk-go-v2/credentials"
 	"github.com/aws/aws-sdk-go-v2/service/sts"
@@ -61,12 +65,28 @@ func connect(t *testing.T, emulator func() string) Account {
 	require.True(t, net.ParseIP(address.Hostname()).IsLoopback(), "the emulator must be on a loopback address, not at %s", endpoint)
 	return identify(t, aws.Config{
 		Region: "us-east-1", BaseEndpoint: &endpoint, Credentials: credentials.NewStaticCredentialsProvider("test", "test", ""),
+		HTTPClient: wholeBodies{awshttp.NewBuildableClient()},
 		Retryer: func() aws.Retryer {
 			return retry.NewStandard(func(options *retry.StandardOptions) {
 				options.Backoff = retry.BackoffDelayerFunc(func(int, error) (time.Duration, error) { return 0, nil })
 			})
 		},
 	})
+}
+
+// wholeBodies sends a copy of each request's body. The SDK closes its own as soon as the answer begins, and if the
+// transport has yet to see the body's end, as on a busy machine with a local server, it drops the connection.
+type wholeBodies struct{ aws.HTTPClient }
+
+func (c wholeBodies) Do(r *http.Request) (*http.Response, error) {
+	if r.Body != nil && r.ContentLength > 0 {
+		body, err := io.ReadAll(r.Body)
+		if err != nil {
+			return nil, err
+		}
+		r.Body = io.NopCloser(bytes.NewReader(body))
+	}
+	return c.HTTPClient.Do(r)
 }
 
 func identify(t *testing.T, cfg aws.Config) Account {
