@@ -115,23 +115,23 @@ func ParseOptions(a Action, given map[string][]string) (Options, []Problem) {
 			if hint == "" {
 				hint = fmt.Sprintf(" Remove it; %s takes %s.", a, strings.Join(OptionNames(a), ", "))
 			}
-			refuse("UNKNOWN_OPTION", "There is no option %q.%s", name, hint)
+			refuse(CodeUnknownOption, "There is no option %q.%s", name, hint)
 		case name == "dry-run" && a == Deploy:
-			refuse("OPTION_NOT_FOR_ACTION", "The option dry-run means nothing for deploy. To see the plan, run diff, or upload under diff/.")
+			refuse(CodeOptionNotForAction, "The option dry-run means nothing for deploy. To see the plan, run diff, or upload under diff/.")
 		case !slices.Contains(table[at].actions, a):
-			refuse("OPTION_NOT_FOR_ACTION", "The option %s means nothing for %s. Remove it; it is for %s.",
+			refuse(CodeOptionNotForAction, "The option %s means nothing for %s. Remove it; it is for %s.",
 				name, a, joinActions(table[at].actions))
 		default:
 			if err := table[at].set(byName[name]); err != nil {
-				refuse("INVALID_OPTION", "The option %s has a bad value: %v.", name, err)
+				refuse(CodeInvalidOption, "The option %s has a bad value: %v.", name, err)
 			}
 		}
 	}
 	if options.NoWait && options.FullWait {
-		refuse("CONFLICTING_OPTIONS", "The options no-wait and full-wait contradict each other. Give one of them.")
+		refuse(CodeConflictingOptions, "The options no-wait and full-wait contradict each other. Give one of them.")
 	}
 	if options.All && len(options.Stacks) > 0 {
-		refuse("CONFLICTING_OPTIONS", "The options all and stack contradict each other. Give one of them.")
+		refuse(CodeConflictingOptions, "The options all and stack contradict each other. Give one of them.")
 	}
 	return options, problems
 }

@@ -20,7 +20,7 @@ const (
 )
 
 // DryRunNote is the code of the note in the report of a dry run.
-const DryRunNote = "DRY_RUN"
+const DryRunNote = CodeDryRun
 
 // Printable returns text as one line that a terminal shows and does not obey: control characters, line
 // breaks and marks that reorder text become escapes.
@@ -117,7 +117,7 @@ func (r *Report) Summary() string {
 
 func (r *Report) headline() string {
 	text := fmt.Sprintf("%s: %s %s", r.Stack, r.Action, r.Status)
-	if slices.ContainsFunc(r.Notes, func(note Problem) bool { return note.Code == DryRunNote }) {
+	if slices.ContainsFunc(r.Notes, func(note Problem) bool { return note.Code == CodeDryRun }) {
 		text = fmt.Sprintf("%s: dry run of %s %s", r.Stack, r.Action, r.Status)
 	}
 	if took := r.FinishedAt.Sub(r.StartedAt).Round(100 * time.Millisecond); took > 0 && !r.StartedAt.IsZero() {

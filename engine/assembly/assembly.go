@@ -28,8 +28,6 @@ const (
 	maxReadBytes     = 256 << 20
 )
 
-const codeInvalid = "INVALID_ASSEMBLY"
-
 // Assembly is an app with its stages flattened.
 type Assembly struct {
 	Files fs.FS
@@ -103,7 +101,7 @@ func Read(files fs.FS) (*Assembly, []events.Problem) {
 }
 
 func invalid(err error) []events.Problem {
-	return []events.Problem{problem(codeInvalid, "", "the cloud assembly cannot be used: %v. Run cdk synth again, and give its whole output folder", err)}
+	return []events.Problem{problem(events.CodeInvalidAssembly, "", "the cloud assembly cannot be used: %v. Run cdk synth again, and give its whole output folder", err)}
 }
 
 func problem(code, stack, format string, args ...any) events.Problem {
@@ -139,7 +137,7 @@ func (a *Assembly) readStage(folder string, depth int) error {
 			}
 		case "cdk:asset-manifest", "cdk:tree", "cdk:feature-flag-report", "none":
 		default:
-			a.Warnings = append(a.Warnings, problem("UNKNOWN_ARTIFACT", "", "the artifact %s has the type %q, which this release does not know, and is left out", id, item.Type))
+			a.Warnings = append(a.Warnings, problem(events.CodeUnknownArtifact, "", "the artifact %s has the type %q, which this release does not know, and is left out", id, item.Type))
 		}
 		if err != nil {
 			return err

@@ -32,7 +32,7 @@ func (a *Assembly) Choose(action events.Action, options events.Options) ([]*Stac
 			}
 		}
 		if len(wanted) == before {
-			return nil, []events.Problem{problem("STACK_NOT_IN_ASSEMBLY", "", "the app has no stack or stage %q. Its stacks are %s", pattern, strings.Join(Paths(a.Stacks), ", "))}
+			return nil, []events.Problem{problem(events.CodeStackNotInAssembly, "", "the app has no stack or stage %q. Its stacks are %s", pattern, strings.Join(Paths(a.Stacks), ", "))}
 		}
 	}
 	ordered, err := inOrder(wanted)
@@ -110,11 +110,11 @@ func checkPlace(stacks []*Stack, place Place) []events.Problem {
 	for _, s := range stacks {
 		switch {
 		case s.Account != "" && s.Account != place.Account:
-			problems = append(problems, problem("WRONG_ACCOUNT", s.Name, "%s is for the account %s, and this is %s. %s", s.Path, s.Account, place.Account, remedy))
+			problems = append(problems, problem(events.CodeWrongAccount, s.Name, "%s is for the account %s, and this is %s. %s", s.Path, s.Account, place.Account, remedy))
 		case s.Region != "" && s.Region != place.Region:
-			problems = append(problems, problem("WRONG_REGION", s.Name, "%s is for the region %s, and this is %s. %s", s.Path, s.Region, place.Region, remedy))
+			problems = append(problems, problem(events.CodeWrongRegion, s.Name, "%s is for the region %s, and this is %s. %s", s.Path, s.Region, place.Region, remedy))
 		case byName[s.Name] != nil:
-			problems = append(problems, problem("STACK_NAME_TWICE", s.Name, "%s and %s are both the stack %s. Choose one of them, or rename one", byName[s.Name].Path, s.Path, s.Name))
+			problems = append(problems, problem(events.CodeStackNameTwice, s.Name, "%s and %s are both the stack %s. Choose one of them, or rename one", byName[s.Name].Path, s.Path, s.Name))
 		default:
 			byName[s.Name] = s
 		}

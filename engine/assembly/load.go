@@ -38,7 +38,7 @@ func (a *Assembly) Load(action events.Action, stacks []*Stack, place Place) []ev
 	}
 	if len(a.missing) > 0 {
 		slices.Sort(a.missing)
-		return []events.Problem{problem("MISSING_CONTEXT", "", "the app was synthesized with dummy values in place of lookups. "+
+		return []events.Problem{problem(events.CodeMissingContext, "", "the app was synthesized with dummy values in place of lookups. "+
 			"Run cdk synth with credentials for the account, and commit cdk.context.json. Missing context keys: '%s'", strings.Join(slices.Compact(a.missing), ", "))}
 	}
 	var problems []events.Problem
@@ -77,10 +77,10 @@ func (a *Assembly) loadTemplate(s *Stack) ([]events.Problem, error) {
 	}
 	s.parameterNames, s.logicalIDs = keysOf(root.Get("Parameters")), keysOf(root.Get("Resources"))
 	if len(p.NotificationArns) > 0 {
-		s.warn("SETTING_IGNORED", "no stack events are sent to notificationArns. Follow the run's events on EventBridge")
+		s.warn(events.CodeSettingIgnored, "no stack events are sent to notificationArns. Follow the run's events on EventBridge")
 	}
 	if role := p.CloudFormationExecutionRoleArn; role != "" && !strings.Contains(role, "-cfn-exec-role-") {
-		s.warn("SETTING_IGNORED", "the execution role %s is not used. Resources are made by the installation's provisioning role", role)
+		s.warn(events.CodeSettingIgnored, "the execution role %s is not used. Resources are made by the installation's provisioning role", role)
 	}
 	return problems, nil
 }
@@ -124,11 +124,11 @@ func (a *Assembly) annotations(s *Stack) ([]events.Problem, error) {
 				_ = json.Unmarshal(entry.Data, &text) // what is not a string is shown as its JSON
 				switch entry.Type {
 				case "aws:cdk:error":
-					problems = append(problems, problem("CDK_ERROR", s.Name, "[Error at %s] %s", construct, text))
+					problems = append(problems, problem(events.CodeCDKError, s.Name, "[Error at %s] %s", construct, text))
 				case "aws:cdk:warning":
-					s.warn("CDK_WARNING", "[Warning at %s] %s", construct, text)
+					s.warn(events.CodeCDKWarning, "[Warning at %s] %s", construct, text)
 				case "aws:cdk:asset":
-					problems = append(problems, problem("LEGACY_ASSET", s.Name,
+					problems = append(problems, problem(events.CodeLegacyAsset, s.Name,
 						"%s has an asset of the legacy synthesizer, which passes its place in parameters. Use the default synthesizer", construct))
 				}
 			}
@@ -169,14 +169,14 @@ func (a *Assembly) violations(chosen []*Stack) ([]events.Problem, error) {
 			}
 			text := fmt.Sprintf("%s (%s, %s)", v.Description, plugin.PluginName, v.RuleName)
 			if len(v.ViolatingConstructs) == 0 {
-				problems = append(problems, problem("CDK_ERROR", "", "%s", text))
+				problems = append(problems, problem(events.CodeCDKError, "", "%s", text))
 			}
 			for _, construct := range v.ViolatingConstructs {
 				switch s := a.holder(construct.ConstructPath); {
 				case s == nil:
-					problems = append(problems, problem("CDK_ERROR", "", "[Error at %s] %s", construct.ConstructPath, text))
+					problems = append(problems, problem(events.CodeCDKError, "", "[Error at %s] %s", construct.ConstructPath, text))
 				case slices.Contains(chosen, s):
-					problems = append(problems, problem("CDK_ERROR", s.Name, "[Error at %s] %s", construct.ConstructPath, text))
+					problems = append(problems, problem(events.CodeCDKError, s.Name, "[Error at %s] %s", construct.ConstructPath, text))
 				}
 			}
 		}
@@ -208,7 +208,7 @@ func (a *Assembly) Inputs() (Inputs, []events.Problem) {
 	decoder.DisallowUnknownFields()
 	if decoder.Decode(&inputs) != nil {
 		// The decoder's error could quote a secret.
-		return inputs, []events.Problem{problem(codeInvalid, "", "%s must be a JSON object with only parameters and tags, each a map of names to strings", InputsFile)}
+		return inputs, []events.Problem{problem(events.CodeInvalidAssembly, "", "%s must be a JSON object with only parameters and tags, each a map of names to strings", InputsFile)}
 	}
 	return inputs, nil
 }
@@ -231,7 +231,7 @@ func (in Inputs) Apply(stacks []*Stack) []events.Problem {
 			}
 		}
 		if !used {
-			problems = append(problems, problem("UNKNOWN_PARAMETER", "", "a value is given for the parameter %s, which no chosen stack declares. Remove or rename it", key))
+			problems = append(problems, problem(events.CodeUnknownParameter, "", "a value is given for the parameter %s, which no chosen stack declares. Remove or rename it", key))
 		}
 	}
 	for _, s := range stacks {

@@ -37,14 +37,14 @@ func Unzip(body []byte) (fs.FS, []events.Problem) {
 	// The reader would hold the whole directory in memory before its entries could be counted. This also
 	// counts the entries of zips inside, so it allows more.
 	if bytes.Count(body, []byte("PK\x01\x02")) > 4*maxEntries {
-		return refuse("UPLOAD_TOO_LARGE", "the zip has more than %d entries. %s", maxEntries, slimmer)
+		return refuse(events.CodeUploadTooLarge, "the zip has more than %d entries. %s", maxEntries, slimmer)
 	}
 	archive, err := zip.NewReader(bytes.NewReader(body), int64(len(body)))
 	if err != nil && !errors.Is(err, zip.ErrInsecurePath) {
-		return refuse("INVALID_ZIP", "the zip cannot be read: %v. Make it again", err)
+		return refuse(events.CodeInvalidZip, "the zip cannot be read: %v. Make it again", err)
 	}
 	if len(archive.File) > maxEntries {
-		return refuse("UPLOAD_TOO_LARGE", "the zip has more than %d entries. %s", maxEntries, slimmer)
+		return refuse(events.CodeUploadTooLarge, "the zip has more than %d entries. %s", maxEntries, slimmer)
 	}
 	var unpacked uint64
 	var roots []string
@@ -54,13 +54,13 @@ func Unzip(body []byte) (fs.FS, []events.Problem) {
 		switch unpacked += min(f.UncompressedSize64, maxUnpackedBytes+1); {
 		case name == "":
 		case len(name) > maxNameBytes || strings.Count(name, "/") > maxFolderDepth:
-			return refuse("INVALID_ZIP", "the zip's entry %.100q… has more than %d bytes or %d folders in its name. Shorten it", f.Name, maxNameBytes, maxFolderDepth)
+			return refuse(events.CodeInvalidZip, "the zip's entry %.100q… has more than %d bytes or %d folders in its name. Shorten it", f.Name, maxNameBytes, maxFolderDepth)
 		case !fs.ValidPath(name):
-			return refuse("INVALID_ZIP", "the zip's entry %q is not a path inside its folder. Zip cdk.out from the folder that holds it", f.Name)
+			return refuse(events.CodeInvalidZip, "the zip's entry %q is not a path inside its folder. Zip cdk.out from the folder that holds it", f.Name)
 		case seen[name]:
-			return refuse("INVALID_ZIP", "the zip has %q twice. Delete it and make it again", name)
+			return refuse(events.CodeInvalidZip, "the zip has %q twice. Delete it and make it again", name)
 		case unpacked > maxUnpackedBytes:
-			return refuse("UPLOAD_TOO_LARGE", "the zip unpacks to more than %d GiB. %s", maxUnpackedBytes>>30, slimmer)
+			return refuse(events.CodeUploadTooLarge, "the zip unpacks to more than %d GiB. %s", maxUnpackedBytes>>30, slimmer)
 		case path.Base(name) == ManifestFile && strings.Count(name, "/") == 1:
 			roots = append(roots, path.Dir(name))
 		}
@@ -70,7 +70,7 @@ func Unzip(body []byte) (fs.FS, []events.Problem) {
 	case seen[ManifestFile]:
 		return archive, nil
 	case len(roots) != 1:
-		return refuse("NOT_AN_ASSEMBLY", "the zip is not a cloud assembly: it has no %s at its top, nor in exactly one folder there. Zip the folder that cdk synth writes", ManifestFile)
+		return refuse(events.CodeNotAnAssembly, "the zip is not a cloud assembly: it has no %s at its top, nor in exactly one folder there. Zip the folder that cdk synth writes", ManifestFile)
 	}
 	files, _ := fs.Sub(archive, roots[0]) // the path is valid
 	return files, nil

@@ -26,9 +26,9 @@ var ErrNotBootstrapped = errors.New("this account is not bootstrapped for CDK")
 // Problem is the refusal for an error about an asset.
 func Problem(err error) events.Problem {
 	if errors.Is(err, ErrNotBootstrapped) {
-		return events.Problem{Code: "NOT_BOOTSTRAPPED", Message: err.Error()}
+		return events.Problem{Code: events.CodeNotBootstrapped, Message: err.Error()}
 	}
-	return events.Problem{Code: "ASSET_NOT_PUBLISHED", Message: err.Error()}
+	return events.Problem{Code: events.CodeAssetNotPublished, Message: err.Error()}
 }
 
 // Store reaches the assets of one account. Every call to a bucket checks that the account owns it, since the

@@ -16,6 +16,7 @@ import (
 
 	"updraft/engine/route"
 	"updraft/engine/template"
+	"updraft/events"
 )
 
 // Masked is what CloudFormation gives for the value of a NoEcho parameter.
@@ -122,11 +123,11 @@ func (r Reader) read(ctx context.Context, name, address string) (*Stack, error) 
 	case err != nil:
 		return nil, fmt.Errorf("describe the CloudFormation stack %s: %w", name, err)
 	case live == nil:
-		return nil, unfit("FROM_STACK_NOT_FOUND", "CloudFormation has no stack %s in this account and region. Check the name, which is case-sensitive", name)
+		return nil, unfit(events.CodeFromStackNotFound, "CloudFormation has no stack %s in this account and region. Check the name, which is case-sensitive", name)
 	case address == "" && live.RootId != nil:
-		return nil, unfit("FROM_STACK_NESTED", "%s is a nested stack, and moves with its root. Import %s", name, *live.RootId)
+		return nil, unfit(events.CodeFromStackNested, "%s is a nested stack, and moves with its root. Import %s", name, *live.RootId)
 	case !slices.Contains(settled, live.StackStatus):
-		return nil, unfit("FROM_STACK_UNSETTLED",
+		return nil, unfit(events.CodeFromStackUnsettled,
 			"the CloudFormation stack %s is %s, so its template may not be what is deployed. Let it finish, or mend it there, and try again", name, live.StackStatus)
 	}
 	s := &Stack{

@@ -36,7 +36,7 @@ func (r *Run) Conclude() (state.Contents, *events.Report) {
 		c.succeedIf(true)
 	}
 	if c.report.Status == events.Failed && len(c.report.Errors) == 0 {
-		c.report.Errors = append(c.report.Errors, events.Problem{Code: "INTERRUPTED",
+		c.report.Errors = append(c.report.Errors, events.Problem{Code: events.CodeInterrupted,
 			Message: "the run was stopped before it finished. All that it made is in state: upload again to go on"})
 	}
 	c.report.Outputs = OutputTexts(c.contents.Outputs)
@@ -109,7 +109,7 @@ func (c *conclusion) partial() {
 	if h.Action == events.Deploy && c.Last().Phase.Kind == plan.Applying {
 		c.contents.Parameters, c.contents.Defaulted, c.contents.Tags = h.Goal.Parameters, h.Goal.Defaulted, h.Goal.Tags
 	}
-	c.note("PARTIAL_DEPLOY", "the stack is partly deployed. Upload a template to go forward, or run rollback to go back")
+	c.note(events.CodePartialDeploy, "the stack is partly deployed. Upload a template to go forward, or run rollback to go back")
 }
 
 func (c *conclusion) rolledBack() {
@@ -126,10 +126,10 @@ func (c *conclusion) rolledBack() {
 		c.report.Status = events.Succeeded
 	case c.Logs[1].Phase.Cancelled:
 		c.report.Status = events.Cancelled
-		c.report.Errors = slices.Insert(c.report.Errors, 0, events.Problem{Code: "CANCELLED", Message: "the run was cancelled, and what it had done was rolled back"})
+		c.report.Errors = slices.Insert(c.report.Errors, 0, events.Problem{Code: events.CodeCancelled, Message: "the run was cancelled, and what it had done was rolled back"})
 	default:
 		if c.report.Status = events.RolledBack; len(c.report.Errors) == 0 {
-			c.report.Errors = []events.Problem{{Code: "INTERRUPTED", Message: "a step failed, and its handler died before it could say why. Upload again"}}
+			c.report.Errors = []events.Problem{{Code: events.CodeInterrupted, Message: "a step failed, and its handler died before it could say why. Upload again"}}
 		}
 	}
 }
@@ -180,7 +180,7 @@ func (c *conclusion) inspected() {
 		if !slices.ContainsFunc(c.report.Resources, events.Resource.Drifted) {
 			return
 		}
-		c.note("ACCEPTED", "state now holds the account's values. The next deploy restores the template's, and makes deleted resources again, unless the template is edited to match")
+		c.note(events.CodeAccepted, "state now holds the account's values. The next deploy restores the template's, and makes deleted resources again, unless the template is edited to match")
 	default:
 		c.succeedIf(c.ran(reads))
 	}

@@ -62,7 +62,7 @@ func (r *Run) Next(cancelled bool, objections []events.Problem) *plan.Phase {
 		}
 	case plan.Importing:
 		_, causes := r.reach(last)
-		objections = slices.Concat(objections, slices.DeleteFunc(causes, func(cause events.Problem) bool { return cause.Code != "EXPORT_IN_USE" }))
+		objections = slices.Concat(objections, slices.DeleteFunc(causes, func(cause events.Problem) bool { return cause.Code != events.CodeExportInUse }))
 		if len(objections) > 0 {
 			return &plan.Phase{Kind: plan.RollingBack, Base: h.Before, Causes: objections}
 		}
@@ -90,7 +90,7 @@ func (r *Run) reach(log *Log) (state.Contents, []events.Problem) {
 	var causes []events.Problem
 	outputs, err := plan.Outputs(h.Goal.Outputs, h.Goal.Outputs, plan.Records{ByAddress: contents.Resources})
 	if err != nil {
-		causes = append(causes, events.Problem{Code: "OUTPUT_FAILED", Message: err.Error()})
+		causes = append(causes, events.Problem{Code: events.CodeOutputFailed, Message: err.Error()})
 	}
 	reached := h.Goal
 	reached.Generation, reached.Resources, reached.Retiring, reached.Retained = contents.Generation, contents.Resources, contents.Retiring, contents.Retained
@@ -106,7 +106,7 @@ func (r *Run) reach(log *Log) (state.Contents, []events.Problem) {
 
 // ExportInUse is the refusal to change or remove an export.
 func ExportInUse(name string, importers []string) events.Problem {
-	return events.Problem{Code: "EXPORT_IN_USE", Message: fmt.Sprintf(
+	return events.Problem{Code: events.CodeExportInUse, Message: fmt.Sprintf(
 		"the export %s cannot change or go while it is imported by %s. Deploy that without the import first", name, strings.Join(importers, ", "))}
 }
 
@@ -147,7 +147,7 @@ func (r *Run) unrevertable() []events.Problem {
 	for _, address := range contents.Addresses() {
 		record, accepted := contents.Resources[address], r.Header.Before.Resources[address].Missing
 		if record.Missing && !accepted && plan.Stateful(record.Type) && !slices.Contains(r.Header.Options.RecreateEmpty, address) {
-			problems = append(problems, events.Problem{Code: "STATEFUL_REVERT", LogicalID: address, Message: fmt.Sprintf(
+			problems = append(problems, events.Problem{Code: events.CodeStatefulRevert, LogicalID: address, Message: fmt.Sprintf(
 				"%s was deleted, and would come back empty. If that is meant, add --recreate-empty %s", record.PhysicalID, address)})
 		}
 	}

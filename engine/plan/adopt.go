@@ -29,7 +29,7 @@ func Adopt(req Request) *Plan {
 	p.adoptTemplate()
 	base := req.Contents.Clone()
 	if base.Undo != nil {
-		p.refuse("DEPLOY_INCOMPLETE", "", "the last deploy of %s did not complete. Run rollback first, then import", p.Stack)
+		p.refuse(events.CodeDeployIncomplete, "", "the last deploy of %s did not complete. Run rollback first, then import", p.Stack)
 	}
 	var order []string
 	var steps []Step
@@ -43,13 +43,13 @@ func Adopt(req Request) *Plan {
 			continue
 		}
 		if id != "" && id != record.ID() && id != record.Ref {
-			p.refuse("ALREADY_IN_STACK", address, "the stack already has it, as %s. Forget that record first, or import under another logical id", record.PhysicalID)
+			p.refuse(events.CodeAlreadyInStack, address, "the stack already has it, as %s. Forget that record first, or import under another logical id", record.PhysicalID)
 		}
 		p.header.Rows = append(p.header.Rows, rowOf(address, record, events.ActionNone))
 	}
 	p.checkIDs("resources", slices.Sorted(maps.Keys(req.ImportIDs)), order)
 	if absent := slices.DeleteFunc(base.Addresses(), func(address string) bool { return slices.Contains(order, address) }); len(absent) > 0 {
-		p.refuse("IMPORT_WOULD_REMOVE", "", "the template lacks %s, which the stack has, and an import removes nothing. Use the stack's whole template", strings.Join(absent, ", "))
+		p.refuse(events.CodeImportWouldRemove, "", "the template lacks %s, which the stack has, and an import removes nothing. Use the stack's whole template", strings.Join(absent, ", "))
 	}
 	p.checkOrigin()
 	p.carryOutputs(base)
@@ -66,7 +66,7 @@ func (p *planner) importStep(resource *template.Resource, id string) Step {
 	verdict := Judge(&p.Context, &step, nil, unresolved(resource), "")
 	p.add(Findings{Errors: verdict.Errors, Warnings: verdict.Warnings})
 	if step.ImportID == "" && route.Custom(resource.Type) {
-		p.refuse("IMPORT_ID_REQUIRED", resource.Address, "a custom resource cannot be looked up. Give its physical id under resources")
+		p.refuse(events.CodeImportIDRequired, resource.Address, "a custom resource cannot be looked up. Give its physical id under resources")
 	}
 	// The id is not shown before its step has looked for secrets in it.
 	p.header.Rows = append(p.header.Rows, events.Resource{
@@ -83,7 +83,7 @@ func (p *planner) checkOrigin() {
 	}
 	for _, address := range slices.Sorted(maps.Keys(p.Origin.Resources)) {
 		if old := p.Origin.Resources[address]; types[address] != old.Type && !route.Inert(old.Type) {
-			p.refuse("FROM_STACK_MISMATCH", address, "the CloudFormation stack %s has this %s, and the template, with these parameters, does not. "+
+			p.refuse(events.CodeFromStackMismatch, address, "the CloudFormation stack %s has this %s, and the template, with these parameters, does not. "+
 				"Import what is deployed there, and make changes afterwards", p.Origin.Name, old.Type)
 		}
 	}

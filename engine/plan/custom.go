@@ -4,6 +4,7 @@ import (
 	"strings"
 
 	"updraft/engine/value"
+	"updraft/events"
 	"updraft/providers"
 )
 
@@ -12,10 +13,10 @@ import (
 func (j *judge) checkService(region string) {
 	declared := j.step.Resource.Properties
 	if _, _, err := providers.ServiceToken(declared["ServiceToken"], region); err != nil && isLiteral(declared["ServiceToken"]) {
-		j.Errors = append(j.Errors, problem("INVALID_PROPERTY", "", "%v", err))
+		j.Errors = append(j.Errors, problem(events.CodeInvalidProperty, "", "%v", err))
 	}
 	if _, err := providers.ServiceTimeout(declared["ServiceTimeout"]); err != nil && isLiteral(declared["ServiceTimeout"]) {
-		j.Errors = append(j.Errors, problem("INVALID_PROPERTY", "", "%v", err))
+		j.Errors = append(j.Errors, problem(events.CodeInvalidProperty, "", "%v", err))
 	}
 }
 

@@ -48,7 +48,7 @@ func Deploy(req Request) *Plan {
 	p.checkRouteEntries(f.routes)
 	p.checkLeaving(base)
 	if outputs, err := Outputs(p.header.Goal.Outputs, base.Outputs, f); err != nil {
-		p.refuse("OUTPUT_FAILED", "", "%v", err)
+		p.refuse(events.CodeOutputFailed, "", "%v", err)
 	} else {
 		p.header.Goal.Outputs = outputs
 	}
@@ -85,7 +85,7 @@ func (p *planner) outputSource(output template.Output) any {
 		err = errors.New("its ssm reference takes its name from a resource, and outputs read SSM before anything is deployed. Use Fn::GetAtt on the parameter's Value")
 	}
 	if err != nil {
-		refusal := problem("UNRESOLVED_VALUE", "", "the output %s: %v", output.Name, err)
+		refusal := problem(events.CodeUnresolvedValue, "", "the output %s: %v", output.Name, err)
 		refusal.Line = output.Line
 		p.Errors = append(p.Errors, refusal)
 		return output.Value
@@ -107,7 +107,7 @@ func (p *planner) foresee(step *Step, f *forecast, base *state.Contents) bool {
 		properties, err, f.guessed = unresolved(resource), nil, true
 	}
 	if err != nil {
-		failure := Findings{Errors: []events.Problem{problem("UNRESOLVED_VALUE", "", "%v", err)}}
+		failure := Findings{Errors: []events.Problem{problem(events.CodeUnresolvedValue, "", "%v", err)}}
 		failure.place(resource)
 		p.add(failure)
 		properties = unresolved(resource)
@@ -178,7 +178,7 @@ func certain(v Verdict) bool {
 // report takes a verdict's findings. Where a replacement may yet prove needless, the handler checks its guards.
 func (p *planner) report(v Verdict, doubtful bool) {
 	if doubtful && v.Action == events.ActionReplace {
-		isNameGuard := func(e events.Problem) bool { return e.Code == "REPLACEMENT_KEEPS_NAME" }
+		isNameGuard := func(e events.Problem) bool { return e.Code == events.CodeReplacementKeepsName }
 		guards := append(slices.DeleteFunc(slices.Clone(v.Errors), func(e events.Problem) bool { return !isNameGuard(e) }), v.Unconsented...)
 		for _, guard := range guards {
 			guard.Message = "if the values that it reads change, the deploy will stop here: " + guard.Message

@@ -15,7 +15,7 @@ import (
 func (p *planner) checkIDs(option string, ids, known []string) {
 	for _, id := range ids {
 		if !slices.Contains(known, id) {
-			p.refuse("UNKNOWN_LOGICAL_ID", id, "%s names %s, which is not a resource of this stack.%s", option, id, route.Meant(id, known))
+			p.refuse(events.CodeUnknownLogicalID, id, "%s names %s, which is not a resource of this stack.%s", option, id, route.Meant(id, known))
 		}
 	}
 }
@@ -28,7 +28,7 @@ func (p *planner) checkOptions(declared map[string]*template.Resource) {
 	p.checkIDs("recreate-via-sdk-provider", o.RecreateViaSDKProvider, ids)
 	for _, id := range o.AllowDelete {
 		if !slices.ContainsFunc(p.header.Leaving, func(address string) bool { return within(address, id) }) {
-			p.Warnings = append(p.Warnings, problem("OPTION_NO_EFFECT", id, "allow-delete names %s, which this deploy does not remove.%s", id, route.Meant(id, p.header.Leaving)))
+			p.Warnings = append(p.Warnings, problem(events.CodeOptionNoEffect, id, "allow-delete names %s, which this deploy does not remove.%s", id, route.Meant(id, p.header.Leaving)))
 		}
 	}
 }
@@ -37,7 +37,7 @@ func (p *planner) checkOptions(declared map[string]*template.Resource) {
 func (p *planner) checkPins(ids []string) {
 	for _, id := range p.Options.PinCloudControl {
 		if strings.Contains(id, "/") {
-			p.refuse("PIN_IN_NESTED_STACK", id, "pin-cc-api names %s, but it does not reach into a nested stack. Leave it out", id)
+			p.refuse(events.CodePinInNestedStack, id, "pin-cc-api names %s, but it does not reach into a nested stack. Leave it out", id)
 		} else {
 			p.checkIDs("pin-cc-api", []string{id}, ids)
 		}
@@ -58,7 +58,7 @@ func (p *planner) checkRouteEntries(decisions []route.Decision) {
 			return d.Deferred && strings.HasPrefix(entry, d.Type+":") ||
 				slices.ContainsFunc(d.Keys, func(key route.Key) bool { return key.Named && route.Names(entry, d.Type, key.Path) })
 		}) {
-			p.Warnings = append(p.Warnings, problem("PREFER_SDK_ROUTE_NO_EFFECT", "",
+			p.Warnings = append(p.Warnings, problem(events.CodePreferSDKRouteNoEffect, "",
 				"prefer-sdk-route names %s, but no resource sets a part of it that its provider would leave out.%s", entry, route.Meant(entry, entries)))
 		}
 	}
@@ -67,7 +67,7 @@ func (p *planner) checkRouteEntries(decisions []route.Decision) {
 	}
 	for _, typeName := range p.Options.AllowUnsupportedTypes {
 		if !slices.Contains(types, typeName) {
-			p.Warnings = append(p.Warnings, problem("OPTION_NO_EFFECT", "", "allow-unsupported-types names %s, which the stack does not have.%s", typeName, route.Meant(typeName, types)))
+			p.Warnings = append(p.Warnings, problem(events.CodeOptionNoEffect, "", "allow-unsupported-types names %s, which the stack does not have.%s", typeName, route.Meant(typeName, types)))
 		}
 	}
 }
@@ -103,26 +103,26 @@ func (p *planner) checkRecreate(step *Step, properties map[string]any) {
 	own := route.Custom(resource.Type) || route.Inert(resource.Type)
 	switch preferred := slices.IndexFunc(d.Keys, func(key route.Key) bool { return key.Named }); {
 	case toCloudControl && toSDK:
-		refuse("RECREATE_CONFLICT", "recreate-via-sdk-provider names it too. Keep one of the two")
+		refuse(events.CodeRecreateConflict, "recreate-via-sdk-provider names it too. Keep one of the two")
 	case slices.Contains(o.PinCloudControl, resource.Address):
-		refuse("RECREATE_CONFLICT", "pin-cc-api names it too. Keep one of the two")
+		refuse(events.CodeRecreateConflict, "pin-cc-api names it too. Keep one of the two")
 	case resource.Type == route.StackType:
-		refuse("RECREATE_NESTED_STACK", "it is a nested stack. Name one of its resources, as %s/LogicalId", resource.Address)
+		refuse(events.CodeRecreateNestedStack, "it is a nested stack. Name one of its resources, as %s/LogicalId", resource.Address)
 	case step.Prior == nil:
-		refuse("RECREATE_NOT_DEPLOYED", "it is not deployed yet, so there is nothing to make again. Leave the option off")
+		refuse(events.CodeRecreateNotDeployed, "it is not deployed yet, so there is nothing to make again. Leave the option off")
 	case step.Prior.Route() == target:
-		refuse("RECREATE_ALREADY_ON_ROUTE", "it is on that route already. Leave the option off")
+		refuse(events.CodeRecreateAlreadyOnRoute, "it is on that route already. Leave the option off")
 	case toCloudControl && (own || d.NoCloudControl), toSDK && d.NoProvider:
-		refuse("RECREATE_ROUTE_UNAVAILABLE", "that route cannot manage %s. Leave the option off", resource.Type)
+		refuse(events.CodeRecreateRouteUnavailable, "that route cannot manage %s. Leave the option off", resource.Type)
 	case toCloudControl && preferred >= 0:
-		refuse("RECREATE_CONFLICT", "prefer-sdk-route asks to leave out %s, which Cloud Control would send. Keep one of the two", d.Keys[preferred].Path)
+		refuse(events.CodeRecreateConflict, "prefer-sdk-route asks to leave out %s, which Cloud Control would send. Keep one of the two", d.Keys[preferred].Path)
 	case toSDK && d.Route != events.SDK:
-		refuse("RECREATE_WOULD_ROUTE_BACK", "%s would send it straight back to Cloud Control. Remove that, or add %s",
+		refuse(events.CodeRecreateWouldRouteBack, "%s would send it straight back to Cloud Control. Remove that, or add %s",
 			strings.Join(d.Paths(route.Routes), ", "), route.PreferOption(resource.Type, d.Paths(route.Routes)...))
 	case toSDK && d.Deferred:
-		refuse("RECREATE_WOULD_ROUTE_BACK", "a value that is not known yet may send it straight back to Cloud Control. Deploy the other changes first")
+		refuse(events.CodeRecreateWouldRouteBack, "a value that is not known yet may send it straight back to Cloud Control. Deploy the other changes first")
 	case !o.Yes:
-		p.demand(problem("CONFIRMATION_REQUIRED", resource.Address, "%s deletes the resource and makes it again. To confirm, add --yes", option))
+		p.demand(problem(events.CodeConfirmationRequired, resource.Address, "%s deletes the resource and makes it again. To confirm, add --yes", option))
 	}
 }
 
@@ -137,7 +137,7 @@ func (p *planner) checkLeaving(base state.Contents) {
 		}
 		unnamed = append(unnamed, address)
 		if row.DataLoss && record.DeletionPolicy == "" {
-			p.demand(problem("STATEFUL_DELETE", address,
+			p.demand(problem(events.CodeStatefulDelete, address,
 				"the template no longer has it, so this deploy would delete %s with its data. If that is meant, add --allow-delete %s; if it was renamed, say so under moved", record.PhysicalID, address))
 		}
 	}
@@ -149,7 +149,7 @@ func (p *planner) checkLeaving(base state.Contents) {
 	// What a first deploy left behind, when it failed, is too little to know its template by.
 	neverCompleted := p.Contents.Undo != nil && !p.Contents.Undo.Exists
 	if !shared && !neverCompleted && len(unnamed) > 0 {
-		p.demand(problem("UNRELATED_TEMPLATE", "",
+		p.demand(problem(events.CodeUnrelatedTemplate, "",
 			"the template shares no logical id with the stack %s, so it may be the wrong file. If it is meant to replace everything, add --allow-delete %s", p.Stack, strings.Join(unnamed, ",")))
 	}
 	p.checkRetiring(base)
@@ -157,7 +157,7 @@ func (p *planner) checkLeaving(base state.Contents) {
 
 func (p *planner) checkRetiring(contents state.Contents) {
 	for _, old := range contents.Retiring {
-		p.Notes = append(p.Notes, problem("CLEANING_UP", old.Address, "%s was replaced earlier, and is cleaned up by this run", old.Record.PhysicalID))
+		p.Notes = append(p.Notes, problem(events.CodeCleaningUp, old.Address, "%s was replaced earlier, and is cleaned up by this run", old.Record.PhysicalID))
 		if old.Record.UpdateReplacePolicy == template.Snapshot && snapshots(old.Record.Type) && !p.Options.SkipFinalSnapshot {
 			p.demand(snapshotRefusal(old.Address, "UpdateReplacePolicy"))
 		}

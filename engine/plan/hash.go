@@ -61,7 +61,7 @@ func CheckHash(expected, actual string) []events.Problem {
 	}
 	want, have := strings.Split(expected, "-"), strings.Split(actual, "-")
 	if len(want) != len(hashParts) {
-		return []events.Problem{problem("PLAN_CHANGED", "", "expect-plan is not a plan hash. Give the planHash of a diff's report")}
+		return []events.Problem{problem(events.CodePlanChanged, "", "expect-plan is not a plan hash. Give the planHash of a diff's report")}
 	}
 	var moved []string
 	for i, name := range hashParts {
@@ -69,6 +69,6 @@ func CheckHash(expected, actual string) []events.Problem {
 			moved = append(moved, name)
 		}
 	}
-	return []events.Problem{problem("PLAN_CHANGED", "",
+	return []events.Problem{problem(events.CodePlanChanged, "",
 		"this deploy is not the one that was reviewed. What moved since the diff: %s. Review a new diff, and pass its planHash", strings.Join(moved, "; "))}
 }

@@ -54,7 +54,7 @@ func Judge(c *Context, step *Step, prior *state.Record, properties map[string]an
 		if !j.Route.NoCloudControl {
 			note += ". To decline for this deploy, add --pin-cc-api " + step.Resource.Address
 		}
-		j.Notes = append(j.Notes, problem("RETURNING_TO_SDK", "", "%s", note))
+		j.Notes = append(j.Notes, problem(events.CodeReturningToSDK, "", "%s", note))
 	}
 	j.place(&step.Resource)
 	(&Findings{Errors: j.Unconsented}).place(&step.Resource)
@@ -99,7 +99,7 @@ func (j *judge) create() {
 		j.Reason = "a delete that was reported as failed took effect"
 	} else if j.prior != nil {
 		j.Reason = "it was deleted outside the stack"
-		j.Warnings = append(j.Warnings, problem("RESOURCE_RECREATED", "", "%s was deleted outside the stack, and is made again without any data that it held", j.prior.PhysicalID))
+		j.Warnings = append(j.Warnings, problem(events.CodeResourceRecreated, "", "%s was deleted outside the stack, and is made again without any data that it held", j.prior.PhysicalID))
 	}
 }
 
@@ -131,7 +131,7 @@ func (j *judge) change(mustReplace string) {
 	case j.prior.Type != j.step.Resource.Type:
 		j.replace("the type changes from "+j.prior.Type, false)
 		if route.Custom(j.prior.Type) && route.Custom(j.step.Resource.Type) && j.step.Restore == nil && !j.prior.Unfinished {
-			j.Errors = append(j.Errors, problem("CUSTOM_TYPE_CHANGED", "",
+			j.Errors = append(j.Errors, problem(events.CodeCustomTypeChanged, "",
 				"a custom resource's Type cannot change from %s: the old one's Delete could remove what the new one's Create has made. Keep the Type, or remove the resource in a deploy of its own first", j.prior.Type))
 		}
 	case j.recreateOption() != "":
@@ -195,7 +195,7 @@ func (j *judge) spareForStackTags(mustReplace string) {
 	}
 	if spared.change(mustReplace); spared.Action != events.ActionReplace {
 		*j = spared
-		j.Warnings = append(j.Warnings, problem("STACK_TAGS_NOT_APPLIED", "",
+		j.Warnings = append(j.Warnings, problem(events.CodeStackTagsNotApplied, "",
 			"it takes tags only when it is created, so it keeps the stack's earlier tags until it is next replaced"))
 	}
 }
@@ -206,7 +206,7 @@ func (j *judge) checkUpdate(before map[string]any) {
 	}
 	token := j.Sent["ServiceToken"]
 	if route.Custom(j.prior.Type) && j.step.Restore == nil && !value.HasUnknown(token) && !value.Equal(before["ServiceToken"], token) {
-		j.Errors = append(j.Errors, problem("SERVICE_TOKEN_CHANGED", "", "a custom resource's ServiceToken cannot change. Give the resource a new logical id"))
+		j.Errors = append(j.Errors, problem(events.CodeServiceTokenChanged, "", "a custom resource's ServiceToken cannot change. Give the resource a new logical id"))
 	}
 }
 
@@ -264,7 +264,7 @@ func (j *judge) replaceFor(fixed []string, before map[string]any, toCloudControl
 		if j.Route.Route != j.prior.Route() {
 			remedies = "--recreate-via-cc-api " + j.step.Resource.Address + " or " + remedies + ", or " + route.PreferOption(j.prior.Type, leftOut...) + " to go on without it"
 		}
-		j.needReplaceOption("CREATE_ONLY_DROP_NEEDS_REPLACEMENT", strings.Join(leftOut, ", ")+" was left out, and can only be set at creation. Add "+remedies)
+		j.needReplaceOption(events.CodeCreateOnlyDropNeedsReplacement, strings.Join(leftOut, ", ")+" was left out, and can only be set at creation. Add "+remedies)
 		j.replace(reason, j.keepsName() && !j.retainsOld())
 	case toCloudControl && len(j.fixedBetween(before, asBefore, events.SDK)) == 0:
 		j.replaceToMove(reason)
@@ -282,7 +282,7 @@ func (j *judge) replaceToMove(reason string) {
 	if routing := j.Route.Paths(route.Routes); len(routing) > 0 {
 		remedy += "; to stay on the SDK without " + strings.Join(routing, ", ") + ", add " + route.PreferOption(j.prior.Type, routing...)
 	}
-	j.needReplaceOption("ROUTE_NEEDS_REPLACEMENT", "it has to move to Cloud Control, which cannot make the update in place: "+reason+". "+remedy)
+	j.needReplaceOption(events.CodeRouteNeedsReplacement, "it has to move to Cloud Control, which cannot make the update in place: "+reason+". "+remedy)
 	j.replace(reason, j.keepsName() && !j.retainsOld())
 }
 
@@ -309,7 +309,7 @@ func (j *judge) replace(reason string, deleteFirst bool) {
 		if j.retainsOld() && (j.recreateOption() != "" || j.Options.Replace) {
 			remedy += ", or remove UpdateReplacePolicy: Retain so that the old one can go first"
 		}
-		j.Errors = append(j.Errors, problem("REPLACEMENT_KEEPS_NAME", "",
+		j.Errors = append(j.Errors, problem(events.CodeReplacementKeepsName, "",
 			"it must be replaced, because %s, but the new resource would have the old one's name. %s", reason, remedy))
 	}
 	if disposable || policy == template.Retain && !j.DeleteFirst {
@@ -323,7 +323,7 @@ func (j *judge) replace(reason string, deleteFirst bool) {
 		if j.DeleteFirst {
 			remedy = "If that is meant, add"
 		}
-		j.Unconsented = append(j.Unconsented, problem("STATEFUL_REPLACEMENT", "",
+		j.Unconsented = append(j.Unconsented, problem(events.CodeStatefulReplacement, "",
 			"it must be replaced, because %s, and that destroys the data in %s. %s --force-stateful-recreation", reason, j.prior.PhysicalID, remedy))
 	}
 }
@@ -391,7 +391,7 @@ func snapshots(typeName string) bool {
 }
 
 func snapshotRefusal(address, attribute string) events.Problem {
-	return problem("SNAPSHOT_REQUIRED", address,
+	return problem(events.CodeSnapshotRequired, address,
 		"its %s is Snapshot, given or by default, and Cloud Control's delete cannot be told to take one. Take the snapshot yourself, then add --skip-final-snapshot; or set the policy to Retain", attribute)
 }
 

@@ -8,6 +8,7 @@ import (
 	"updraft/engine/route"
 	"updraft/engine/state"
 	"updraft/engine/template"
+	"updraft/events"
 )
 
 // move renames logical ids in the records. An entry that has already taken effect does nothing, so the
@@ -25,19 +26,19 @@ func (p *planner) move(contents state.Contents) state.Contents {
 		record, target := contents.Resources[from], declared(to)
 		switch {
 		case target == nil:
-			p.refuse("MOVE_INVALID", from, "moved renames it to %s, which the template does not have", to)
+			p.refuse(events.CodeMoveInvalid, from, "moved renames it to %s, which the template does not have", to)
 		case declared(from) != nil:
-			p.refuse("MOVE_INVALID", from, "moved renames it to %s, but the template still has %s. Remove one of the two", to, from)
+			p.refuse(events.CodeMoveInvalid, from, "moved renames it to %s, but the template still has %s. Remove one of the two", to, from)
 		case record == nil && contents.Exists && contents.Resources[to] == nil:
-			p.refuse("MOVE_INVALID", from, "moved renames it, but the stack has neither it nor %s.%s", to, route.Meant(from, contents.Addresses()))
+			p.refuse(events.CodeMoveInvalid, from, "moved renames it, but the stack has neither it nor %s.%s", to, route.Meant(from, contents.Addresses()))
 		case record == nil:
 		case contents.Resources[to] != nil || taken[to] != "":
-			p.refuse("MOVE_INVALID", from, "moved renames it to %s, which is taken by another resource", to)
+			p.refuse(events.CodeMoveInvalid, from, "moved renames it to %s, which is taken by another resource", to)
 		case record.Type != target.Type:
-			p.refuse("MOVE_INVALID", from, "moved renames it to %s, but that is a %s and this a %s", to, target.Type, record.Type)
+			p.refuse(events.CodeMoveInvalid, from, "moved renames it to %s, but that is a %s and this a %s", to, target.Type, record.Type)
 		default:
 			renames[from], taken[to] = to, from
-			p.Notes = append(p.Notes, problem("MOVED", to, "renamed from %s", from))
+			p.Notes = append(p.Notes, problem(events.CodeMoved, to, "renamed from %s", from))
 		}
 	}
 	if len(renames) == 0 {

@@ -233,7 +233,7 @@ func (p *planner) checkScope() {
 	}
 	for _, address := range p.Contents.Addresses() {
 		if r := p.Contents.Resources[address]; r.Region != "" && r.Region != p.Scope.Region || r.Account != "" && r.Account != p.Scope.Account {
-			p.refuse("WRONG_REGION_OR_ACCOUNT", address,
+			p.refuse(events.CodeWrongRegionOrAccount, address,
 				"it is recorded in account %s, region %s, but this installation serves %s, %s. Use the installation there, or drop the record with forget",
 				r.Account, r.Region, p.Scope.Account, p.Scope.Region)
 		}

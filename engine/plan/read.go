@@ -49,7 +49,7 @@ func Inspect(req Request) *Plan {
 		p.header.Rows = append(p.header.Rows, row)
 	}
 	if declaredOnly {
-		p.Notes = append(p.Notes, problem("DECLARED_PROPERTIES_ONLY", "", "resources on Cloud Control are compared only in the properties that the template declares"))
+		p.Notes = append(p.Notes, problem(events.CodeDeclaredPropertiesOnly, "", "resources on Cloud Control are compared only in the properties that the template declares"))
 	}
 	connect(steps)
 	p.header.Goal = state.Contents{Outputs: base.Outputs, Imports: base.Imports}

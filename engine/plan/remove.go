@@ -15,7 +15,7 @@ func Destroy(req Request) *Plan {
 	p := newPlanner(req)
 	base := req.Contents.Clone()
 	if base.Protect {
-		p.refuse("STACK_PROTECTED", "", "the stack %s is protected. Deploy it with protect: false in its deployment file, then destroy it", p.Stack)
+		p.refuse(events.CodeStackProtected, "", "the stack %s is protected. Deploy it with protect: false in its deployment file, then destroy it", p.Stack)
 	}
 	p.checkIDs("retain", p.Options.Retain, base.Addresses())
 	for _, address := range recordOrder(base) {
@@ -175,7 +175,7 @@ func Forget(req Request) *Plan {
 	base, only := req.Contents.Clone(), req.Options.Only
 	p.checkIDs("only", only, base.Addresses())
 	if base.Protect && len(only) == 0 {
-		p.refuse("STACK_PROTECTED", "", "the stack %s is protected. Deploy it with protect: false in its deployment file, then forget it", p.Stack)
+		p.refuse(events.CodeStackProtected, "", "the stack %s is protected. Deploy it with protect: false in its deployment file, then forget it", p.Stack)
 	}
 	leave := func(address string, record *state.Record) {
 		if !route.Inert(record.Type) {
@@ -196,7 +196,7 @@ func Forget(req Request) *Plan {
 			return false
 		}
 		leave(old.Address, old.Record)
-		p.Warnings = append(p.Warnings, problem("REPLACED_RESOURCE_LEFT", old.Address, "%s was replaced earlier and never deleted. It stays in the account", old.Record.PhysicalID))
+		p.Warnings = append(p.Warnings, problem(events.CodeReplacedResourceLeft, old.Address, "%s was replaced earlier and never deleted. It stays in the account", old.Record.PhysicalID))
 		return true
 	})
 	// A rollback could otherwise make again what was forgotten.

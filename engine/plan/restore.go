@@ -16,7 +16,7 @@ func Rollback(req Request) *Plan {
 	p := newPlanner(req)
 	target := req.Contents.Undo
 	if target == nil {
-		p.refuse("NOTHING_TO_ROLL_BACK", "", "the last deploy of %s completed, so there is nothing to roll back. To go back, deploy the earlier template", p.Stack)
+		p.refuse(events.CodeNothingToRollBack, "", "the last deploy of %s completed, so there is nothing to roll back. To go back, deploy the earlier template", p.Stack)
 		return p.finish(nil)
 	}
 	phase := Restore(RollingBack, req.Contents, *target)
@@ -155,7 +155,7 @@ func Unmake(c *Context, base, target state.Contents) *Phase {
 		}
 		if deletionPolicy(record) == template.Snapshot && !c.Options.SkipFinalSnapshot {
 			kept[address] = true
-			causes = append(causes, problem("SNAPSHOT_REQUIRED", address,
+			causes = append(causes, problem(events.CodeSnapshotRequired, address,
 				"the rollback keeps %s in the stack, because its DeletionPolicy is Snapshot. Deploy a fixed template to go on with it, or roll back with --skip-final-snapshot to delete it", record.PhysicalID))
 		}
 		if !kept[address] {

@@ -25,7 +25,7 @@ func (p *planner) revive(step *Step, properties map[string]any, base *state.Cont
 			base.Retiring = append(base.Retiring, p.displaced(step, properties, base.Undo.Resources[old.Address]))
 		}
 		step.Prior, base.Resources[old.Address] = old.Record, old.Record
-		p.Notes = append(p.Notes, problem("REVIVED", old.Address, "the template has gone back to %s, which was replaced but still exists, so it is used again", old.Record.PhysicalID))
+		p.Notes = append(p.Notes, problem(events.CodeRevived, old.Address, "the template has gone back to %s, which was replaced but still exists, so it is used again", old.Record.PhysicalID))
 		return
 	}
 }

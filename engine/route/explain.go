@@ -23,24 +23,24 @@ var securityWord = regexp.MustCompile(`KMS|SSE|TLS|SSL|(Kms|Sse|Tls|Ssl|Key|Keys
 func (d Decision) Explain() Explanation {
 	var e Explanation
 	if d.Unsupported {
-		e.Errors = append(e.Errors, problem("UNSUPPORTED_TYPE",
+		e.Errors = append(e.Errors, problem(events.CodeUnsupportedType,
 			"AWS marks %s as NON_PROVISIONABLE, so Cloud Control cannot manage it, and it has no SDK provider. To try Cloud Control anyway, add --allow-unsupported-types %[1]s", d.Type))
 	}
 	if d.Route == events.CloudControl && schema.Lookup(d.Type) == nil {
-		e.Warnings = append(e.Warnings, problem("UNKNOWN_TYPE",
+		e.Warnings = append(e.Warnings, problem(events.CodeUnknownType,
 			"%s is not in this release's table of types, so it is passed to Cloud Control unchecked.%s", d.Type, Meant(d.Type, schema.Names())))
 	}
 	if routing := d.Paths(Routes); len(routing) > 0 {
-		e.Notes = append(e.Notes, problem("VIA_CLOUD_CONTROL",
+		e.Notes = append(e.Notes, problem(events.CodeViaCloudControl,
 			"routed to Cloud Control, because the SDK provider for %s does not send %s. To stay on the SDK and leave that out of AWS, add %s",
 			d.Type, strings.Join(routing, ", "), PreferOption(d.Type, routing...)))
 	}
 	if d.Deferred {
-		e.Notes = append(e.Notes, problem("ROUTE_DEFERRED", "the route is decided later, when the values that it reads are known"))
+		e.Notes = append(e.Notes, problem(events.CodeRouteDeferred, "the route is decided later, when the values that it reads are known"))
 	}
 	for _, key := range d.Keys {
 		if key.Fate == Blocked {
-			e.Errors = append(e.Errors, problem("UNSUPPORTED_PROPERTY",
+			e.Errors = append(e.Errors, problem(events.CodeUnsupportedProperty,
 				"the SDK provider for %s does not send %s, and Cloud Control cannot manage the type. Remove the property, or deploy without it by adding %s",
 				d.Type, key.Path, PreferOption(d.Type, key.Path)))
 			continue
@@ -55,28 +55,28 @@ func (d Decision) warnings(key Key) []events.Problem {
 	warn := func(code, format string, args ...any) { found = append(found, problem(code, format, args...)) }
 	switch {
 	case key.Kind == ReadOnly:
-		warn("READ_ONLY_PROPERTY", "%s is read-only: AWS assigns it, so it is not sent. Remove it from the template", key.Path)
+		warn(events.CodeReadOnlyProperty, "%s is read-only: AWS assigns it, so it is not sent. Remove it from the template", key.Path)
 	case key.Kind == Intrinsic:
-		warn("NOT_A_PROPERTY", "%s is not a property, and is not sent. A function must be the only key of its map: check the indentation", key.Path)
+		warn(events.CodeNotAProperty, "%s is not a property, and is not sent. A function must be the only key of its map: check the indentation", key.Path)
 	case key.Fate == Held && value.HasUnknown(value.At(d.properties, key.Path)):
-		warn("UNRESOLVED_UNRECOGNIZED_PROPERTY",
+		warn(events.CodeUnresolvedUnrecognizedProperty,
 			"%s is not in the schema of %s, and its value is not known yet. If that stays as recorded it is not sent; if it changes, the resource goes to Cloud Control.%s",
 			key.Path, d.Type, d.nearest(key))
 	case key.Fate == Held:
-		warn("UNCHANGED_UNRECOGNIZED_PROPERTY",
+		warn(events.CodeUnchangedUnrecognizedProperty,
 			"%s is not in the schema of %s and is not sent: it is unchanged since the SDK provider deployed the resource. Changing it sends the resource to Cloud Control.%s",
 			key.Path, d.Type, d.nearest(key))
 	case key.Fate == Stranded:
-		warn("UNROUTABLE_PROPERTY", "%s is not in the schema of %s and is not sent: the type has no Cloud Control route.%s", key.Path, d.Type, d.nearest(key))
+		warn(events.CodeUnroutableProperty, "%s is not in the schema of %s and is not sent: the type has no Cloud Control route.%s", key.Path, d.Type, d.nearest(key))
 	case key.Fate == Preferred:
 		return d.preferred(key)
 	default:
 		if key.Kind == Unrecognized {
-			warn("UNRECOGNIZED_PROPERTY", "%s is not in this release's schema of %s. Cloud Control applies it if it is new, and rejects it if it is a typo.%s",
+			warn(events.CodeUnrecognizedProperty, "%s is not in this release's schema of %s. Cloud Control applies it if it is new, and rejects it if it is a typo.%s",
 				key.Path, d.Type, d.nearest(key))
 		}
 		if key.Named {
-			warn("PREFER_SDK_ROUTE_NO_EFFECT", "prefer-sdk-route has no effect on %s, which is sent: %s", key.Path, d.whyCarried())
+			warn(events.CodePreferSDKRouteNoEffect, "prefer-sdk-route has no effect on %s, which is sent: %s", key.Path, d.whyCarried())
 		}
 	}
 	return found
@@ -94,18 +94,18 @@ func (d Decision) whyCarried() string {
 
 // preferred gives the warnings for a key that prefer-sdk-route leaves out.
 func (d Decision) preferred(key Key) []events.Problem {
-	found := []events.Problem{problem("PROPERTY_LEFT_OUT", "%s is not sent to AWS, as prefer-sdk-route asks.%s", key.Path, d.nearest(key))}
+	found := []events.Problem{problem(events.CodePropertyLeftOut, "%s is not sent to AWS, as prefer-sdk-route asks.%s", key.Path, d.nearest(key))}
 	if securityWord.MatchString(key.Path) || hasSecuritySetting(value.Reveal(value.At(d.properties, key.Path))) {
-		found[0] = problem("SECURITY_PROPERTY_LEFT_OUT",
+		found[0] = problem(events.CodeSecurityPropertyLeftOut,
 			"%s is NOT sent to AWS, as prefer-sdk-route asks. It looks like a security setting, so the resource may be less protected than the template says. Leave the option off to apply it.%s",
 			key.Path, d.nearest(key))
 	}
 	switch {
 	case key.Kind != Drop:
 	case d.NoCloudControl:
-		found = append(found, problem("LEFT_OUT_WITHOUT_ROUTE", "%s has no Cloud Control route, so a deploy without %s will be refused", d.Type, PreferOption(d.Type, key.Path)))
+		found = append(found, problem(events.CodeLeftOutWithoutRoute, "%s has no Cloud Control route, so a deploy without %s will be refused", d.Type, PreferOption(d.Type, key.Path)))
 	case d.createOnly(key.Path):
-		found = append(found, problem("CREATE_ONLY_LEFT_OUT", "%s can only be set at creation, so applying it later will need a replacement", key.Path))
+		found = append(found, problem(events.CodeCreateOnlyLeftOut, "%s can only be set at creation, so applying it later will need a replacement", key.Path))
 	}
 	return found
 }

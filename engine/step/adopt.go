@@ -19,7 +19,7 @@ func (x *execution) adopt(ctx context.Context) error {
 	x.entry.Row.Action = events.ActionImport
 	properties, err := x.resolve(ctx)
 	if err != nil {
-		return x.fail(ctx, x.problem("UNRESOLVED_VALUE", "%v", err))
+		return x.fail(ctx, x.problem(events.CodeUnresolvedValue, "%v", err))
 	}
 	// These read what AWS tells only once, such as a custom resource's Data.
 	unknown := slices.DeleteFunc(slices.Sorted(maps.Keys(properties)), func(key string) bool { return !value.HasUnknown(properties[key]) })
@@ -46,7 +46,7 @@ func (x *execution) adopt(ctx context.Context) error {
 	}
 	for _, key := range unknown {
 		if record.Properties[key] == nil {
-			x.warn(x.problem("IMPORT_VALUE_UNKNOWN", "%s reads an attribute that an import cannot get, and is recorded without a value. "+
+			x.warn(x.problem(events.CodeImportValueUnknown, "%s reads an attribute that an import cannot get, and is recorded without a value. "+
 				"Before this resource can be deployed with changes, the one that it reads must be updated or replaced", key))
 		}
 	}
@@ -73,9 +73,9 @@ func (x *execution) asFound(draft *state.Record, seen *providers.Observation, un
 		return record
 	}
 	if next := plan.Judge(&x.part.Context, x.step, record, declared, ""); next.Action == events.ActionReplace {
-		x.warn(x.problem("IMPORT_DIFFERS", "it differs from the template, and a deploy would replace it, because %s. To keep it, edit the template to match", next.Reason))
+		x.warn(x.problem(events.CodeImportDiffers, "it differs from the template, and a deploy would replace it, because %s. To keep it, edit the template to match", next.Reason))
 	} else {
-		x.warn(x.problem("IMPORT_DIFFERS", "it differs from the template. The next deploy makes it match, unless you edit the template first"))
+		x.warn(x.problem(events.CodeImportDiffers, "it differs from the template. The next deploy makes it match, unless you edit the template first"))
 	}
 	return record
 }
@@ -97,12 +97,12 @@ func (x *execution) find(ctx context.Context, draft *state.Record) (providers.Ob
 	case err == nil:
 		return seen, nil
 	case errors.Is(err, providers.ErrUnnamed):
-		return seen, new(x.problem("IMPORT_ID_REQUIRED", "the template names no existing resource. Give its physical id with --resource %s=ID", address))
+		return seen, new(x.problem(events.CodeImportIDRequired, "the template names no existing resource. Give its physical id with --resource %s=ID", address))
 	case providers.ClassOf(err) == providers.NotFound:
-		return seen, new(x.problem("IMPORT_NOT_FOUND",
+		return seen, new(x.problem(events.CodeImportNotFound,
 			"there is no such %s: %v. Give its physical id with --resource %s=ID, or import without this resource and deploy it afterwards", draft.Type, err, address))
 	}
-	return seen, new(x.problem("READ_FAILED", "%v", err))
+	return seen, new(x.problem(events.CodeReadFailed, "%v", err))
 }
 
 // checkForeignHolder refuses a resource that a CloudFormation stack would take with it.
@@ -112,12 +112,12 @@ func (x *execution) checkForeignHolder(ctx context.Context, found *providers.Ide
 	}
 	switch stack, exposed, err := x.account.ForeignHolder(ctx, x.step.Resource.Type, found); {
 	case exposed:
-		return new(x.problem("IMPORT_HELD_ELSEWHERE", "%s is held by the CloudFormation stack %s, which could still delete it. "+
+		return new(x.problem(events.CodeImportHeldElsewhere, "%s is held by the CloudFormation stack %s, which could still delete it. "+
 			"Set its DeletionPolicy to Retain there, or take that whole stack with --from-stack", found.PhysicalID, stack))
 	case err != nil:
-		x.warn(x.problem("HOLDER_NOT_CHECKED", "%v. Make sure that none does", err))
+		x.warn(x.problem(events.CodeHolderNotChecked, "%v. Make sure that none does", err))
 	case stack != "":
-		x.warn(x.problem("STILL_IN_CLOUDFORMATION", "the CloudFormation stack %s also holds it, and could still change or replace it. Remove it from that template", stack))
+		x.warn(x.problem(events.CodeStillInCloudFormation, "the CloudFormation stack %s also holds it, and could still change or replace it. Remove it from that template", stack))
 	}
 	return nil
 }

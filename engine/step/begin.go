@@ -38,7 +38,7 @@ func (x *execution) begin(ctx context.Context) (time.Duration, error) {
 	case x.step.Kind == plan.Release:
 		x.entry.Row.Reason = "another resource of the stack has taken it over, so only its record is dropped"
 	case x.step.Kind == plan.Retain && x.part.Kind == plan.CleaningBack:
-		x.entry.Warnings = []events.Problem{x.problem("RETAINED", "the rollback leaves %s in the account, as its DeletionPolicy asks. Delete it, or import it", prior.PhysicalID)}
+		x.entry.Warnings = []events.Problem{x.problem(events.CodeRetained, "the rollback leaves %s in the account, as its DeletionPolicy asks. Delete it, or import it", prior.PhysicalID)}
 	case x.step.Kind == plan.Delete && !route.Inert(prior.Type) && !prior.Missing:
 		x.start(providers.Delete, prior, nil)
 		return 0, nil
@@ -130,7 +130,7 @@ func (x *execution) unresolved(ctx context.Context, prior *state.Record, err err
 	if x.entry.Row.Action = events.ActionUpdate; prior == nil {
 		x.entry.Row.Action = events.ActionCreate
 	}
-	return 0, x.fail(ctx, x.problem("UNRESOLVED_VALUE", "%v", err))
+	return 0, x.fail(ctx, x.problem(events.CodeUnresolvedValue, "%v", err))
 }
 
 // draft is the record that a verdict leads to, before the provider has said anything.

@@ -123,7 +123,7 @@ func (x *execution) redecide(ctx context.Context, missing bool, mustReplace stri
 	ownDelete := prior.DeleteTried() && (x.step.Restore == nil || !x.step.Restore.Dirty)
 	if missing && !ownDelete && (x.part.Kind == plan.RollingBack || plan.Stateful(prior.Type) && !prior.Unfinished) {
 		x.entry.Record = prior
-		gone := x.problem("RESOURCE_MISSING", "%s was deleted outside the stack. The next deploy makes it again, without its data; to use a restored one instead, forget this record and import that", prior.PhysicalID)
+		gone := x.problem(events.CodeResourceMissing, "%s was deleted outside the stack. The next deploy makes it again, without its data; to use a restored one instead, forget this record and import that", prior.PhysicalID)
 		if x.part.Kind != plan.RollingBack {
 			return 0, x.fail(ctx, gone)
 		}
@@ -136,25 +136,25 @@ func (x *execution) redecide(ctx context.Context, missing bool, mustReplace stri
 func (x *execution) explain(class providers.Class, err error) events.Problem {
 	switch class {
 	case providers.Invalid:
-		return x.problem("INVALID_PROPERTY", "%v", err)
+		return x.problem(events.CodeInvalidProperty, "%v", err)
 	case providers.Denied:
-		return x.problem("ACCESS_DENIED", "%v. Give the provisioning role that permission", err)
+		return x.problem(events.CodeAccessDenied, "%v. Give the provisioning role that permission", err)
 	case providers.AlreadyExists:
 		for _, left := range slices.Backward(x.step.Retained) {
 			name := left.PhysicalID[strings.LastIndexAny(left.PhysicalID, "/:")+1:]
 			if left.Address == x.step.Resource.Address || name != "" && strings.Contains(err.Error(), name) {
-				return x.problem("NAME_TAKEN", "%v. This stack retained %s earlier. To take it back: updraft import FILE --stack %s --resource %s=%[2]s, where FILE adds nothing else to the stack",
+				return x.problem(events.CodeNameTaken, "%v. This stack retained %s earlier. To take it back: updraft import FILE --stack %s --resource %s=%[2]s, where FILE adds nothing else to the stack",
 					err, left.PhysicalID, x.part.Context.Stack, x.step.Resource.Address)
 			}
 		}
-		return x.problem("NAME_TAKEN", "%v. It was left untouched", err) // The provider knows the remedy.
+		return x.problem(events.CodeNameTaken, "%v. It was left untouched", err) // The provider knows the remedy.
 	case providers.Throttled, providers.Transient, providers.Unclear:
-		return x.problem("RETRIES_EXHAUSTED", "%v. This went on for as long as it is retried. If it names something that does not exist, make that or correct the name; otherwise upload again once it has passed", err)
+		return x.problem(events.CodeRetriesExhausted, "%v. This went on for as long as it is retried. If it names something that does not exist, make that or correct the name; otherwise upload again once it has passed", err)
 	}
-	return x.problem("PROVIDER_FAILED", "%v", err)
+	return x.problem(events.CodeProviderFailed, "%v", err)
 }
 
 func (x *execution) timedOut() events.Problem {
-	return x.problem("RESOURCE_TIMEOUT", "the %s had not finished after %s. If it needs longer, raise --resource-timeout",
+	return x.problem(events.CodeResourceTimeout, "the %s had not finished after %s. If it needs longer, raise --resource-timeout",
 		x.work.Op, x.Now().Sub(x.entry.Row.StartedAt).Round(time.Second))
 }

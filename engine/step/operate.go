@@ -98,7 +98,7 @@ func (x *execution) call(ctx context.Context) (time.Duration, error) {
 func (x *execution) learn(result *providers.Result, unfinished bool) bool {
 	learnt := false
 	for _, warning := range result.Warnings {
-		x.warn(x.problem("PROVIDER_WARNING", "%s", warning))
+		x.warn(x.problem(events.CodeProviderWarning, "%s", warning))
 	}
 	if result.Pending && len(result.Memo) > 0 && !value.Equal(x.work.Open.Memo, string(result.Memo)) {
 		attempt := *x.work.Open
@@ -127,7 +127,7 @@ func (x *execution) completed(ctx context.Context, result *providers.Result) err
 	subject, draft := x.work.Subject, x.work.Draft
 	if x.work.Op != providers.Delete {
 		if result.PhysicalID == "" && subject == nil && x.entry.Record == nil {
-			return x.fail(ctx, x.orphan(), x.problem("PROVIDER_FAILED", "AWS reported the create as done, but gave no identifier"))
+			return x.fail(ctx, x.orphan(), x.problem(events.CodeProviderFailed, "AWS reported the create as done, but gave no identifier"))
 		}
 		if subject == nil && x.entry.Record != nil {
 			draft = draft.Copy()
@@ -143,7 +143,7 @@ func (x *execution) completed(ctx context.Context, result *providers.Result) err
 	}
 	if result.Skipped != "" {
 		x.entry.Record = subject
-		skipped := x.problem("DELETE_SKIPPED", "%s was not deleted: %s", subject.PhysicalID, result.Skipped)
+		skipped := x.problem(events.CodeDeleteSkipped, "%s was not deleted: %s", subject.PhysicalID, result.Skipped)
 		if draft != nil {
 			return x.fail(ctx, skipped)
 		}

@@ -54,7 +54,7 @@ func (x *execution) inspect(ctx context.Context) error {
 		row.Drift = events.Deleted
 	default:
 		row.Drift = events.DriftUnknown
-		return x.fail(ctx, x.problem("READ_FAILED", "%v", err))
+		return x.fail(ctx, x.problem(events.CodeReadFailed, "%v", err))
 	}
 	return x.finish(ctx, events.ResourceDone)
 }

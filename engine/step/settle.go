@@ -47,7 +47,7 @@ func (x *execution) settle(ctx context.Context) (time.Duration, error) {
 		return 0, x.completed(ctx, &settlement.Result)
 	case err != nil && (class == providers.Throttled || class == providers.Transient || class == providers.Unclear) && spent < settleErrors:
 		return x.jitter(min(max(spent/2, time.Second), longestWait)), nil
-	case err == nil && settlement.Pending && spent < settleLongest && (cause.Code != "RESOURCE_TIMEOUT" || x.entry.Record == nil):
+	case err == nil && settlement.Pending && spent < settleLongest && (cause.Code != events.CodeResourceTimeout || x.entry.Record == nil):
 		return x.pollAfter(settlement.RetryAfter), nil
 	case x.work.Op != providers.Create:
 		// The record stays dirty, which is true whatever happened.
@@ -67,7 +67,7 @@ func Orphan(address string, work *journal.Work) events.Problem {
 	if work.Open.Name != "" {
 		what += " named " + work.Open.Name
 	}
-	return events.Problem{Code: "POSSIBLE_ORPHAN", LogicalID: address, Message: "AWS gives no way to tell whether " + what + " was created at " +
+	return events.Problem{Code: events.CodePossibleOrphan, LogicalID: address, Message: "AWS gives no way to tell whether " + what + " was created at " +
 		work.Open.Started.UTC().Format(time.RFC3339) + ". If it was, it is not in state: look for it (a type with tags has " +
 		providers.OwnerTag + "=" + work.Draft.Instance + "), and delete or import it"}
 }
@@ -81,7 +81,7 @@ func Abandon(address, typeName string, last *journal.Entry, now time.Time) *jour
 			entry.Warnings = append([]events.Problem{Orphan(address, w)}, last.Warnings...)
 		}
 	}
-	cause := events.Problem{Code: "NO_PROGRESS", LogicalID: address,
+	cause := events.Problem{Code: events.CodeNoProgress, LogicalID: address,
 		Message: "the resource function could not be run for it: it was throttled or crashed, pass after pass. Check the function's log and the account's Lambda concurrency, then upload again"}
 	entry.Kind, entry.Work, entry.Errors = journal.Result, nil, []events.Problem{cause}
 	entry.Row.Status, entry.Row.Reason, entry.Row.FinishedAt = events.ResourceFailed, cause.Message, now.UTC()

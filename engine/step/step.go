@@ -180,11 +180,11 @@ func (x *execution) turn(ctx context.Context) (time.Duration, error) {
 	case x.work.Cause != nil:
 		return x.settle(ctx)
 	case x.job.Settle:
-		return 0, x.giveUp(ctx, x.problem("INTERRUPTED", "the run was stopped during this %s. Upload again to go on", x.work.Op), true)
+		return 0, x.giveUp(ctx, x.problem(events.CodeInterrupted, "the run was stopped during this %s. Upload again to go on", x.work.Op), true)
 	case x.cancelled():
-		return 0, x.giveUp(ctx, x.problem("CANCELLED", "the run was cancelled during this %s", x.work.Op), true)
+		return 0, x.giveUp(ctx, x.problem(events.CodeCancelled, "the run was cancelled during this %s", x.work.Op), true)
 	case retrying && x.stopped():
-		return 0, x.giveUp(ctx, x.problem("HALTED", "this %s was not tried again, since another resource failed", x.work.Op), true)
+		return 0, x.giveUp(ctx, x.problem(events.CodeHalted, "this %s was not tried again, since another resource failed", x.work.Op), true)
 	case x.work.Open == nil:
 		return x.prepare(ctx)
 	}
@@ -224,7 +224,7 @@ func (x *execution) finish(ctx context.Context, status events.ResourceStatus) er
 func (x *execution) fail(ctx context.Context, causes ...events.Problem) error {
 	x.entry.Row.Reason = causes[0].Message
 	switch code := causes[0].Code; {
-	case (code == "HALTED" || code == "CANCELLED") && x.part.Kind == plan.Applying:
+	case (code == events.CodeHalted || code == events.CodeCancelled) && x.part.Kind == plan.Applying:
 		// The cause of the rollback lies elsewhere.
 		return x.finish(ctx, events.ResourceSkipped)
 	case journal.Halts(x.part.Kind) && !x.stopped():

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"updraft/engine/value"
+	"updraft/events"
 )
 
 // truth is the outcome of a condition or an assertion.
@@ -47,7 +48,7 @@ func (s *stack) loadConditions(entries []Entry) {
 func (s *site) findCondition(name string, line int) *condition {
 	c := s.conditions[name]
 	if c == nil && !s.stopped {
-		s.fail(codeUnknownName, line, "the condition %s is not defined under Conditions%s", name, didYouMean(name, sortedKeys(s.conditions)))
+		s.fail(events.CodeUnknownReference, line, "the condition %s is not defined under Conditions%s", name, didYouMean(name, sortedKeys(s.conditions)))
 	}
 	return c
 }
@@ -60,7 +61,7 @@ func (s *site) conditionNamed(name string, line int) truth {
 	case c.done:
 		return c.truth
 	case c.started:
-		s.fail(codeCycle, line, "circular dependency between conditions: %s depends on itself; break the cycle", name)
+		s.fail(events.CodeCircularDependency, line, "circular dependency between conditions: %s depends on itself; break the cycle", name)
 		return faulty
 	}
 	defer func() { s.chain-- }()
@@ -88,7 +89,7 @@ func (s *site) decide(n *Node) (holds, decided bool) {
 
 func (s *site) conditionName(n *Node) (string, bool) {
 	if !n.IsScalar() && !s.extended {
-		s.fail(codeStructure, n.Line, "the name of a condition must be a string, but is %s", n.Kind)
+		s.fail(events.CodeInvalidTemplate, n.Line, "the name of a condition must be a string, but is %s", n.Kind)
 		return "", false
 	}
 	return s.identifier(n, "the name of a condition")
@@ -112,7 +113,7 @@ func (s *site) decidePresence(holder *Node) (name string, holds, decided bool) {
 func (s *site) decideNamed(name string, line int) (holds, decided bool) {
 	outcome := s.conditionNamed(name, line)
 	if outcome == later {
-		s.fail(codeLate, line, "the condition %s must be decided before anything is deployed, but it compares a value that comes from a resource or a stack that is yet to be deployed; decide it by a parameter with a fixed value", name)
+		s.fail(events.CodeValueNotKnownYet, line, "the condition %s must be decided before anything is deployed, but it compares a value that comes from a resource or a stack that is yet to be deployed; decide it by a parameter with a fixed value", name)
 	}
 	return outcome == yes, outcome <= yes
 }
@@ -160,7 +161,7 @@ func (s *site) test(n *Node) truth {
 	if n.Kind == BoolNode {
 		return truthOf(n.Value() == true)
 	}
-	s.fail(codeFunction, n.Line, "a condition must be Fn::Equals, Fn::And, Fn::Or, Fn::Not or Condition; compare a value with Fn::Equals")
+	s.fail(events.CodeInvalidFunction, n.Line, "a condition must be Fn::Equals, Fn::And, Fn::Or, Fn::Not or Condition; compare a value with Fn::Equals")
 	return faulty
 }
 
@@ -209,13 +210,13 @@ func (s *site) equals(f Entry) truth {
 	}
 	for _, v := range []any{a, b} {
 		if _, isText := v.(string); !isText && !s.inRule {
-			s.fail(codeFunction, f.Line, "Fn::Equals compares two strings, but was given %s; use Fn::Join or Fn::Select to make a string", kindOf(v))
+			s.fail(events.CodeInvalidFunction, f.Line, "Fn::Equals compares two strings, but was given %s; use Fn::Join or Fn::Select to make a string", kindOf(v))
 			return faulty
 		}
 	}
 	for _, n := range f.Value.Items {
 		if meaning, _ := yamlBool(n.Text); n.Kind == BoolNode && n.Text != strconv.FormatBool(meaning) {
-			s.warn(codeAmbiguous, n.Line, "the bare word %s is compared as %t, as on CloudFormation; put it in quotes if it is text", n.Text, meaning)
+			s.warn(events.CodeAmbiguousValue, n.Line, "the bare word %s is compared as %t, as on CloudFormation; put it in quotes if it is text", n.Text, meaning)
 		}
 	}
 	return truthOf(reflect.DeepEqual(a, b))

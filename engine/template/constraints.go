@@ -13,6 +13,7 @@ import (
 	"github.com/dlclark/regexp2/v2"
 
 	"updraft/engine/value"
+	"updraft/events"
 )
 
 const patternTimeout = 250 * time.Millisecond
@@ -33,9 +34,9 @@ func (s *site) checkBounds(p *parameter) {
 		switch bound := p.Value.Get(key); {
 		case bound == nil:
 		case written == "String" || written == "Number":
-			s.fail(codeStructure, bound.Line, "%s does not apply to the type %s, which takes %s; remove it, or change the type", key, written, meant)
+			s.fail(events.CodeInvalidTemplate, bound.Line, "%s does not apply to the type %s, which takes %s; remove it, or change the type", key, written, meant)
 		default:
-			s.warn(codeIgnored, bound.Line, "%s does not apply to the type %s, which takes %s", key, written, meant)
+			s.warn(events.CodeSettingIgnored, bound.Line, "%s does not apply to the type %s, which takes %s", key, written, meant)
 		}
 	}
 }
@@ -46,7 +47,7 @@ func (p *parameter) numeric() bool { return p.item == "Number" && !p.fromSSM }
 func (s *site) meetsConstraints(p *parameter, text string, o *operands) bool {
 	broken, checked := s.checkConstraints(p, text, o)
 	if broken != "" {
-		s.fail(codeParameter, p.Line, "the value %s", broken)
+		s.fail(events.CodeInvalidParameter, p.Line, "the value %s", broken)
 	}
 	return checked && broken == ""
 }
@@ -59,7 +60,7 @@ func (s *site) checkUnusedDefault(p *parameter, used any) {
 		return
 	}
 	if broken, _ := s.checkConstraints(p, text, &operands{secret: p.noEcho}); broken != "" {
-		s.warn(codeParameter, written.Line, "its Default %s", broken)
+		s.warn(events.CodeInvalidParameter, written.Line, "its Default %s", broken)
 	}
 }
 
@@ -77,7 +78,7 @@ func (s *site) checkConstraints(p *parameter, text string, o *operands) (broken 
 	if pattern := p.Value.Get("AllowedPattern"); pattern != nil {
 		var err error
 		if matches, err = compilePattern(pattern.Text); err != nil {
-			s.fail(codeStructure, pattern.Line, "its AllowedPattern is not a valid regular expression: %v", err)
+			s.fail(events.CodeInvalidTemplate, pattern.Line, "its AllowedPattern is not a valid regular expression: %v", err)
 			return "", false
 		}
 	}
@@ -86,7 +87,7 @@ func (s *site) checkConstraints(p *parameter, text string, o *operands) (broken 
 		if broken == "" {
 			matched, err := matches(item)
 			if err != nil {
-				s.fail(codeLimit, p.Line, "%v", err)
+				s.fail(events.CodeLimitExceeded, p.Line, "%v", err)
 				return "", false
 			} else if matched {
 				continue

@@ -3,6 +3,8 @@ package template
 import (
 	"slices"
 	"strings"
+
+	"updraft/events"
 )
 
 // form says what a function takes, and whether its argument is written so.
@@ -59,11 +61,11 @@ func (s *site) wellFormed(f Entry) bool {
 		return false
 	}
 	if !isFunctionName(f.Key) {
-		s.fail(codeUnknownFunction, f.Line, "%s is not an intrinsic function%s", f.Key, didYouMean(strings.TrimPrefix(f.Key, "Fn::"), shortTags()))
+		s.fail(events.CodeUnknownFunction, f.Line, "%s is not an intrinsic function%s", f.Key, didYouMean(strings.TrimPrefix(f.Key, "Fn::"), shortTags()))
 		return false
 	}
 	if want, fits := form(f); !fits {
-		s.fail(codeFunction, f.Line, "%s takes %s", f.Key, want)
+		s.fail(events.CodeInvalidFunction, f.Line, "%s takes %s", f.Key, want)
 		return false
 	}
 	switch items := f.Value.Items; {
@@ -82,7 +84,7 @@ func (s *site) wellFormed(f Entry) bool {
 // needsExtensions reports whether the template has AWS::LanguageExtensions, and refuses what needs it if not.
 func (s *site) needsExtensions(line int, what string) bool {
 	if !s.extended {
-		s.fail(codeNeedsTransform, line, "%s needs the line Transform: AWS::LanguageExtensions at the top of the template", what)
+		s.fail(events.CodeTransformRequired, line, "%s needs the line Transform: AWS::LanguageExtensions at the top of the template", what)
 	}
 	return s.extended
 }
@@ -109,7 +111,7 @@ func (s *site) checkUnused(n *Node) {
 		case f.Key == fnRef, f.Key == fnGetAtt:
 			name, _, _ = strings.Cut(name, ".")
 			if !s.defines(name) && !s.warnings.full() {
-				s.warn(codeUnknownName, f.Line, "%s names %s, which is not defined%s; a condition leaves it out for now", f.Key, name, didYouMean(name, s.names()))
+				s.warn(events.CodeUnknownReference, f.Line, "%s names %s, which is not defined%s; a condition leaves it out for now", f.Key, name, didYouMean(name, s.names()))
 			}
 		}
 	}

@@ -138,7 +138,7 @@ func (s *stack) load(document *Node, given map[string]any) {
 		return
 	}
 	if written := document.Get("Resources"); written == nil || len(written.Entries) == 0 {
-		top.fail(codeStructure, within(document, "Resources").Line, "the template has no resources; define at least one under Resources")
+		top.fail(events.CodeInvalidTemplate, within(document, "Resources").Line, "the template has no resources; define at least one under Resources")
 		return
 	}
 	s.loadResources(resources)
@@ -149,9 +149,9 @@ func (s *stack) load(document *Node, given map[string]any) {
 func (s *site) isTemplate(document *Node) bool {
 	switch {
 	case document == nil || document.Kind == NullNode:
-		s.fail(codeStructure, 0, "the template is empty; it needs a Resources section with at least one resource")
+		s.fail(events.CodeInvalidTemplate, 0, "the template is empty; it needs a Resources section with at least one resource")
 	case document.Kind != MapNode:
-		s.fail(codeStructure, document.Line, "a template is a JSON or YAML map with a Resources section, but this is %s", document.Kind)
+		s.fail(events.CodeInvalidTemplate, document.Line, "a template is a JSON or YAML map with a Resources section, but this is %s", document.Kind)
 	default:
 		return true
 	}
@@ -169,13 +169,13 @@ func (s *site) checkSections(document *Node) bool {
 	}
 	known := s.onlyKeys(document, "a section of a template", sections...)
 	if version := document.Get("AWSTemplateFormatVersion"); version != nil && version.Text != "2010-09-09" {
-		s.fail(codeStructure, version.Line, "AWSTemplateFormatVersion must be 2010-09-09, the only version there is")
+		s.fail(events.CodeInvalidTemplate, version.Line, "AWSTemplateFormatVersion must be 2010-09-09, the only version there is")
 	}
 	if description := document.Get("Description"); description != nil && !description.IsScalar() {
-		s.fail(codeStructure, description.Line, "Description must be a string, but is %s", description.Kind)
+		s.fail(events.CodeInvalidTemplate, description.Line, "Description must be a string, but is %s", description.Kind)
 	}
 	if hooks := document.Get("Hooks"); hooks != nil {
-		s.fail(codeMacro, hooks.Line, "Hooks run inside CloudFormation only; remove the section, and start the blue/green deployment from CodeDeploy")
+		s.fail(events.CodeUnsupportedMacro, hooks.Line, "Hooks run inside CloudFormation only; remove the section, and start the blue/green deployment from CodeDeploy")
 	}
 	return known || document.Get("Resources") != nil
 }
@@ -191,9 +191,9 @@ func (s *site) section(parent *Node, key string) []Entry {
 
 func (s *site) isMap(n *Node, what string) bool {
 	if n.Kind == NullNode {
-		s.fail(codeStructure, n.Line, "%s is null (empty), which a template may not hold; fill it in or remove it", what)
+		s.fail(events.CodeInvalidTemplate, n.Line, "%s is null (empty), which a template may not hold; fill it in or remove it", what)
 	} else if n.Kind != MapNode {
-		s.fail(codeStructure, n.Line, "%s must be a map, but is %s", what, n.Kind)
+		s.fail(events.CodeInvalidTemplate, n.Line, "%s must be a map, but is %s", what, n.Kind)
 	}
 	return n.Kind == MapNode
 }
@@ -204,7 +204,7 @@ func (s *site) onlyKeys(n *Node, what string, keys ...string) bool {
 	for _, entry := range n.Entries {
 		if !slices.Contains(keys, entry.Key) && !s.stopped {
 			clean = false
-			s.fail(codeStructure, entry.Line, "the key %q is not %s%s; the valid keys are %s", entry.Key, what,
+			s.fail(events.CodeInvalidTemplate, entry.Line, "the key %q is not %s%s; the valid keys are %s", entry.Key, what,
 				didYouMean(entry.Key, keys), strings.Join(keys, ", "))
 		}
 	}
@@ -213,7 +213,7 @@ func (s *site) onlyKeys(n *Node, what string, keys ...string) bool {
 
 func (s *site) checkName(entry Entry, what string) {
 	if !isName(entry.Key, "") {
-		s.fail(codeStructure, entry.Line, "the %s %q must be alphanumeric: 1 to %d letters and digits; rename it", what, entry.Key, maxNameLength)
+		s.fail(events.CodeInvalidTemplate, entry.Line, "the %s %q must be alphanumeric: 1 to %d letters and digits; rename it", what, entry.Key, maxNameLength)
 	}
 }
 
@@ -222,7 +222,7 @@ func (s *site) spend(line, values, text int) bool {
 	s.values += values
 	s.text += text
 	if s.values > maxValues || s.text > maxText {
-		s.fail(codeLimit, line, "with its loops, functions and nested stacks expanded, the template holds more than %d values or %d MB of text; split it into several stacks",
+		s.fail(events.CodeLimitExceeded, line, "with its loops, functions and nested stacks expanded, the template holds more than %d values or %d MB of text; split it into several stacks",
 			maxValues, maxText>>20)
 	}
 	return !s.stopped
@@ -261,7 +261,7 @@ func weigh(v any) (values, text int) {
 // takes the link off s.chain again.
 func (s *site) descend(line int) bool {
 	if s.chain++; s.chain > maxChain {
-		s.fail(codeLimit, line, "more than %d conditions, mappings or nested stacks depend on each other in one chain; shorten it", maxChain)
+		s.fail(events.CodeLimitExceeded, line, "more than %d conditions, mappings or nested stacks depend on each other in one chain; shorten it", maxChain)
 	}
 	return !s.stopped
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 
 	"updraft/engine/value"
+	"updraft/events"
 )
 
 func (s *site) availabilityZones(f Entry) any {
@@ -14,7 +15,7 @@ func (s *site) availabilityZones(f Entry) any {
 	region = cmp.Or(region, s.in.Scope.Region)
 	zones := s.account.zones(region)
 	if zones.err != nil {
-		return s.refuse(CodeLookupFailed, f.Line, "list the availability zones of %s: %v", region, zones.err)
+		return s.refuse(events.CodeLookupFailed, f.Line, "list the availability zones of %s: %v", region, zones.err)
 	}
 	return s.charged(f.Line, listOf(zones.value))
 }
@@ -31,7 +32,7 @@ func listOf(texts []string) []any {
 func (s *site) readOtherStack(f Entry) any {
 	switch {
 	case s.inCondition:
-		return s.refuse(codeFunction, f.Line, "%s cannot be used in Conditions; pass the value as a parameter", f.Key)
+		return s.refuse(events.CodeInvalidFunction, f.Line, "%s cannot be used in Conditions; pass the value as a parameter", f.Key)
 	case f.Key == "Fn::ImportValue":
 		return s.importValue(f)
 	}
@@ -52,9 +53,9 @@ func (s *site) importValue(f Entry) any {
 	found := s.account.export(name)
 	switch {
 	case found.err != nil:
-		return s.refuse(CodeLookupFailed, f.Line, "read the export %s: %v", name, found.err)
+		return s.refuse(events.CodeLookupFailed, f.Line, "read the export %s: %v", name, found.err)
 	case !found.found:
-		return s.refuse(codeImport, f.Line, "no export named %q exists in this account and region; deploy the stack that exports it first", name)
+		return s.refuse(events.CodeExportNotFound, f.Line, "no export named %q exists in this account and region; deploy the stack that exports it first", name)
 	}
 	return s.charged(f.Line, found.value)
 }
@@ -74,9 +75,9 @@ func (s *site) stackOutput(f Entry) any {
 	found := s.account.stackOutput(ref)
 	switch {
 	case found.err != nil:
-		return s.refuse(CodeLookupFailed, f.Line, "read the output %s of the stack %s: %v", ref.Output, ref.Stack, found.err)
+		return s.refuse(events.CodeLookupFailed, f.Line, "read the output %s of the stack %s: %v", ref.Output, ref.Stack, found.err)
 	case !found.found:
-		return s.refuse(codeStackOutput, f.Line, "there is no stack %s with an output %s in %s; deploy it first",
+		return s.refuse(events.CodeStackOutputNotFound, f.Line, "there is no stack %s with an output %s in %s; deploy it first",
 			ref.Stack, ref.Output, cmp.Or(ref.Region, s.in.Scope.Region))
 	}
 	return s.charged(f.Line, found.value)

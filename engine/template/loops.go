@@ -3,6 +3,8 @@ package template
 import (
 	"slices"
 	"strings"
+
+	"updraft/events"
 )
 
 const loopPrefix = "Fn::ForEach::"
@@ -42,7 +44,7 @@ func (s *site) expandLoop(loop Entry) []Entry {
 	const place = "the collection of Fn::ForEach"
 	parts := loop.Value.Items
 	if len(parts) != 3 || !parts[0].IsScalar() || parts[2].Kind != MapNode {
-		s.fail(codeFunction, loop.Line, "%s takes a list of three: an identifier, a collection and a map to repeat", loop.Key)
+		s.fail(events.CodeInvalidFunction, loop.Line, "%s takes a list of three: an identifier, a collection and a map to repeat", loop.Key)
 		return nil
 	}
 	collection := s.reduceEarly(parts[1], place)
@@ -60,7 +62,7 @@ func (s *site) expandLoop(loop Entry) []Entry {
 		entries = append(entries, s.expandLoops(turn.fill(parts[2])).Entries...)
 	}
 	if o.err != nil {
-		s.fail(codeFunction, parts[1].Line, "%v", o.err)
+		s.fail(events.CodeInvalidFunction, parts[1].Line, "%v", o.err)
 	}
 	if s.stopped {
 		return nil
@@ -83,7 +85,7 @@ func (t loopTurn) fill(n *Node) *Node {
 		return &Node{Kind: StringNode, Line: n.Line, Text: t.item}
 	}
 	if n.Kind == StringNode && strings.Contains(n.Text, "${"+t.identifier+"}") {
-		t.warn(codeAmbiguous, n.Line, "${%s} in a plain string is left as it is written; put the string in Fn::Sub if the item of Fn::ForEach is meant", t.identifier)
+		t.warn(events.CodeAmbiguousValue, n.Line, "${%s} in a plain string is left as it is written; put the string in Fn::Sub if the item of Fn::ForEach is meant", t.identifier)
 	}
 	if n.Kind != MapNode {
 		return rewrite(n, t.fill)

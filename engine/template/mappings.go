@@ -4,6 +4,7 @@ import (
 	"strconv"
 
 	"updraft/engine/value"
+	"updraft/events"
 )
 
 // mapping is one of a template's Mappings, or a level of it. A leaf has only a node.
@@ -32,7 +33,7 @@ func (s *site) checkMappingNames(m Entry) {
 	s.checkName(m, "mapping name")
 	for _, top := range m.Value.Entries {
 		if !isName(top.Key, ".-") {
-			s.fail(codeStructure, top.Line, "the top-level key %q must be 1 to %d letters, digits, periods and hyphens; rename it", top.Key, maxNameLength)
+			s.fail(events.CodeInvalidTemplate, top.Line, "the top-level key %q must be 1 to %d letters, digits, periods and hyphens; rename it", top.Key, maxNameLength)
 		}
 		for _, second := range top.Value.Entries {
 			s.checkName(second, "second-level key")
@@ -47,13 +48,13 @@ func (s *site) readMapping(n *Node, levels int) (*mapping, bool) {
 	}
 	if levels == 0 {
 		if n.Kind == MapNode || n.Kind == NullNode {
-			s.fail(codeStructure, n.Line, "every value of a mapping must be a string or a list, but this is %s; functions such as Ref are not allowed in Mappings", n.Kind)
+			s.fail(events.CodeInvalidTemplate, n.Line, "every value of a mapping must be a string or a list, but this is %s; functions such as Ref are not allowed in Mappings", n.Kind)
 			return m, false
 		}
 		return m, true
 	}
 	if n.Kind != MapNode {
-		s.fail(codeStructure, n.Line, "a mapping has two levels of keys, so this must be a map, but it is %s", n.Kind)
+		s.fail(events.CodeInvalidTemplate, n.Line, "a mapping has two levels of keys, so this must be a map, but it is %s", n.Kind)
 		return m, false
 	}
 	m.keys = make(map[string]*mapping, len(n.Entries))
@@ -81,7 +82,7 @@ func (s *site) reduceFindInMap(f Entry) any {
 	case !ok || s.stopped || m != nil && m.malformed:
 		return value.Unknown{}
 	case m == nil:
-		return s.refuse(codeMapping, f.Line, "Fn::FindInMap names the mapping %s, which is not defined%s", name, didYouMean(name, sortedKeys(s.mappings)))
+		return s.refuse(events.CodeMappingNotFound, f.Line, "Fn::FindInMap names the mapping %s, which is not defined%s", name, didYouMean(name, sortedKeys(s.mappings)))
 	case isCall(top) || isCall(second):
 		arguments := []any{s.rows(m), top, second}
 		if len(items) == 4 {
@@ -92,7 +93,7 @@ func (s *site) reduceFindInMap(f Entry) any {
 	var o operands
 	keys := []string{o.text(top, place), o.text(second, place)}
 	if o.err != nil {
-		return s.refuse(codeFunction, f.Line, "%v", o.err)
+		return s.refuse(events.CodeInvalidFunction, f.Line, "%v", o.err)
 	} else if o.unknown {
 		return value.Unknown{}
 	}
@@ -107,9 +108,9 @@ func (s *site) reduceFindInMap(f Entry) any {
 		}
 		missing := o.show(strconv.Quote(key) + didYouMean(key, keysOf(m.node)))
 		if level == 0 {
-			return s.refuse(codeMapping, f.Line, "Fn::FindInMap: the mapping %s has no top-level key %s; add it", name, missing)
+			return s.refuse(events.CodeMappingNotFound, f.Line, "Fn::FindInMap: the mapping %s has no top-level key %s; add it", name, missing)
 		}
-		return s.refuse(codeMapping, f.Line, "Fn::FindInMap: under %s, the mapping %s has no second-level key %s; add it", o.show(keys[0]), name, missing)
+		return s.refuse(events.CodeMappingNotFound, f.Line, "Fn::FindInMap: under %s, the mapping %s has no second-level key %s; add it", o.show(keys[0]), name, missing)
 	}
 	v, _ := o.result(s.mappingValue(m))
 	return v

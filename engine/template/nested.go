@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"updraft/engine/value"
+	"updraft/events"
 )
 
 // StackIDOf returns the id of the nested stack at an address, which is the same at every deploy. As on
@@ -73,13 +74,13 @@ func (s *site) readStackSettings(child *stack, properties map[string]any, at *No
 		case "NotificationARNs":
 			child.notifications = v
 			if topics, is := v.([]any); !is || len(topics) > 0 {
-				s.warn(codeIgnored, line, "no stack events are sent to NotificationARNs; follow the run's events on EventBridge")
+				s.warn(events.CodeSettingIgnored, line, "no stack events are sent to NotificationARNs; follow the run's events on EventBridge")
 			}
 		case "TimeoutInMinutes":
-			s.warn(codeIgnored, line, "TimeoutInMinutes is not applied: the resources of a nested stack run as part of the parent")
+			s.warn(events.CodeSettingIgnored, line, "TimeoutInMinutes is not applied: the resources of a nested stack run as part of the parent")
 		default:
 			sound = false
-			s.fail(codeProperty, line, "%s is not a property of a nested stack%s; it takes %s", key, didYouMean(key, known), strings.Join(known, ", "))
+			s.fail(events.CodeInvalidProperty, line, "%s is not a property of a nested stack%s; it takes %s", key, didYouMean(key, known), strings.Join(known, ", "))
 		}
 	}
 	return sound
@@ -92,7 +93,7 @@ func (s *site) readStackTags(child *stack, tags any, line int) {
 			continue
 		}
 		if tag["Key"] == nil || tag["Value"] == nil {
-			s.fail(codeProperty, line, "the Tags of a nested stack must be a list of maps, each with a Key and a Value")
+			s.fail(events.CodeInvalidProperty, line, "the Tags of a nested stack must be a list of maps, each with a Key and a Value")
 			return
 		}
 		if key, is := scalarText(tag["Key"]); s.public(tag["Key"], line, "the key of a nested stack's tag") && is {
@@ -105,7 +106,7 @@ func (s *site) nestedParameters(v any, at *Node) (map[string]any, bool) {
 	written, is := v.(map[string]any)
 	if v != nil && (!is || isCall(v)) {
 		if !isUnknown(v) || !s.errors.any() {
-			s.fail(codeProperty, at.Line, "the Parameters of a nested stack must be a map of names to strings")
+			s.fail(events.CodeInvalidProperty, at.Line, "the Parameters of a nested stack must be a map of names to strings")
 		}
 		return nil, false
 	}
@@ -135,11 +136,11 @@ func (s *site) nestedTemplate(child *stack, url any, line int) *Node {
 		return document
 	}
 	if url == nil {
-		s.fail(codeMissingProperty, line, "the required property TemplateURL is missing; add it")
+		s.fail(events.CodeMissingProperty, line, "the required property TemplateURL is missing; add it")
 		return nil
 	}
 	if _, late := sketch(url); late {
-		s.fail(codeLate, line, "a nested template is read before anything is deployed, so TemplateURL may not depend on a resource; give a fixed address")
+		s.fail(events.CodeValueNotKnownYet, line, "a nested template is read before anything is deployed, so TemplateURL may not depend on a resource; give a fixed address")
 		return nil
 	}
 	if !s.public(url, line, "TemplateURL") {
@@ -150,12 +151,12 @@ func (s *site) nestedTemplate(child *stack, url any, line int) *Node {
 	depth := 0
 	for outer := s.stack; outer.parent != nil; outer = outer.parent {
 		if depth++; outer.url == address {
-			s.fail(codeCycle, line, "the nested template %s includes itself; remove this stack from it", child.file)
+			s.fail(events.CodeCircularDependency, line, "the nested template %s includes itself; remove this stack from it", child.file)
 			return nil
 		}
 	}
 	if depth >= maxStackDepth {
-		s.fail(codeLimit, line, "stacks are nested more than %d deep; flatten them", maxStackDepth)
+		s.fail(events.CodeLimitExceeded, line, "stacks are nested more than %d deep; flatten them", maxStackDepth)
 	}
 	return s.readFile(address, line)
 }
@@ -177,10 +178,10 @@ func (s *site) nestedOutput(target *declaration, attribute string, line int) any
 		for i := range names {
 			names[i] = "Outputs." + names[i]
 		}
-		return s.refuse(codeUnknownAttribute, line, "the nested stack %s has no attribute %s%s; its attributes are the outputs of %s, as Outputs.Name",
+		return s.refuse(events.CodeUnknownAttribute, line, "the nested stack %s has no attribute %s%s; its attributes are the outputs of %s, as Outputs.Name",
 			target.Address, attribute, didYouMean("Outputs."+name, names), target.child.file)
 	case isNoValue(v):
-		return s.refuse(codeSkipped, line, "a condition leaves the output %s out of the nested stack %s; put the reference under the same condition", name, target.Address)
+		return s.refuse(events.CodeSkippedResource, line, "a condition leaves the output %s out of the nested stack %s; put the reference under the same condition", name, target.Address)
 	default:
 		return s.charged(line, v)
 	}

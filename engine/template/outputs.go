@@ -4,6 +4,7 @@ import (
 	"strings"
 
 	"updraft/engine/value"
+	"updraft/events"
 )
 
 // export is an output that a stack of this graph exports.
@@ -30,12 +31,12 @@ func (s *site) loadOutput(entry Entry) any {
 	written := n.Get("Value")
 	if written == nil {
 		if known {
-			s.fail(codeStructure, entry.Line, "it has no Value; every output needs one")
+			s.fail(events.CodeInvalidTemplate, entry.Line, "it has no Value; every output needs one")
 		}
 		return value.Unknown{}
 	}
 	if description := n.Get("Description"); description != nil && !description.IsScalar() && !s.extended {
-		s.fail(codeStructure, description.Line, "its Description must be a string, with no functions, but is %s", description.Kind)
+		s.fail(events.CodeInvalidTemplate, description.Line, "its Description must be a string, with no functions, but is %s", description.Kind)
 	}
 	if _, holds, decided := s.decidePresence(n); !decided {
 		return value.Unknown{}
@@ -45,7 +46,7 @@ func (s *site) loadOutput(entry Entry) any {
 	}
 	v := s.reduce(written)
 	if isNoValue(v) {
-		s.warn(codeIgnored, written.Line, "its Value is AWS::NoValue, so it is left out; give the output a Condition")
+		s.warn(events.CodeSettingIgnored, written.Line, "its Value is AWS::NoValue, so it is left out; give the output a Condition")
 		return v
 	}
 	if v = s.asString(v, written.Line, "its Value"); mayHoldReference(v) {
@@ -56,7 +57,7 @@ func (s *site) loadOutput(entry Entry) any {
 		output.Export = s.exportName(exported, output)
 	}
 	if text, known := value.Reveal(v).(string); known && output.Export != "" && strings.TrimSpace(text) == "" {
-		s.fail(codeExport, written.Line, "an exported value may not be empty or blank; give the output a Condition, or export a placeholder")
+		s.fail(events.CodeInvalidExport, written.Line, "an exported value may not be empty or blank; give the output a Condition, or export a placeholder")
 	}
 	if s.parent == nil || output.Export != "" {
 		s.result.Outputs = append(s.result.Outputs, output)
@@ -74,7 +75,7 @@ func (s *site) asString(v any, line int, what string) any {
 	var o operands
 	v, err := o.result(o.text(v, what))
 	if err != nil {
-		return s.refuse(codeStructure, line, "%v; use Fn::Join to make a string of a list", err)
+		return s.refuse(events.CodeInvalidTemplate, line, "%v; use Fn::Join to make a string of a list", err)
 	}
 	return v
 }
@@ -90,18 +91,18 @@ func (s *site) exportName(n *Node, output Output) string {
 		}
 	}
 	if n.Get("Name") == nil || len(n.Entries) != 1 {
-		s.fail(codeExport, n.Line, "Export must be a map with only a Name")
+		s.fail(events.CodeInvalidExport, n.Line, "Export must be a map with only a Name")
 		return ""
 	}
 	name, ok := s.publicText(n.Get("Name"), "the name of an export")
 	switch other := s.exports[name]; {
 	case !ok:
 	case !isName(name, ":-"):
-		s.fail(codeExport, n.Line, "the export name %q must be 1 to %d letters, digits, colons and hyphens; rename it", name, maxNameLength)
+		s.fail(events.CodeInvalidExport, n.Line, "the export name %q must be 1 to %d letters, digits, colons and hyphens; rename it", name, maxNameLength)
 	case other != nil:
-		s.fail(codeExport, n.Line, "the output %s exports the name %s too; export names must be unique", other.output, name)
+		s.fail(events.CodeInvalidExport, n.Line, "the output %s exports the name %s too; export names must be unique", other.output, name)
 	case s.imports[name]:
-		s.fail(codeExport, n.Line, "the stack imports its own export %s; refer to the value directly, or if a nested stack exports it, add a DependsOn to that stack", name)
+		s.fail(events.CodeInvalidExport, n.Line, "the stack imports its own export %s; refer to the value directly, or if a nested stack exports it, add a DependsOn to that stack", name)
 	default:
 		s.exports[name] = &export{stack: s.stack, output: output.Name, value: output.Value}
 	}

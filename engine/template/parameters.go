@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"updraft/engine/value"
+	"updraft/events"
 )
 
 // parameter is a declared parameter.
@@ -50,7 +51,7 @@ func (s *stack) loadParameters(entries []Entry, given map[string]any) {
 	}
 	for _, name := range sortedKeys(given) {
 		if s.parameters[name] == nil && !s.stopped {
-			at.fail(codeUnknownParameter, line, "a value is given for the parameter %s, which the template does not declare%s; remove or rename it",
+			at.fail(events.CodeUnknownParameter, line, "a value is given for the parameter %s, which the template does not declare%s; remove or rename it",
 				name, didYouMean(name, sortedKeys(s.parameters)))
 		}
 	}
@@ -78,7 +79,7 @@ func (s *site) declareParameter(p *parameter) bool {
 			p.noEcho, fits = yamlBool(strings.ToLower(entry.Value.Text))
 		}
 		if !fits && sound {
-			s.fail(codeStructure, entry.Line, "its %s must be %s, with no functions", entry.Key, want)
+			s.fail(events.CodeInvalidTemplate, entry.Line, "its %s must be %s, with no functions", entry.Key, want)
 			sound = false
 		}
 	}
@@ -86,7 +87,7 @@ func (s *site) declareParameter(p *parameter) bool {
 		return false
 	}
 	if n.Get("Type") == nil {
-		s.fail(codeStructure, p.Line, "it has no Type; add one, such as String")
+		s.fail(events.CodeInvalidTemplate, p.Line, "it has no Type; add one, such as String")
 		return false
 	}
 	written := n.Get("Type")
@@ -98,10 +99,10 @@ func (s *site) declareParameter(p *parameter) bool {
 	case slices.Contains(types, p.item):
 	case p.item != written.Text && isName(p.item, ":"):
 		// CloudFormation takes any name inside List<> and AWS::SSM::Parameter::Value<>.
-		s.warn(codeUnchecked, written.Line, "%s is not a documented type%s, so its value is taken as text and not checked", p.item, didYouMean(p.item, types))
+		s.warn(events.CodeNotChecked, written.Line, "%s is not a documented type%s, so its value is taken as text and not checked", p.item, didYouMean(p.item, types))
 		p.item = "String"
 	default:
-		s.fail(codeStructure, written.Line, "%q is not a parameter type%s", written.Text, didYouMean(p.item, types))
+		s.fail(events.CodeInvalidTemplate, written.Line, "%q is not a parameter type%s", written.Text, didYouMean(p.item, types))
 		return false
 	}
 	s.checkBounds(p)
@@ -123,13 +124,13 @@ func (s *site) chooseValue(p *parameter, given map[string]any) (any, bool) {
 	if previous, kept := s.in.Previous[p.Key]; !has && kept && s.parent == nil && !followsDefault {
 		v, has = previous, true
 		if text, plain := previous.(string); !plain || written == nil || text != written.Text {
-			s.note(codeKept, p.Line, "it was left out, so it keeps its previous value")
+			s.note(events.CodeParameterKept, p.Line, "it was left out, so it keeps its previous value")
 		}
 	}
 	switch {
 	case has:
 	case written == nil:
-		s.fail(codeMissingParameter, p.Line, "it has no value and no Default; give it a value")
+		s.fail(events.CodeMissingParameter, p.Line, "it has no value and no Default; give it a value")
 		return nil, false
 	default:
 		if v, has = scalarText(s.scalar(written)); !has {
@@ -164,7 +165,7 @@ func (s *site) parameterValue(p *parameter, v any) any {
 	var o operands
 	text := o.text(v, "its value")
 	if o.err != nil {
-		return s.refuse(codeParameter, p.Line, "%v", o.err)
+		return s.refuse(events.CodeInvalidParameter, p.Line, "%v", o.err)
 	}
 	// The constraints of an SSM-typed parameter apply to the name that is given.
 	if !s.meetsConstraints(p, text, &o) {
@@ -208,7 +209,7 @@ func (s *site) lateParameterValue(p *parameter, v any) any {
 		return strings.HasPrefix(entry.Key, "Allowed") || strings.HasPrefix(entry.Key, "Min") || strings.HasPrefix(entry.Key, "Max")
 	}
 	if slices.ContainsFunc(p.Value.Entries, constrained) {
-		s.warn(codeUnchecked, p.Line, "its constraints are not checked, because its value comes from a resource")
+		s.warn(events.CodeNotChecked, p.Line, "its constraints are not checked, because its value comes from a resource")
 	}
 	if p.list {
 		return s.compute(p.Line, fnSplit, ",", v, "trim")
@@ -220,14 +221,14 @@ func (s *site) readSSM(p *parameter, name string, o *operands) (string, bool) {
 	found := s.account.parameter(name)
 	switch {
 	case found.err != nil:
-		s.fail(CodeLookupFailed, p.Line, "read the SSM parameter %s: %s", o.show(name), o.show(found.err))
+		s.fail(events.CodeLookupFailed, p.Line, "read the SSM parameter %s: %s", o.show(name), o.show(found.err))
 	case found.found:
 		return found.value, true
 	case strings.HasPrefix(name, "/cdk-bootstrap/") && strings.HasSuffix(name, "/version"):
-		s.fail(codeNotBootstrapped, p.Line, "this account is not bootstrapped for CDK: the SSM parameter %s does not exist; run cdk bootstrap aws://%s/%s",
+		s.fail(events.CodeNotBootstrapped, p.Line, "this account is not bootstrapped for CDK: the SSM parameter %s does not exist; run cdk bootstrap aws://%s/%s",
 			o.show(name), s.in.Scope.Account, s.in.Scope.Region)
 	default:
-		s.fail(codeSSMNotFound, p.Line, "the SSM parameter %s does not exist; it is read before anything is deployed, so create it first", o.show(name))
+		s.fail(events.CodeSSMParameterNotFound, p.Line, "the SSM parameter %s does not exist; it is read before anything is deployed, so create it first", o.show(name))
 	}
 	return "", false
 }
@@ -250,11 +251,11 @@ func (s *site) thingsExist(p *parameter, ids []string, o *operands) bool {
 			exists, err = exists || things.value == nil, things.err
 		}
 		if err != nil {
-			s.warn(codeUnchecked, p.Line, "it is not checked that this %s exists: %s", p.item, o.show(err))
+			s.warn(events.CodeNotChecked, p.Line, "it is not checked that this %s exists: %s", p.item, o.show(err))
 			return true
 		}
 		if !exists {
-			s.fail(codeParameter, p.Line, "the %s %s does not exist in this account and region; give one that does", p.item, o.quote(id))
+			s.fail(events.CodeInvalidParameter, p.Line, "the %s %s does not exist in this account and region; give one that does", p.item, o.quote(id))
 			return false
 		}
 	}

@@ -8,53 +8,8 @@ import (
 	"updraft/events"
 )
 
-// The codes of errors.
-const (
-	codeSyntax           = "SYNTAX_ERROR"
-	codeEncoding         = "BAD_ENCODING"
-	codeDuplicateKey     = "DUPLICATE_KEY"
-	codeLimit            = "LIMIT_EXCEEDED"
-	codeAmbiguous        = "AMBIGUOUS_VALUE"
-	codeStructure        = "INVALID_TEMPLATE"
-	codeUnknownFunction  = "UNKNOWN_FUNCTION"
-	codeFunction         = "INVALID_FUNCTION"
-	codeUnknownName      = "UNKNOWN_REFERENCE"
-	codeUnknownAttribute = "UNKNOWN_ATTRIBUTE"
-	codeSkipped          = "SKIPPED_RESOURCE"
-	codeMapping          = "MAPPING_NOT_FOUND"
-	codeCycle            = "CIRCULAR_DEPENDENCY"
-	codeMissingProperty  = "MISSING_PROPERTY"
-	codeProperty         = "INVALID_PROPERTY"
-	codeUnknownParameter = "UNKNOWN_PARAMETER"
-	codeMissingParameter = "MISSING_PARAMETER"
-	codeParameter        = "INVALID_PARAMETER"
-	codeSSMNotFound      = "SSM_PARAMETER_NOT_FOUND"
-	codeNotBootstrapped  = "NOT_BOOTSTRAPPED"
-	codeRule             = "RULE_FAILED"
-	codeImport           = "EXPORT_NOT_FOUND"
-	codeStackOutput      = "STACK_OUTPUT_NOT_FOUND"
-	codeExport           = "INVALID_EXPORT"
-	codeReference        = "INVALID_DYNAMIC_REFERENCE"
-	codeSecret           = "SECRET_NOT_ALLOWED"
-	codeLate             = "VALUE_NOT_KNOWN_YET"
-	codeNeedsTransform   = "TRANSFORM_REQUIRED"
-	codeMacro            = "UNSUPPORTED_MACRO"
-	codeSignal           = "UNSUPPORTED_SIGNAL"
-	codeFile             = "FILE_NOT_READ"
-
-	// CodeLookupFailed is the code of an error from Input.Account. The template may be sound, so a retry can help.
-	CodeLookupFailed = "LOOKUP_FAILED"
-)
-
-// The codes of warnings and notes.
-const (
-	codeSignalSkipped = "SIGNAL_SKIPPED"
-	codeUpdatePolicy  = "UPDATE_POLICY_IGNORED"
-	codeIgnored       = "SETTING_IGNORED"
-	codeUnchecked     = "NOT_CHECKED"
-	codeUnresolved    = "REFERENCE_NOT_RESOLVED"
-	codeKept          = "PARAMETER_KEPT"
-)
+// CodeLookupFailed is the code of an error from Input.Account. The template may be sound, so a retry can help.
+const CodeLookupFailed = events.CodeLookupFailed
 
 // problemList gathers problems, each once.
 type problemList struct {
@@ -103,7 +58,7 @@ func (s *site) problem(code string, line int, format string, args []any) events.
 func (s *site) fail(code string, line int, format string, args ...any) {
 	if !s.stopped {
 		s.errors.add(s.number, s.problem(code, line, format, args))
-		s.stopped = code == codeLimit || s.errors.full()
+		s.stopped = code == events.CodeLimitExceeded || s.errors.full()
 	}
 }
 

@@ -51,10 +51,10 @@ func (r *reader) spend(line, depth, values, text int) bool {
 	case r.stopped:
 	case depth > maxDepth:
 		r.stopped = true
-		r.fail(codeLimit, line, "the file is nested more than %d levels deep; flatten it", maxDepth)
+		r.fail(events.CodeLimitExceeded, line, "the file is nested more than %d levels deep; flatten it", maxDepth)
 	case r.values > maxValues || r.text > maxText:
 		r.stopped = true
-		r.fail(codeLimit, line, "with any aliases expanded, the file holds more than %d values or %d MB of text; split it into several stacks",
+		r.fail(events.CodeLimitExceeded, line, "with any aliases expanded, the file holds more than %d values or %d MB of text; split it into several stacks",
 			maxValues, maxText>>20)
 	}
 	return !r.stopped
@@ -68,7 +68,7 @@ func (r *reader) checkKeys(entries []Entry) {
 	seen := make(map[string]int, len(entries))
 	for _, entry := range entries {
 		if first, twice := seen[entry.Key]; twice {
-			r.fail(codeDuplicateKey, entry.Line, "duplicate key %q: it is also on line %d; remove or rename one of the two", entry.Key, first)
+			r.fail(events.CodeDuplicateKey, entry.Line, "duplicate key %q: it is also on line %d; remove or rename one of the two", entry.Key, first)
 			continue
 		}
 		seen[entry.Key] = entry.Line
@@ -80,13 +80,13 @@ func (r *reader) decode(data []byte) ([]byte, bool) {
 	if wide := wideEncoding(data); wide != nil && len(data) <= 4*MaxBytes+4 {
 		decoded, err := wide.NewDecoder().Bytes(data)
 		if err != nil || bytes.ContainsRune(decoded, utf8.RuneError) {
-			r.fail(codeEncoding, 0, "the file starts as UTF-16 or UTF-32 but is damaged or cut short; save it as UTF-8")
+			r.fail(events.CodeBadEncoding, 0, "the file starts as UTF-16 or UTF-32 but is damaged or cut short; save it as UTF-8")
 			return nil, false
 		}
 		data = decoded
 	}
 	if len(data) > MaxBytes {
-		r.fail(codeLimit, 0, "the file is larger than the limit of %d MB; split it into several stacks", MaxBytes>>20)
+		r.fail(events.CodeLimitExceeded, 0, "the file is larger than the limit of %d MB; split it into several stacks", MaxBytes>>20)
 		return nil, false
 	}
 	data = bytes.TrimLeft(data, "\ufeff")
@@ -96,7 +96,7 @@ func (r *reader) decode(data []byte) ([]byte, bool) {
 		data = bytes.ReplaceAll(bytes.ReplaceAll(data, []byte("\r\n"), []byte("\n")), []byte("\r"), []byte("\n"))
 	}
 	if bytes.IndexByte(data, 0) >= 0 {
-		r.fail(codeEncoding, 0, "the file is binary, not JSON or YAML text; if it is compressed, unpack it")
+		r.fail(events.CodeBadEncoding, 0, "the file is binary, not JSON or YAML text; if it is compressed, unpack it")
 		return nil, false
 	}
 	if !utf8.Valid(data) {
@@ -107,7 +107,7 @@ func (r *reader) decode(data []byte) ([]byte, bool) {
 			}
 			line++
 		}
-		r.fail(codeEncoding, line, "the file's encoding is not UTF-8 or UTF-16 (it may be Windows-1252), so a character on this line is ambiguous; save it as UTF-8")
+		r.fail(events.CodeBadEncoding, line, "the file's encoding is not UTF-8 or UTF-16 (it may be Windows-1252), so a character on this line is ambiguous; save it as UTF-8")
 		return nil, false
 	}
 	return data, true

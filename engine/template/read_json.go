@@ -5,6 +5,8 @@ import (
 	"encoding/json"
 	"errors"
 	"strings"
+
+	"updraft/events"
 )
 
 // looksLikeJSON tells JSON from YAML's flow style by the first key being quoted. Broken JSON is never handed to
@@ -30,7 +32,7 @@ func (r *reader) readJSON(text []byte) *Node {
 func (r *reader) explainJSON(text []byte) {
 	var syntax *json.SyntaxError
 	if err := json.Unmarshal(text, new(json.RawMessage)); !errors.As(err, &syntax) {
-		r.fail(codeSyntax, 0, "the file is not valid JSON")
+		r.fail(events.CodeSyntaxError, 0, "the file is not valid JSON")
 		return
 	}
 	at := min(max(int(syntax.Offset)-1, 0), len(text)-1)
@@ -50,7 +52,7 @@ func (r *reader) explainJSON(text []byte) {
 	case text[at] >= 0x80:
 		cause = "a character that is not ASCII, such as a curly quote or a no-break space, is outside a string; retype it"
 	}
-	r.fail(codeSyntax, line, "the file is not valid JSON: %s", cause)
+	r.fail(events.CodeSyntaxError, line, "the file is not valid JSON: %s", cause)
 }
 
 // jsonWalk builds nodes from JSON that is known to be valid. encoding/json keeps neither order nor lines.
@@ -125,7 +127,7 @@ func (w *jsonWalk) quoted() string {
 	}
 	var text string
 	if err := json.Unmarshal([]byte(w.source[start:w.at]), &text); err != nil {
-		w.fail(codeSyntax, w.line, "the file is not valid JSON: a string has a bad escape")
+		w.fail(events.CodeSyntaxError, w.line, "the file is not valid JSON: a string has a bad escape")
 	}
 	return text
 }

@@ -7,6 +7,8 @@ import (
 	"strings"
 
 	"go.yaml.in/yaml/v4"
+
+	"updraft/events"
 )
 
 func (r *reader) readYAML(text []byte) *Node {
@@ -17,7 +19,7 @@ func (r *reader) readYAML(text []byte) *Node {
 		marks += bytes.Count(text, []byte(mark))
 	}
 	if marks > maxYAMLMarks {
-		r.fail(codeLimit, 0, "the YAML file has more than the limit of %d lines, commas and opening brackets; write it as JSON, or split it into several stacks", maxYAMLMarks)
+		r.fail(events.CodeLimitExceeded, 0, "the YAML file has more than the limit of %d lines, commas and opening brackets; write it as JSON, or split it into several stacks", maxYAMLMarks)
 		return nil
 	}
 	walk := yamlWalk{reader: r, anchors: map[*yaml.Node]*anchored{}}
@@ -40,7 +42,7 @@ func (r *reader) readYAML(text []byte) *Node {
 		case root.Kind == NullNode:
 			root = n
 		default:
-			r.fail(codeSyntax, n.Line, "the file holds a second YAML document, after ---; keep one document to a file")
+			r.fail(events.CodeSyntaxError, n.Line, "the file holds a second YAML document, after ---; keep one document to a file")
 			return nil
 		}
 	}
@@ -49,7 +51,7 @@ func (r *reader) readYAML(text []byte) *Node {
 func (r *reader) explainYAML(text []byte, err error) {
 	var load *yaml.LoadError
 	if !errors.As(err, &load) {
-		r.fail(codeSyntax, 0, "the file is not valid YAML")
+		r.fail(events.CodeSyntaxError, 0, "the file is not valid YAML")
 		return
 	}
 	line, cause, source := load.Mark.Line, load.Message, ""
@@ -78,7 +80,7 @@ func (r *reader) explainYAML(text []byte, err error) {
 	default:
 		cause += "; check the indentation and quotes on and before this line"
 	}
-	r.fail(codeSyntax, line, "the file is not valid YAML: %s", cause)
+	r.fail(events.CodeSyntaxError, line, "the file is not valid YAML: %s", cause)
 }
 
 func hasTwoTags(source string) bool {
@@ -124,7 +126,7 @@ func (w *yamlWalk) alias(y *yaml.Node, depth int) *Node {
 	anchor := w.anchors[y.Alias]
 	if anchor == nil || anchor.node == nil {
 		if !w.stopped {
-			w.fail(codeSyntax, y.Line, "this alias is inside its own anchor, so it has no end; move it out")
+			w.fail(events.CodeSyntaxError, y.Line, "this alias is inside its own anchor, so it has no end; move it out")
 		}
 		return &Node{Line: y.Line}
 	}
@@ -169,7 +171,7 @@ func (w *yamlWalk) tagged(y *yaml.Node, depth int) *Node {
 	if !isFunctionName(name) && name != "Condition" {
 		// Bare text that starts with ! is a tag too, and could be a password: only a near miss is quoted.
 		hint := didYouMean(strings.TrimPrefix(strings.TrimPrefix(tag, "!"), "Fn::"), shortTags())
-		w.fail(codeUnknownFunction, y.Line, "the YAML tag on this line is not one that CloudFormation knows%s; quote text that starts with !", hint)
+		w.fail(events.CodeUnknownFunction, y.Line, "the YAML tag on this line is not one that CloudFormation knows%s; quote text that starts with !", hint)
 	}
 	if resource, attribute, dotted := strings.Cut(n.Text, "."); name == "Fn::GetAtt" && dotted {
 		n = &Node{Kind: ListNode, Line: n.Line, Items: []*Node{
@@ -207,7 +209,7 @@ func (w *yamlWalk) entries(y *yaml.Node, depth int) []Entry {
 		case isMerge:
 			merged = append(merged, item)
 		case key.Kind == MapNode || key.Kind == ListNode:
-			w.fail(codeSyntax, rawKey.Line, "a key must be text, not %s; quote a value that starts with {{", key.Kind)
+			w.fail(events.CodeSyntaxError, rawKey.Line, "a key must be text, not %s; quote a value that starts with {{", key.Kind)
 		case key.Kind == NullNode:
 			entries = append(entries, Entry{Key: rawKey.Value, Line: rawKey.Line, Value: item})
 		default:
@@ -224,7 +226,7 @@ func (w *yamlWalk) entries(y *yaml.Node, depth int) []Entry {
 	}
 	for _, source := range merged {
 		if source.Kind != MapNode {
-			w.fail(codeSyntax, y.Line, "<< merges maps, and was given %s", source.Kind)
+			w.fail(events.CodeSyntaxError, y.Line, "<< merges maps, and was given %s", source.Kind)
 		}
 		for _, entry := range source.Entries {
 			if !has[entry.Key] {

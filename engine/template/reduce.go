@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"updraft/engine/value"
+	"updraft/events"
 )
 
 // reduce computes all of a node that does not depend on a resource, and returns the expression that is left.
@@ -17,7 +18,7 @@ func (s *site) reduce(n *Node) any {
 	}
 	switch n.Kind {
 	case NullNode:
-		return s.refuse(codeStructure, n.Line, `null values are not allowed in templates; give a value, write "" for an empty one, or remove the key`)
+		return s.refuse(events.CodeInvalidTemplate, n.Line, `null values are not allowed in templates; give a value, write "" for an empty one, or remove the key`)
 	case ListNode:
 		return slices.DeleteFunc(s.reduceEach(n.Items), isNoValue)
 	case MapNode:
@@ -52,14 +53,14 @@ func (s *site) reduceMap(n *Node) any {
 			s.needsExtensions(entry.Line, "Fn::ForEach")
 			return value.Unknown{}
 		case strings.HasPrefix(entry.Key, "Fn::"):
-			return s.refuse(codeFunction, entry.Line, "%s must be the only key of its map; check the indentation", entry.Key)
+			return s.refuse(events.CodeInvalidFunction, entry.Line, "%s must be the only key of its map; check the indentation", entry.Key)
 		}
 		if v := s.reduce(entry.Value); !isNoValue(v) {
 			out[entry.Key] = v
 		}
 	}
 	if isCall(out) {
-		return s.refuse(codeFunction, n.Line, "Ref must be the only key of its map; check the indentation")
+		return s.refuse(events.CodeInvalidFunction, n.Line, "Ref must be the only key of its map; check the indentation")
 	}
 	return out
 }
@@ -71,9 +72,9 @@ func (s *site) scalar(n *Node) any {
 	}
 	octal, err := strconv.ParseInt(n.Text, 8, 64)
 	if err != nil || len(n.Text) > len("000644") {
-		return s.refuse(codeAmbiguous, n.Line, "bare digits with a leading zero are ambiguous: YAML reads them as a number, which would change an account id; put them in quotes")
+		return s.refuse(events.CodeAmbiguousValue, n.Line, "bare digits with a leading zero are ambiguous: YAML reads them as a number, which would change an account id; put them in quotes")
 	}
-	s.warn(codeAmbiguous, n.Line, "bare digits with a leading zero are read as an octal number, as on CloudFormation; put them in quotes if they are text")
+	s.warn(events.CodeAmbiguousValue, n.Line, "bare digits with a leading zero are read as an octal number, as on CloudFormation; put them in quotes if they are text")
 	return json.Number(strconv.FormatInt(octal, 10))
 }
 
@@ -114,7 +115,7 @@ func (s *site) reduceCall(f Entry) any {
 	case fnBase64:
 		source := s.reduce(f.Value)
 		if mayHoldReference(source) {
-			s.warn(codeUnresolved, f.Line, "a dynamic reference inside Fn::Base64 is encoded as it is written, as on CloudFormation; read the value at run time, or use an SSM-typed parameter")
+			s.warn(events.CodeReferenceNotResolved, f.Line, "a dynamic reference inside Fn::Base64 is encoded as it is written, as on CloudFormation; read the value at run time, or use an SSM-typed parameter")
 		}
 		return s.compute(f.Line, f.Key, source)
 	case fnLength:
@@ -128,7 +129,7 @@ func (s *site) reduceCall(f Entry) any {
 	case "Fn::RefAll", "Fn::ValueOf", "Fn::ValueOfAll":
 		return s.readThings(f)
 	}
-	return s.refuse(codeFunction, f.Line, "%s gives no value here: it belongs in Conditions or Rules; name a condition and use Fn::If", f.Key)
+	return s.refuse(events.CodeInvalidFunction, f.Line, "%s gives no value here: it belongs in Conditions or Rules; name a condition and use Fn::If", f.Key)
 }
 
 // compute applies a function now if it can, and otherwise leaves the call.
@@ -137,9 +138,9 @@ func (s *site) compute(line int, name string, arguments ...any) any {
 	known, _ := sketched.([]any)
 	v, err := apply(name, known)
 	if errors.As(err, new(limitError)) {
-		return s.refuse(codeLimit, line, "%v", err)
+		return s.refuse(events.CodeLimitExceeded, line, "%v", err)
 	} else if err != nil {
-		return s.refuse(codeFunction, line, "%v", err)
+		return s.refuse(events.CodeInvalidFunction, line, "%v", err)
 	}
 	if !late || name == fnLength && !isUnknown(v) {
 		return s.charged(line, v)
@@ -191,7 +192,7 @@ func (s *site) reduceSelect(f Entry) any {
 	}
 	item, err := selectItem(index, list)
 	if err != nil {
-		return s.refuse(codeFunction, f.Line, "%v", err)
+		return s.refuse(events.CodeInvalidFunction, f.Line, "%v", err)
 	}
 	return item
 }
@@ -254,13 +255,13 @@ func (s *site) reduceEarly(n *Node, what string) any {
 func (s *site) public(v any, line int, what string) bool {
 	switch _, late := sketch(v); {
 	case late:
-		s.fail(codeLate, line, "%s must be known before anything is deployed, but it uses a parameter that the parent stack takes from a resource; pass a fixed value, or deploy this stack apart", what)
+		s.fail(events.CodeValueNotKnownYet, line, "%s must be known before anything is deployed, but it uses a parameter that the parent stack takes from a resource; pass a fixed value, or deploy this stack apart", what)
 	case value.HasUnknown(v):
 		if !s.errors.any() {
-			s.fail(codeLate, line, "%s uses a value that is not known yet; deploy the stack that gives it first", what)
+			s.fail(events.CodeValueNotKnownYet, line, "%s uses a value that is not known yet; deploy the stack that gives it first", what)
 		}
 	case value.HasSecret(v):
-		s.fail(codeSecret, line, "%s is shown in reports, so it may not use a NoEcho parameter or another secret; use a plain parameter", what)
+		s.fail(events.CodeSecretNotAllowed, line, "%s is shown in reports, so it may not use a NoEcho parameter or another secret; use a plain parameter", what)
 	default:
 		return true
 	}
@@ -278,7 +279,7 @@ func (s *site) publicText(n *Node, what string) (string, bool) {
 	}
 	text, is := scalarText(v)
 	if !is {
-		s.fail(codeFunction, n.Line, "%s must be a string, but is %s", what, kindOf(v))
+		s.fail(events.CodeInvalidFunction, n.Line, "%s must be a string, but is %s", what, kindOf(v))
 	}
 	return text, is
 }

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"updraft/engine/value"
+	"updraft/events"
 )
 
 // gap stands in a string for a piece that a resource decides.
@@ -76,11 +77,11 @@ func (s *site) checkReferences(resourceType string, path []string, expr any, n *
 		}
 		switch {
 		case err != nil && !strings.Contains(written, gap):
-			s.fail(codeReference, n.Line, "the dynamic reference %s is malformed: %v", shown, err)
+			s.fail(events.CodeInvalidDynamicReference, n.Line, "the dynamic reference %s is malformed: %v", shown, err)
 		case reference.Service == ServiceSSMSecure && !takesSecureString(resourceType, place):
-			s.fail(codeReference, n.Line, "CloudFormation takes an ssm-secure reference only in a few password properties, and %s is not one; use a secretsmanager reference", place)
+			s.fail(events.CodeInvalidDynamicReference, n.Line, "CloudFormation takes an ssm-secure reference only in a few password properties, and %s is not one; use a secretsmanager reference", place)
 		case reference.Service == ServiceSecretsManager && (resourceType == "" || IsCustomResource(resourceType)):
-			s.warn(codeUnresolved, n.Line, "the dynamic reference %s stays as text in %s: as on CloudFormation, secrets are not resolved for outputs or custom resources; pass the secret's ARN", shown, place)
+			s.warn(events.CodeReferenceNotResolved, n.Line, "the dynamic reference %s stays as text in %s: as on CloudFormation, secrets are not resolved for outputs or custom resources; pass the secret's ARN", shown, place)
 		}
 	}
 }

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"updraft/engine/value"
+	"updraft/events"
 )
 
 func (s *stack) defines(name string) bool {
@@ -67,18 +68,18 @@ func (s *site) refer(name string, line int, want string, candidates func() []str
 	switch {
 	case s.stopped:
 	case s.early != "" && target == nil:
-		s.fail(codeUnknownName, line, "%s is not a parameter%s; %s can use parameters, but no resources", name,
+		s.fail(events.CodeUnknownReference, line, "%s is not a parameter%s; %s can use parameters, but no resources", name,
 			didYouMean(name, append(sortedKeys(s.parameters), pseudoParameters()...)), s.early)
 	case s.early != "":
-		s.fail(codeFunction, line, "%s may not depend on a resource, but refers to %s; use a parameter", s.early, name)
+		s.fail(events.CodeInvalidFunction, line, "%s may not depend on a resource, but refers to %s; use a parameter", s.early, name)
 	case target == nil:
 		hint := didYouMean(name, candidates())
 		if resource, _, dotted := strings.Cut(name, "."); dotted && s.resources[resource] != nil {
 			hint = " (use Fn::GetAtt for an attribute)"
 		}
-		s.fail(codeUnknownName, line, "unresolved reference: %s is not %s of this template%s", name, want, hint)
+		s.fail(events.CodeUnknownReference, line, "unresolved reference: %s is not %s of this template%s", name, want, hint)
 	case target.state == skipped:
-		s.fail(codeSkipped, line, "unresolved dependency: %s is not created, because its condition %s is false; put the reference under the same condition",
+		s.fail(events.CodeSkippedResource, line, "unresolved dependency: %s is not created, because its condition %s is false; put the reference under the same condition",
 			name, target.condition)
 	case target.state == live:
 		s.needs = append(s.needs, target.Address)
@@ -156,7 +157,7 @@ func (s *site) variable(name string, variables map[string]any, line int) any {
 		if s.stopped {
 			return value.Unknown{}
 		}
-		return s.refuse(codeUnknownName, line, "unresolved reference: ${%.80s} in Fn::Sub is not a variable, a parameter or a resource%s; write ${!…} to keep it as text",
+		return s.refuse(events.CodeUnknownReference, line, "unresolved reference: ${%.80s} in Fn::Sub is not a variable, a parameter or a resource%s; write ${!…} to keep it as text",
 			name, didYouMean(name, append(sortedKeys(variables), s.names()...)))
 	case strings.Contains(name, "."):
 		v = s.attribute(name, line)

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"updraft/engine/value"
+	"updraft/events"
 	"updraft/schema"
 )
 
@@ -37,7 +38,7 @@ func (d *declaration) site() *site { return &site{stack: d.stack, logicalID: d.A
 
 func (s *stack) loadResources(entries []Entry) {
 	if s.declared += len(entries); s.declared > maxResources {
-		s.at("").fail(codeLimit, 0, "the template has more than the limit of %d resources, counting those of loops and nested stacks; split it into several stacks", maxResources)
+		s.at("").fail(events.CodeLimitExceeded, 0, "the template has more than the limit of %d resources, counting those of loops and nested stacks; split it into several stacks", maxResources)
 		return
 	}
 	declared := make([]*declaration, len(entries))
@@ -73,7 +74,7 @@ func (s *stack) loadResources(entries []Entry) {
 func (s *site) declare(d *declaration, entry Entry) {
 	s.checkName(entry, "logical id")
 	if s.parameters[entry.Key] != nil {
-		s.fail(codeStructure, entry.Line, "%s is the name of both a parameter and a resource; rename one", entry.Key)
+		s.fail(events.CodeInvalidTemplate, entry.Line, "%s is the name of both a parameter and a resource; rename one", entry.Key)
 	}
 	if !s.isMap(d.node, "a resource") || s.refuseMacroResource(entry) {
 		return
@@ -82,12 +83,12 @@ func (s *site) declare(d *declaration, entry Entry) {
 		"UpdateReplacePolicy", "CreationPolicy", "UpdatePolicy", "Description", "Version")
 	written := d.node.Get("Type")
 	if written == nil || written.Kind != StringNode || written.Text == "" {
-		s.fail(codeStructure, entry.Line, "the resource has no Type; every resource needs one, as a string such as AWS::SQS::Queue")
+		s.fail(events.CodeInvalidTemplate, entry.Line, "the resource has no Type; every resource needs one, as a string such as AWS::SQS::Queue")
 		return
 	}
 	d.Type, d.state = written.Text, live
 	if name, custom := strings.CutPrefix(d.Type, "Custom::"); custom && (!isName(name, "_@-") || len(name) > 60) {
-		s.fail(codeStructure, written.Line, "the name after Custom:: must be 1 to 60 letters, digits and _@-; rename the type")
+		s.fail(events.CodeInvalidTemplate, written.Line, "the name after Custom:: must be 1 to 60 letters, digits and _@-; rename the type")
 	}
 	var holds, decided bool
 	if d.condition, holds, decided = s.decidePresence(d.node); !decided {
@@ -151,7 +152,7 @@ func (s *site) properties(resource *Node) (map[string]any, *Node) {
 		return properties, n
 	}
 	if !isUnknown(v) || !s.errors.any() {
-		s.fail(codeStructure, n.Line, "Properties must be a map of names to values")
+		s.fail(events.CodeInvalidTemplate, n.Line, "Properties must be a map of names to values")
 	}
 	return nil, n
 }
@@ -174,7 +175,7 @@ func (s *site) dependencyNames(item *Node) []string {
 		return []string{item.Text}
 	}
 	if _, isFunction := functionOf(item); !isFunction || !s.extended {
-		s.fail(codeStructure, item.Line, "DependsOn must be the name of a resource or a list of names, with no functions")
+		s.fail(events.CodeInvalidTemplate, item.Line, "DependsOn must be the name of a resource or a list of names, with no functions")
 		return nil
 	}
 	v := s.reduceEarly(item, place)
@@ -187,7 +188,7 @@ func (s *site) dependencyNames(item *Node) []string {
 		names = append(names, o.text(each, place))
 	}
 	if o.err != nil {
-		s.fail(codeFunction, item.Line, "%v", o.err)
+		s.fail(events.CodeInvalidFunction, item.Line, "%v", o.err)
 		return nil
 	}
 	return names
@@ -206,7 +207,7 @@ func (s *site) policy(resource *Node, key string, allowed ...Policy) Policy {
 	for i, policy := range allowed {
 		names[i] = string(policy)
 	}
-	s.fail(codeStructure, n.Line, "%q is not a valid %s%s; use one of %s", text, key, didYouMean(text, names), strings.Join(names, ", "))
+	s.fail(events.CodeInvalidTemplate, n.Line, "%q is not a valid %s%s; use one of %s", text, key, didYouMean(text, names), strings.Join(names, ", "))
 	return ""
 }
 
@@ -223,12 +224,12 @@ func (s *site) readMetadata(d *declaration) {
 			d.IgnoreDrift = append(d.IgnoreDrift, path)
 			property, _, _ := strings.Cut(path, ".")
 			if facts := schema.Lookup(d.Type); facts != nil && facts.Provisionable && facts.At(property) == nil {
-				s.warn(codeIgnored, item.Line, "ignore-drift names %s, but %s has no property %s; write a dotted path that starts at a key of Properties", path, d.Type, property)
+				s.warn(events.CodeSettingIgnored, item.Line, "ignore-drift names %s, but %s has no property %s; write a dotted path that starts at a key of Properties", path, d.Type, property)
 			}
 		}
 	}
 	if init := metadata.Get("AWS::CloudFormation::Init"); init != nil {
-		s.warn(codeIgnored, init.Line, "cfn-init reads AWS::CloudFormation::Init from CloudFormation, which will not have this stack; move the setup into UserData")
+		s.warn(events.CodeSettingIgnored, init.Line, "cfn-init reads AWS::CloudFormation::Init from CloudFormation, which will not have this stack; move the setup into UserData")
 	}
 }
 
@@ -251,7 +252,7 @@ func (s *site) orderBy(n *Node) {
 
 func (s *site) checkSignals(d *declaration) {
 	if n := d.node.Get("UpdatePolicy"); s.isSet(n) {
-		s.warn(codeUpdatePolicy, n.Line, "UpdatePolicy is not applied: the resource is updated in one step, with no rolling update, traffic shifting or wait for signals")
+		s.warn(events.CodeUpdatePolicyIgnored, n.Line, "UpdatePolicy is not applied: the resource is updated in one step, with no rolling update, traffic shifting or wait for signals")
 	}
 	what, line := "", d.Line
 	if n := d.node.Get("CreationPolicy"); d.Type == WaitConditionType {
@@ -262,9 +263,9 @@ func (s *site) checkSignals(d *declaration) {
 	switch {
 	case what == "":
 	case s.in.SkipSignals:
-		s.warn(codeSignalSkipped, line, "%s is not waited for, because of skip-signals: what depends on this resource may start before it is ready", what)
+		s.warn(events.CodeSignalSkipped, line, "%s is not waited for, because of skip-signals: what depends on this resource may start before it is ready", what)
 	default:
-		s.fail(codeSignal, line, "%s waits for a signal that only CloudFormation can receive; remove it, or deploy with the option skip-signals to go on without waiting", what)
+		s.fail(events.CodeUnsupportedSignal, line, "%s waits for a signal that only CloudFormation can receive; remove it, or deploy with the option skip-signals to go on without waiting", what)
 	}
 }
 
@@ -285,7 +286,7 @@ func (l *loader) order() {
 			return
 		case marks[d] == visiting:
 			cycle := strings.Join(path[slices.Index(path, d.Address):], " → ")
-			d.site().fail(codeCycle, d.Line, "circular dependency between resources: %s → %s; remove one of these references", cycle, d.Address)
+			d.site().fail(events.CodeCircularDependency, d.Line, "circular dependency between resources: %s → %s; remove one of these references", cycle, d.Address)
 			return
 		}
 		marks[d], path = visiting, append(path, d.Address)

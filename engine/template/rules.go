@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"updraft/engine/value"
+	"updraft/events"
 )
 
 func (s *stack) checkRules(entries []Entry) {
@@ -15,7 +16,7 @@ func (s *stack) checkRules(entries []Entry) {
 		}
 		assertions := entry.Value.Get("Assertions")
 		if assertions == nil || assertions.Kind != ListNode {
-			at.fail(codeStructure, entry.Line, "it needs a list of Assertions")
+			at.fail(events.CodeInvalidTemplate, entry.Line, "it needs a list of Assertions")
 			continue
 		}
 		if when := entry.Value.Get("RuleCondition"); when != nil && at.testRule(when) != yes {
@@ -33,19 +34,19 @@ func (s *site) checkAssertion(n *Node) {
 	}
 	switch assert, description := n.Get("Assert"), n.Get("AssertDescription"); {
 	case assert == nil:
-		s.fail(codeStructure, n.Line, "an assertion needs an Assert")
+		s.fail(events.CodeInvalidTemplate, n.Line, "an assertion needs an Assert")
 	case s.testRule(assert) != no:
 	case description.IsScalar():
-		s.fail(codeRule, n.Line, "%s", description.Text)
+		s.fail(events.CodeRuleFailed, n.Line, "%s", description.Text)
 	default:
-		s.fail(codeRule, n.Line, "the parameters do not meet this assertion; change their values")
+		s.fail(events.CodeRuleFailed, n.Line, "the parameters do not meet this assertion; change their values")
 	}
 }
 
 func (s *site) testRule(n *Node) truth {
 	outcome := s.test(n)
 	if outcome == later {
-		s.warn(codeUnchecked, n.Line, "it is not checked, because a value that it uses is not known before the deploy")
+		s.warn(events.CodeNotChecked, n.Line, "it is not checked, because a value that it uses is not known before the deploy")
 	}
 	return outcome
 }
@@ -82,7 +83,7 @@ func asList(v any) []any {
 // readThings is Fn::RefAll, Fn::ValueOf and Fn::ValueOfAll, which read the account.
 func (s *site) readThings(f Entry) any {
 	if !s.inRule {
-		return s.refuse(codeFunction, f.Line, "%s can be used only in Rules", f.Key)
+		return s.refuse(events.CodeInvalidFunction, f.Line, "%s can be used only in Rules", f.Key)
 	}
 	thingType, attribute := firstWord(f.Value), ""
 	if len(f.Value.Items) == 2 {
@@ -92,7 +93,7 @@ func (s *site) readThings(f Entry) any {
 	if f.Key == "Fn::ValueOf" {
 		p := s.parameters[thingType]
 		if p == nil {
-			return s.refuse(codeUnknownName, f.Line, "Fn::ValueOf names %s, which is not a parameter%s", thingType, didYouMean(thingType, sortedKeys(s.parameters)))
+			return s.refuse(events.CodeUnknownReference, f.Line, "Fn::ValueOf names %s, which is not a parameter%s", thingType, didYouMean(thingType, sortedKeys(s.parameters)))
 		}
 		if known, _ := sketch(p.value); value.HasUnknown(known) {
 			return p.value
@@ -100,11 +101,11 @@ func (s *site) readThings(f Entry) any {
 		thingType, chosen = p.item, value.Reveal(p.value)
 	}
 	if !isThingType(thingType) {
-		return s.refuse(codeFunction, f.Line, "%s reads things of an AWS-specific parameter type, such as AWS::EC2::Subnet::Id, and %q is not one", f.Key, thingType)
+		return s.refuse(events.CodeInvalidFunction, f.Line, "%s reads things of an AWS-specific parameter type, such as AWS::EC2::Subnet::Id, and %q is not one", f.Key, thingType)
 	}
 	things := s.account.describe(thingType)
 	if things.err != nil {
-		return s.refuse(CodeLookupFailed, f.Line, "list the account's %s: %v", thingType, things.err)
+		return s.refuse(events.CodeLookupFailed, f.Line, "list the account's %s: %v", thingType, things.err)
 	}
 	if things.value == nil {
 		return value.Unknown{}

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"updraft/engine/value"
+	"updraft/events"
 	"updraft/schema"
 )
 
@@ -31,7 +32,7 @@ func (s *site) hasAttribute(target *declaration, attribute string, line int) boo
 	} else if t != nil {
 		hint = "; the type has none, so use Ref"
 	}
-	s.fail(codeUnknownAttribute, line, "%s (%s) has no attribute %q%s", target.Address, target.Type, attribute, hint)
+	s.fail(events.CodeUnknownAttribute, line, "%s (%s) has no attribute %q%s", target.Address, target.Type, attribute, hint)
 	return false
 }
 
@@ -70,7 +71,7 @@ func (s *site) givesList(expr any) bool {
 // to routing.
 func (s *site) checkProperties(d *declaration, at *Node) {
 	if _, has := d.Properties["ServiceToken"]; !has && IsCustomResource(d.Type) {
-		s.fail(codeMissingProperty, d.Line, "the required property ServiceToken is missing; add the ARN of a Lambda function or an SNS topic")
+		s.fail(events.CodeMissingProperty, d.Line, "the required property ServiceToken is missing; add the ARN of a Lambda function or an SNS topic")
 	}
 	t := typeOf(d)
 	if t == nil {
@@ -89,7 +90,7 @@ func (s *site) checkProperties(d *declaration, at *Node) {
 			if value.HasSecret(v) && strings.Contains(mismatch.Path, ".") {
 				mismatch.Path = "a value under " + key
 			}
-			s.fail(codeProperty, line, "%v; correct the value", mismatch)
+			s.fail(events.CodeInvalidProperty, line, "%v; correct the value", mismatch)
 		}
 	}
 }
@@ -158,7 +159,7 @@ func (c requiredCheck) object(shape *schema.Shape, v map[string]any, path []stri
 			if typo := schema.Nearest(key, strangers); typo != "" {
 				remedy = "did you mean it by " + typo + "?"
 			}
-			c.fail(codeMissingProperty, n.Line, "the required property %s of %s is missing; %s", full, c.t.Name, remedy)
+			c.fail(events.CodeMissingProperty, n.Line, "the required property %s of %s is missing; %s", full, c.t.Name, remedy)
 		}
 	}
 	for key, item := range v {
@@ -192,7 +193,7 @@ func (s *site) withStackTags(d *declaration, properties map[string]any, at *Node
 		merged = all
 	}
 	if merged == nil {
-		s.warn(codeIgnored, line, "the stack's tags cannot be merged into this resource's %s; add them there", t.TagProperty)
+		s.warn(events.CodeSettingIgnored, line, "the stack's tags cannot be merged into this resource's %s; add them there", t.TagProperty)
 		return properties
 	}
 	s.charged(line, s.tags)

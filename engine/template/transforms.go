@@ -3,6 +3,8 @@ package template
 import (
 	"slices"
 	"strings"
+
+	"updraft/events"
 )
 
 const (
@@ -44,10 +46,10 @@ func macroName(n *Node) string { return within(n, "Name").Text }
 func (s *site) refuseMacro(n *Node) {
 	name := macroName(n)
 	if name == "" {
-		s.fail(codeStructure, n.Line, "a transform is the name of a macro, or a map with its Name and Parameters")
+		s.fail(events.CodeInvalidTemplate, n.Line, "a transform is the name of a macro, or a map with its Name and Parameters")
 		return
 	}
-	s.fail(codeMacro, n.Line, "the transform %s is a macro that runs only inside CloudFormation%s; write out what it makes, or %s", name,
+	s.fail(events.CodeUnsupportedMacro, n.Line, "the transform %s is a macro that runs only inside CloudFormation%s; write out what it makes, or %s", name,
 		didYouMean(name, []string{"AWS::LanguageExtensions", includeMacro}), wayRound)
 }
 
@@ -68,11 +70,11 @@ func (s *site) refuseMacroResources(resources *Node) bool {
 func (s *site) refuseMacroResource(entry Entry) bool {
 	switch resourceType := within(entry.Value, "Type").Text; {
 	case strings.HasPrefix(resourceType, "AWS::Serverless::"):
-		s.fail(codeMacro, entry.Line, "%s is a SAM resource, and the SAM transform runs only inside CloudFormation; write plain resources, or %s", resourceType, wayRound)
+		s.fail(events.CodeUnsupportedMacro, entry.Line, "%s is a SAM resource, and the SAM transform runs only inside CloudFormation; write plain resources, or %s", resourceType, wayRound)
 	case s.serverless && entry.Value.Get("Connectors") != nil:
-		s.fail(codeMacro, entry.Line, "Connectors are made by the SAM transform, which runs only inside CloudFormation; write the policies out, or %s", wayRound)
+		s.fail(events.CodeUnsupportedMacro, entry.Line, "Connectors are made by the SAM transform, which runs only inside CloudFormation; write the policies out, or %s", wayRound)
 	case strings.HasSuffix(resourceType, "::MODULE"):
-		s.fail(codeMacro, entry.Line, "%s is a module, which only CloudFormation can expand; use a nested stack, or %s", resourceType, wayRound)
+		s.fail(events.CodeUnsupportedMacro, entry.Line, "%s is a module, which only CloudFormation can expand; use a nested stack, or %s", resourceType, wayRound)
 	default:
 		return false
 	}
@@ -136,7 +138,7 @@ func (s *site) expandIncludes(n *Node) *Node {
 			case snippet.Kind == MapNode:
 				out.Entries = append(out.Entries, snippet.Entries...)
 			default:
-				s.fail(codeStructure, macro.Line, "an included file that has keys beside it must be a map, but is %s", snippet.Kind)
+				s.fail(events.CodeInvalidTemplate, macro.Line, "an included file that has keys beside it must be a map, but is %s", snippet.Kind)
 			}
 		}
 	}
@@ -148,7 +150,7 @@ func (s *site) refuseRepeats(entries []Entry, maker string) {
 	seen := make(map[string]bool, len(entries))
 	for _, entry := range entries {
 		if seen[entry.Key] {
-			s.fail(codeDuplicateKey, entry.Line, "duplicate key %q: it is there twice once %s is expanded; make the keys differ", entry.Key, maker)
+			s.fail(events.CodeDuplicateKey, entry.Line, "duplicate key %q: it is there twice once %s is expanded; make the keys differ", entry.Key, maker)
 		}
 		seen[entry.Key] = true
 	}
@@ -162,7 +164,7 @@ func (s *site) readSnippet(macro *Node) *Node {
 	}
 	location := macro.Get("Parameters").Get("Location")
 	if location == nil {
-		s.fail(codeStructure, macro.Line, "AWS::Include needs Parameters with the Location of a file")
+		s.fail(events.CodeInvalidTemplate, macro.Line, "AWS::Include needs Parameters with the Location of a file")
 		return nil
 	}
 	address, ok := s.publicText(location, "the Location of AWS::Include")
@@ -186,7 +188,7 @@ func (s *site) moved(n *Node, line int) *Node {
 		out.Entries[i].Line = line
 	}
 	if n.Get("Fn::Transform") != nil {
-		s.fail(codeMacro, line, "an included file may not hold a Fn::Transform of its own; move that to the template")
+		s.fail(events.CodeUnsupportedMacro, line, "an included file may not hold a Fn::Transform of its own; move that to the template")
 	}
 	return &out
 }
@@ -198,12 +200,12 @@ func (s *site) readFile(address string, line int) *Node {
 	}
 	name := fileName(address)
 	if !strings.HasPrefix(address, "s3://") && !strings.HasPrefix(address, "https://") && !strings.HasPrefix(address, "http://") {
-		s.fail(codeFile, line, "%q is not an s3:// or https:// address; deploy with the updraft command or run aws cloudformation package, which upload local files", name)
+		s.fail(events.CodeFileNotRead, line, "%q is not an s3:// or https:// address; deploy with the updraft command or run aws cloudformation package, which upload local files", name)
 		return nil
 	}
 	file := s.account.file(address)
 	if file.err != nil {
-		s.fail(codeFile, line, "read %s: %v", name, file.err)
+		s.fail(events.CodeFileNotRead, line, "read %s: %v", name, file.err)
 		return nil
 	}
 	if !s.spend(line, 1, len(file.value)) {

@@ -63,19 +63,19 @@ func (p *parser) file(root *template.Node) {
 			} else if hint == "" {
 				hint = " The keys for " + string(p.key.Action) + " are " + strings.Join(names, ", ") + "."
 			}
-			p.fail(codeUnknownKey, entry.Line, "A deployment file has no key %q.%s", entry.Key, hint)
+			p.fail(events.CodeUnknownDeploymentKey, entry.Line, "A deployment file has no key %q.%s", entry.Key, hint)
 		case slices.Contains(names, entry.Key):
 			table[at].read(p, entry)
 		case entry.Key == "resources" && p.key.Action.TakesTemplate():
-			p.fail(codeKeyNotForAction, entry.Line, "The key resources is for import and means nothing for %s. Remove it; "+
+			p.fail(events.CodeKeyNotForAction, entry.Line, "The key resources is for import and means nothing for %s. Remove it; "+
 				"or, if this file is a template, write Resources.", p.key.Action)
 		default:
-			p.fail(codeKeyNotForAction, entry.Line, "The key %s means nothing for %s. Remove it; the keys for %[2]s are %s.",
+			p.fail(events.CodeKeyNotForAction, entry.Line, "The key %s means nothing for %s. Remove it; the keys for %[2]s are %s.",
 				entry.Key, p.key.Action, strings.Join(names, ", "))
 		}
 	}
 	if path := root.Get("template-file-path"); path != nil && root.Get("template") != nil {
-		p.fail(codeInvalidFile, path.Line, "The file has both template and template-file-path. Keep one of them.")
+		p.fail(events.CodeInvalidDeploymentFile, path.Line, "The file has both template and template-file-path. Keep one of them.")
 	}
 }
 
@@ -90,7 +90,7 @@ func (p *parser) inline(entry template.Entry) {
 		}
 	}
 	if root.Kind != template.MapNode {
-		p.fail(codeInvalidFile, entry.Line, "The key template holds %s. Give the template itself, or name its key in the bucket with template-file-path.",
+		p.fail(events.CodeInvalidDeploymentFile, entry.Line, "The key template holds %s. Give the template itself, or name its key in the bucket with template-file-path.",
 			root.Kind)
 		return
 	}
@@ -101,7 +101,7 @@ func (p *parser) path(entry template.Entry) {
 	// Git sync's paths start at the repository's root, with or without ./ or /.
 	path := strings.TrimPrefix(strings.TrimPrefix(entry.Value.Text, "./"), "/")
 	if entry.Value.Kind != template.StringNode || path == "." || !fs.ValidPath(path) {
-		p.fail(codeInvalidFile, entry.Line, "The key template-file-path must be a key in the upload bucket, such as templates/shop.yaml: "+
+		p.fail(events.CodeInvalidDeploymentFile, entry.Line, "The key template-file-path must be a key in the upload bucket, such as templates/shop.yaml: "+
 			"not a URL, and with no .. in it.")
 		return
 	}
@@ -112,7 +112,7 @@ func (p *parser) fileOptions(section template.Entry) {
 	for _, entry := range p.entries(section, "a map of option names to values") {
 		values, ok := scalars(entry.Value)
 		if !ok {
-			p.fail(codeInvalidFile, entry.Line, "The option %q holds %s. Give it a value or a list of values.", entry.Key, entry.Value.Kind)
+			p.fail(events.CodeInvalidDeploymentFile, entry.Line, "The option %q holds %s. Give it a value or a list of values.", entry.Key, entry.Value.Kind)
 			continue
 		}
 		_, problems := events.ParseOptions(p.key.Action, map[string][]string{entry.Key: values})
@@ -129,9 +129,9 @@ func (p *parser) resources(section template.Entry) {
 	for _, entry := range p.entries(section, "a map of logical ids to physical ids") {
 		switch {
 		case !logicalIDForm.MatchString(entry.Key):
-			p.fail(codeInvalidFile, entry.Line, "Under resources, %q is not a logical id. Write LogicalId: physical id.", entry.Key)
+			p.fail(events.CodeInvalidDeploymentFile, entry.Line, "Under resources, %q is not a logical id. Write LogicalId: physical id.", entry.Key)
 		case !entry.Value.IsScalar() || entry.Value.Text == "":
-			p.fail(codeInvalidFile, entry.Line, "Under resources, %s needs its physical id as text. Join the parts of a compound id with |.", entry.Key)
+			p.fail(events.CodeInvalidDeploymentFile, entry.Line, "Under resources, %s needs its physical id as text. Join the parts of a compound id with |.", entry.Key)
 		default:
 			p.Resources[entry.Key] = entry.Value.Text
 		}
@@ -145,11 +145,11 @@ func (p *parser) moved(section template.Entry) {
 		from, to := entry.Key, entry.Value.Text
 		switch {
 		case !logicalIDForm.MatchString(from) || !logicalIDForm.MatchString(to):
-			p.fail(codeInvalidFile, entry.Line, "Under moved, the entry %q is not a pair of logical ids. Write OldId: NewId.", from)
+			p.fail(events.CodeInvalidDeploymentFile, entry.Line, "Under moved, the entry %q is not a pair of logical ids. Write OldId: NewId.", from)
 		case from == to:
-			p.fail(codeInvalidFile, entry.Line, "Under moved, %s moves to itself. Give its new logical id, or remove the entry.", from)
+			p.fail(events.CodeInvalidDeploymentFile, entry.Line, "Under moved, %s moves to itself. Give its new logical id, or remove the entry.", from)
 		case sources[to] != "":
-			p.fail(codeInvalidFile, entry.Line, "Under moved, both %s and %s move to %s. Give each a logical id of its own.", sources[to], from, to)
+			p.fail(events.CodeInvalidDeploymentFile, entry.Line, "Under moved, both %s and %s move to %s. Give each a logical id of its own.", sources[to], from, to)
 		default:
 			p.Moved[from], sources[to] = to, from
 		}
@@ -159,16 +159,16 @@ func (p *parser) moved(section template.Entry) {
 func (p *parser) stack(entry template.Entry) {
 	p.AssertStack = entry.Value.Text
 	if err := events.CheckStackName(p.AssertStack); err != nil {
-		p.fail(codeInvalidFile, entry.Line, "The key stack must name one stack: %v.", err)
+		p.fail(events.CodeInvalidDeploymentFile, entry.Line, "The key stack must name one stack: %v.", err)
 	} else if p.AssertStack != p.key.Stack {
-		p.fail(codeWrongStack, entry.Line, "The file is for the stack %s, but was given for %s. Use it for %[1]s, or change its key stack.",
+		p.fail(events.CodeWrongStack, entry.Line, "The file is for the stack %s, but was given for %s. Use it for %[1]s, or change its key stack.",
 			p.AssertStack, p.key.Stack)
 	}
 }
 
 func (p *parser) text(entry template.Entry, form *regexp.Regexp, want string) string {
 	if !form.MatchString(entry.Value.Text) {
-		p.fail(codeInvalidFile, entry.Line, "The key %s must be %s.", entry.Key, want)
+		p.fail(events.CodeInvalidDeploymentFile, entry.Line, "The key %s must be %s.", entry.Key, want)
 	}
 	return entry.Value.Text
 }
@@ -176,7 +176,7 @@ func (p *parser) text(entry template.Entry, form *regexp.Regexp, want string) st
 func (p *parser) flag(entry template.Entry) bool {
 	on, err := events.ParseBool(entry.Value.Text)
 	if err != nil {
-		p.fail(codeInvalidFile, entry.Line, "The key %s must be true or false.", entry.Key)
+		p.fail(events.CodeInvalidDeploymentFile, entry.Line, "The key %s must be true or false.", entry.Key)
 	}
 	return on
 }
@@ -184,7 +184,7 @@ func (p *parser) flag(entry template.Entry) bool {
 // entries returns those of a section that is a map or empty.
 func (p *parser) entries(section template.Entry, want string) []template.Entry {
 	if kind := section.Value.Kind; kind != template.MapNode && kind != template.NullNode {
-		p.fail(codeInvalidFile, section.Line, "The key %s holds %s. It must be %s.", section.Key, kind, want)
+		p.fail(events.CodeInvalidDeploymentFile, section.Line, "The key %s holds %s. It must be %s.", section.Key, kind, want)
 	}
 	return section.Value.Entries
 }

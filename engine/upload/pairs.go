@@ -24,12 +24,12 @@ func (p *parser) parameters(section template.Entry) {
 		values, ok := scalars(pair.Value)
 		switch {
 		case pair.Value.Kind == template.NullNode:
-			p.fail(codeInvalidFile, pair.Line, `The parameter %q has no value. Write "" for an empty one, or leave it out to keep its previous value.`, pair.Key)
+			p.fail(events.CodeInvalidDeploymentFile, pair.Line, `The parameter %q has no value. Write "" for an empty one, or leave it out to keep its previous value.`, pair.Key)
 		case !ok:
-			p.fail(codeInvalidFile, pair.Line, "The parameter %q must be text, a number, a boolean or a list of those. "+
+			p.fail(events.CodeInvalidDeploymentFile, pair.Line, "The parameter %q must be text, a number, a boolean or a list of those. "+
 				"Put JSON or a {{resolve:...}} reference in quotes; functions such as !Ref belong in the template.", pair.Key)
 		case pair.Value.Kind == template.ListNode && slices.ContainsFunc(values, func(v string) bool { return strings.Contains(v, ",") }):
-			p.fail(codeInvalidFile, pair.Line, "An item of the parameter %q has a comma, which would split it in two. Give each part as an item of its own.", pair.Key)
+			p.fail(events.CodeInvalidDeploymentFile, pair.Line, "An item of the parameter %q has a comma, which would split it in two. Give each part as an item of its own.", pair.Key)
 		default:
 			p.Parameters[pair.Key] = strings.Join(values, ",")
 		}
@@ -41,17 +41,17 @@ func (p *parser) tags(section template.Entry) {
 	for _, pair := range p.pairs(section, "Key", "Value") {
 		switch {
 		case !pair.Value.IsScalar():
-			p.fail(codeInvalidFile, pair.Line, `The tag %q holds %s. Give it text, or "".`, pair.Key, pair.Value.Kind)
+			p.fail(events.CodeInvalidDeploymentFile, pair.Line, `The tag %q holds %s. Give it text, or "".`, pair.Key, pair.Value.Kind)
 		case pair.Key == "" || utf8.RuneCountInString(pair.Key) > maxTagKey || utf8.RuneCountInString(pair.Value.Text) > maxTagValue:
-			p.fail(codeInvalidFile, pair.Line, "The tag %q does not fit: a key has 1 to %d characters, and a value at most %d.", pair.Key, maxTagKey, maxTagValue)
+			p.fail(events.CodeInvalidDeploymentFile, pair.Line, "The tag %q does not fit: a key has 1 to %d characters, and a value at most %d.", pair.Key, maxTagKey, maxTagValue)
 		case strings.HasPrefix(strings.ToLower(pair.Key), "aws:"):
-			p.fail(codeInvalidFile, pair.Line, "The tag %q starts with aws:, which AWS reserves. Choose another key.", pair.Key)
+			p.fail(events.CodeInvalidDeploymentFile, pair.Line, "The tag %q starts with aws:, which AWS reserves. Choose another key.", pair.Key)
 		default:
 			p.Tags[pair.Key] = pair.Value.Text
 		}
 	}
 	if len(p.Tags) > maxTags {
-		p.fail(codeInvalidFile, section.Line, "There are %d tags, and a stack can have %d. Remove some.", len(p.Tags), maxTags)
+		p.fail(events.CodeInvalidDeploymentFile, section.Line, "There are %d tags, and a stack can have %d. Remove some.", len(p.Tags), maxTags)
 	}
 }
 
@@ -69,7 +69,7 @@ func (p *parser) pairs(section template.Entry, keys ...string) []template.Entry 
 			continue
 		}
 		if first, twice := lines[pair.Key]; twice {
-			p.fail(codeInvalidFile, pair.Line, "Under %s, %q is also on line %d. Remove one of the two.", section.Key, pair.Key, first)
+			p.fail(events.CodeInvalidDeploymentFile, pair.Line, "Under %s, %q is also on line %d. Remove one of the two.", section.Key, pair.Key, first)
 		}
 		lines[pair.Key] = pair.Line
 		if pair.Value != nil {
@@ -87,7 +87,7 @@ func (p *parser) pair(section string, item *template.Node, keys []string) (templ
 	keep := false
 	for _, entry := range item.Entries {
 		if !slices.Contains(keys, entry.Key) {
-			p.fail(codeUnknownKey, entry.Line, "An item of %s has the key %q; it takes %s.%s",
+			p.fail(events.CodeUnknownDeploymentKey, entry.Line, "An item of %s has the key %q; it takes %s.%s",
 				section, entry.Key, strings.Join(keys, ", "), events.Suggest(entry.Key, keys))
 			return template.Entry{}, false
 		}
@@ -98,9 +98,9 @@ func (p *parser) pair(section string, item *template.Node, keys []string) (templ
 	name, value := item.Get(keys[0]), item.Get(keys[1])
 	switch {
 	case !name.IsScalar() || value == nil && !keep:
-		p.fail(codeInvalidFile, item.Line, "An item of %s needs %s and %s, or the form Name=value.", section, keys[0], keys[1])
+		p.fail(events.CodeInvalidDeploymentFile, item.Line, "An item of %s needs %s and %s, or the form Name=value.", section, keys[0], keys[1])
 	case value != nil && keep:
-		p.fail(codeInvalidFile, item.Line, "The parameter %q has both %s and %s. Keep one of them.", name.Text, keys[1], usePrevious)
+		p.fail(events.CodeInvalidDeploymentFile, item.Line, "The parameter %q has both %s and %s. Keep one of them.", name.Text, keys[1], usePrevious)
 	default:
 		return template.Entry{Key: name.Text, Line: item.Line, Value: value}, true
 	}

@@ -11,18 +11,6 @@ import (
 	"updraft/events"
 )
 
-// The codes of problems.
-const (
-	codeInvalidFile     = "INVALID_DEPLOYMENT_FILE"
-	codeUnknownKey      = "UNKNOWN_DEPLOYMENT_KEY"
-	codeKeyNotForAction = "KEY_NOT_FOR_ACTION"
-	codeNoTemplate      = "TEMPLATE_MISSING"
-	codeUnexpectedBody  = "UNEXPECTED_BODY"
-	codeConfirm         = "CONFIRMATION_REQUIRED"
-	codeWrongStack      = "WRONG_STACK"
-	codeNotAnAssembly   = "NOT_AN_ASSEMBLY"
-)
-
 // Upload is what an upload asks for. At most one of Template, TemplatePath and Archive is set.
 type Upload struct {
 	// Template is the bare or the inline template.
@@ -124,17 +112,17 @@ func (p *parser) body(body []byte) {
 }
 
 func (p *parser) unexpected(what string) {
-	p.fail(codeUnexpectedBody, 0, "The upload is %s, but %s takes an empty object or a deployment file with options. "+
+	p.fail(events.CodeUnexpectedBody, 0, "The upload is %s, but %s takes an empty object or a deployment file with options. "+
 		"Check that %s is the key that you meant.", what, p.key.Action, p.key)
 }
 
 func (p *parser) checkTemplate() {
 	action := p.key.Action
 	if action.TakesTemplate() && p.Template == nil && p.TemplatePath == "" && !p.Archive && p.Options.FromStack == "" {
-		p.fail(codeNoTemplate, 0, "The upload has no template. Upload a template, or a deployment file with template or template-file-path.")
+		p.fail(events.CodeTemplateMissing, 0, "The upload has no template. Upload a template, or a deployment file with template or template-file-path.")
 	}
 	if !p.Archive && (p.Options.All || p.Options.Exclusively || len(p.Options.Stacks) > 0) {
-		p.fail(codeNotAnAssembly, 0, "The options all, stack and exclusively choose among the stacks of a cloud assembly, but the upload is not one. "+
+		p.fail(events.CodeNotAnAssembly, 0, "The options all, stack and exclusively choose among the stacks of a cloud assembly, but the upload is not one. "+
 			"Remove them: the key names the stack.")
 	}
 }
@@ -144,10 +132,10 @@ func (p *parser) checkConfirm() {
 	switch {
 	case action != events.Destroy && action != events.Forget, confirm == stack:
 	case confirm != "":
-		p.fail(codeConfirm, 0, "The option confirm names %q, but the key names the stack %s. If you mean to %s %[2]s, give confirm=%[2]s.",
+		p.fail(events.CodeConfirmationRequired, 0, "The option confirm names %q, but the key names the stack %s. If you mean to %s %[2]s, give confirm=%[2]s.",
 			confirm, stack, action)
 	case !p.Options.DryRun:
-		p.fail(codeConfirm, 0, "To %s %s, add the option confirm=%[2]s (with the AWS CLI: --metadata confirm=%[2]s). "+
+		p.fail(events.CodeConfirmationRequired, 0, "To %s %s, add the option confirm=%[2]s (with the AWS CLI: --metadata confirm=%[2]s). "+
 			"The option dry-run=true shows what would happen.", action, stack)
 	}
 }

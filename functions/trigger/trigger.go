@@ -43,10 +43,10 @@ func handle(ctx context.Context, own *install.Installation, upload events.Object
 	}
 	switch {
 	case err != nil:
-		return answerInvalid(ctx, own, start, events.Problem{Code: "INVALID_KEY", Message: err.Error()})
+		return answerInvalid(ctx, own, start, events.Problem{Code: events.CodeInvalidKey, Message: err.Error()})
 	case start.VersionID == "" || start.VersionID == "null":
 		start.VersionID = upload.Object.Sequencer
-		return answerInvalid(ctx, own, start, events.Problem{Code: "BUCKET_NOT_VERSIONED",
+		return answerInvalid(ctx, own, start, events.Problem{Code: events.CodeBucketNotVersioned,
 			Message: "the upload has no version id, so a run could not be sure to read it. Turn the bucket's versioning back on, and upload again"})
 	}
 	own.Log.InfoContext(ctx, "upload", "stack", start.Stack, "run", start.Run, "key", start.Key)

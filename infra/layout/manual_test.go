@@ -32,15 +32,29 @@ func read(t *testing.T, extension string, folders ...string) map[string]string {
 }
 
 func TestTheManualListsEveryCodeAndNoOther(t *testing.T) {
-	source := strings.Join(slices.Collect(maps.Values(read(t, ".go", "events", "engine", "functions", "cmd"))), "\n")
+	files := read(t, ".go", "events", "engine", "functions", "cmd")
+	declared := regexp.MustCompile(`(Code\w+) += "([A-Z_]+)"`).FindAllStringSubmatch(files["events/codes.go"], -1)
+	require.NotEmpty(t, declared)
+	delete(files, "events/codes.go")
+	source := strings.Join(slices.Collect(maps.Values(files)), "\n")
 	page := read(t, ".md", "docs")["docs/errors.md"]
+
+	codes := map[string]bool{}
+	used := regexp.MustCompile(`\bCode[A-Z]\w+`).FindAllString(source, -1)
+	for _, match := range declared {
+		name, code := match[1], match[2]
+		codes[code] = true
+		assert.True(t, strings.Contains(page, "`"+code+"`"), "docs/errors.md lacks %s", code)
+		assert.True(t, slices.Contains(used, name), "nothing gives %s", code)
+		assert.False(t, strings.Contains(source, `"`+code+`"`), "%s is spelt out: use events.%s", code, name)
+	}
+	for _, match := range regexp.MustCompile("`([A-Z_]+)`").FindAllStringSubmatch(page, -1) {
+		assert.True(t, codes[match[1]], "docs/errors.md has %s, which events/codes.go lacks", match[1])
+	}
 	// Variables of the environment, and AWS's own statuses, look like codes.
 	other := regexp.MustCompile(`^(AWS_|UPDRAFT_|NO_COLOR$|CDK_DOCKER$|NON_PROVISIONABLE$)|_(COMPLETE|IN_PROGRESS)$`)
 	for _, match := range regexp.MustCompile(`"([A-Z]+(?:_[A-Z]+)+)"`).FindAllStringSubmatch(source, -1) {
-		assert.True(t, other.MatchString(match[1]) || strings.Contains(page, "`"+match[1]+"`"), "docs/errors.md lacks %s", match[1])
-	}
-	for _, match := range regexp.MustCompile("`([A-Z_]+)`").FindAllStringSubmatch(page, -1) {
-		assert.True(t, strings.Contains(source, `"`+match[1]+`"`), "docs/errors.md has %s, which nothing gives", match[1])
+		assert.True(t, other.MatchString(match[1]), "%s looks like a code: declare it in events/codes.go", match[1])
 	}
 }
 

@@ -90,7 +90,7 @@ func (l *Lookups) Export(ctx context.Context, name string) (any, bool, error) {
 	}
 	text, found := l.foreign[name]
 	if found {
-		l.Warnings = append(l.Warnings, events.Problem{Code: "UNPROTECTED_IMPORT", Message: "the import " + name +
+		l.Warnings = append(l.Warnings, events.Problem{Code: events.CodeUnprotectedImport, Message: "the import " + name +
 			" comes from a CloudFormation stack, which does not know of this one: nothing keeps that export from changing or going"})
 	}
 	return text, found, nil

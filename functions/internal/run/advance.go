@@ -45,7 +45,7 @@ func (c *call) advance(ctx context.Context) error {
 	case run == nil:
 		return errors.New("the journal of this run is gone")
 	case stops.Has(journal.Fence):
-		c.abort("TAKEN_OVER", "This run was found dead, and another is settling it. Its report says how far it got.")
+		c.abort(events.CodeTakenOver, "This run was found dead, and another is settling it. Its report says how far it got.")
 		return nil
 	case locks(c.action()) && (stack.Lock == nil || stack.Lock.Run != c.Run):
 		// An earlier call committed, and died before it could report.

@@ -26,7 +26,7 @@ func (c *call) announce(ctx context.Context, report *events.Report, key string) 
 			switch {
 			case report.Action == events.Diff:
 			case slices.ContainsFunc(report.Stacks, func(s events.StackRun) bool { return alarming(s.Status) }): // that stack has told of it
-			case report.Upload.Key == "" && len(report.Errors) > 0 && report.Errors[0].Code == "STACK_NOT_FOUND": // destroyed before its turn
+			case report.Upload.Key == "" && len(report.Errors) > 0 && report.Errors[0].Code == events.CodeStackNotFound: // destroyed before its turn
 			case alarming(report.Status):
 				return c.notify(ctx, fmt.Sprintf("%s %s: %s", report.Action, report.Status, report.Stack), c.failureMessage(report, key))
 			case report.Action == events.Drift:

@@ -64,7 +64,7 @@ func (c *call) beginApp(ctx context.Context, o *opening) error {
 		case o.current != nil && o.current.VersionID != c.VersionID && choiceOf(o.current) == choiceOf(o.object):
 			return c.conclude(ctx, nothing, events.Superseded)
 		case o.cancel.covers(o.object.Modified, c.StartedAt):
-			return c.conclude(ctx, nothing, events.Cancelled, problem("CANCELLED", "the run was cancelled before it began. Nothing was touched"))
+			return c.conclude(ctx, nothing, events.Cancelled, problem(events.CodeCancelled, "the run was cancelled before it began. Nothing was touched"))
 		}
 		p := &preparation{call: c, object: o.object, app: app{Start: c.Start, StartedAt: c.StartedAt, Uploaded: o.object.Modified}}
 		if err := p.prepare(ctx); err != nil {
@@ -133,7 +133,7 @@ func (p *preparation) unpack(context.Context) error {
 		return nil
 	}
 	if p.options = read.Options; p.action() == events.Import {
-		p.refuse("UNEXPECTED_BODY", nil, "import takes one stack's template, not a zip. Give <Stack>.template.json from the assembly")
+		p.refuse(events.CodeUnexpectedBody, nil, "import takes one stack's template, not a zip. Give <Stack>.template.json from the assembly")
 		return nil
 	}
 	files, refusals := assembly.Unzip(p.object.Body)
@@ -186,7 +186,7 @@ func (p *preparation) checkOptions(ctx context.Context) error {
 		return nil
 	}
 	if p.options.ExpectPlan != "" {
-		p.refuse("OPTION_NOT_FOR_ACTION", nil, "expect-plan holds one stack to its plan, and %d are chosen. Choose one, with stack and exclusively", len(p.stacks))
+		p.refuse(events.CodeOptionNotForAction, nil, "expect-plan holds one stack to its plan, and %d are chosen. Choose one, with stack and exclusively", len(p.stacks))
 	}
 	var addresses []string
 	for _, list := range addressLists(&p.options) {
@@ -200,7 +200,7 @@ func (p *preparation) checkOptions(ctx context.Context) error {
 	}
 	for _, address := range addresses {
 		if !slices.ContainsFunc(p.stacks, func(s *assembly.Stack) bool { return p.has(s, address) }) {
-			p.refuse("INVALID_OPTION", nil, "an option names the resource %s, which no chosen stack has. Give its logical id", address)
+			p.refuse(events.CodeInvalidOption, nil, "an option names the resource %s, which no chosen stack has. Give its logical id", address)
 		}
 	}
 	for _, address := range p.options.PinCloudControl {
@@ -220,7 +220,7 @@ func (p *preparation) notePin(address string) {
 		}
 	}
 	if len(with) > 0 && len(without) > 0 {
-		p.app.Notes = append(p.app.Notes, problem("PIN_IN_SOME_STACKS", "pin-cc-api applies to %s in %s. There is no such resource in %s",
+		p.app.Notes = append(p.app.Notes, problem(events.CodePinInSomeStacks, "pin-cc-api applies to %s in %s. There is no such resource in %s",
 			address, strings.Join(with, ", "), strings.Join(without, ", ")))
 	}
 }
@@ -253,16 +253,16 @@ func (p *preparation) checkDestroy(ctx context.Context) error {
 	absent := func(s *assembly.Stack) bool { return !p.states[s].Exists && p.states[s].Lock == nil }
 	for _, s := range p.stacks {
 		if absent(s) {
-			note := problem("ALREADY_DESTROYED", "the stack %s has nothing to destroy", s.Name)
+			note := problem(events.CodeAlreadyDestroyed, "the stack %s has nothing to destroy", s.Name)
 			p.app.Notes = append(p.app.Notes, note)
 		} else if p.states[s].Protect {
-			p.refuse("STACK_PROTECTED", s, "the stack %s is protected. Deploy it with terminationProtection off first, or leave it out", s.Name)
+			p.refuse(events.CodeStackProtected, s, "the stack %s is protected. Deploy it with terminationProtection off first, or leave it out", s.Name)
 		}
 	}
 	p.stacks = slices.DeleteFunc(p.stacks, absent)
 	for _, s := range slices.DeleteFunc(dependents, absent) {
 		if needed := among(s.Upstream(), p.stacks); len(needed) > 0 {
-			p.refuse("STACK_IN_USE", s, "%s depends on %s, and would be left without it. Choose it too, or add the option exclusively", s.Path, strings.Join(needed, ", "))
+			p.refuse(events.CodeStackInUse, s, "%s depends on %s, and would be left without it. Choose it too, or add the option exclusively", s.Path, strings.Join(needed, ", "))
 		}
 	}
 	return nil
@@ -305,7 +305,7 @@ func (p *preparation) stage(ctx context.Context) error {
 		if p.action() == events.Diff {
 			var err error
 			if briefs[i].Files, err = p.assembly.Templates(s); err != nil {
-				p.refuse("INVALID_ASSEMBLY", s, "the cloud assembly cannot be used: %v", err)
+				p.refuse(events.CodeInvalidAssembly, s, "the cloud assembly cannot be used: %v", err)
 				return nil
 			}
 		}

@@ -70,7 +70,7 @@ func (p *preparation) publishAssets(ctx context.Context) error {
 		}
 	}
 	if published > 0 {
-		p.app.Notes = append(p.app.Notes, problem("ASSETS_PUBLISHED", "file assets: %d published, %d already there", published, len(sizes)-published))
+		p.app.Notes = append(p.app.Notes, problem(events.CodeAssetsPublished, "file assets: %d published, %d already there", published, len(sizes)-published))
 	}
 	return ctx.Err()
 }
@@ -102,7 +102,7 @@ func (p *preparation) checkBootstrap(ctx context.Context, target *account.Accoun
 		err = store.NotBootstrapped("the SSM parameter "+parameter, p.Scope.Region)
 	}
 	if version, _ := strconv.Atoi(text); err == nil && version < least {
-		return new(problem("BOOTSTRAP_TOO_OLD", "the app needs version %d of CDK's bootstrap stack, and %s says %q. Run cdk bootstrap aws://%s/%s with a recent CDK",
+		return new(problem(events.CodeBootstrapTooOld, "the app needs version %d of CDK's bootstrap stack, and %s says %q. Run cdk bootstrap aws://%s/%s with a recent CDK",
 			least, parameter, text, p.Scope.Account, p.Scope.Region))
 	}
 	return assetProblem(err)
@@ -113,7 +113,7 @@ func checkImage(ctx context.Context, store asset.Store, image assembly.Image) *e
 	if there || err != nil {
 		return assetProblem(err)
 	}
-	return new(problem("IMAGE_NOT_PUBLISHED", "the image %s is not in ECR as %s:%s, and the installation builds no images. "+
+	return new(problem(events.CodeImageNotPublished, "the image %s is not in ECR as %s:%s, and the installation builds no images. "+
 		"Deploy with the command, which builds and pushes it with Docker, or push it first with cdk-assets", image.Name, image.Repository, image.Tag))
 }
 

@@ -108,7 +108,7 @@ func (c *call) settleApp(ctx context.Context, run string) (bool, error) {
 	if a == nil {
 		return false, err
 	}
-	report, err := c.steer(ctx, a, new(problem("INTERRUPTED", "it was not started, because the app's run was stopped. Upload again")))
+	report, err := c.steer(ctx, a, new(problem(events.CodeInterrupted, "it was not started, because the app's run was stopped. Upload again")))
 	if report == nil {
 		c.pause()
 	}
@@ -125,7 +125,7 @@ func (c *call) cancelApps(ctx context.Context, cancel *cancellation) ([]events.P
 	for _, run := range slices.DeleteFunc(runs, func(run string) bool { return run == c.Run }) {
 		a, err := c.readApp(ctx, run)
 		if err == nil && a != nil && locks(events.Action(a.Start.Action)) && cancel.covers(a.Uploaded, a.StartedAt) {
-			notes = append(notes, problem("CANCELLING", "%s was told to stop. Its own report says how each of its stacks ended", run))
+			notes = append(notes, problem(events.CodeCancelling, "%s was told to stop. Its own report says how each of its stacks ended", run))
 			_, err = c.steer(ctx, a, nil)
 		}
 		if err != nil {
@@ -161,7 +161,7 @@ func (c *call) steer(ctx context.Context, a *app, halt *events.Problem) (*events
 	}
 	cancelled := cancel.covers(a.Uploaded, a.StartedAt)
 	if cancelled {
-		halt = new(problem("CANCELLED", "it was not started, because the app's run was cancelled"))
+		halt = new(problem(events.CodeCancelled, "it was not started, because the app's run was cancelled"))
 	}
 	if err := c.admit(ctx, a, members, halt); err != nil {
 		return nil, err
@@ -197,7 +197,7 @@ func (c *call) standingOf(ctx context.Context, a *app, m member, thorough bool) 
 	case life.Stopped.IsZero():
 		return s, install.Start(ctx, c.Installation, s.start.Run, s.start) // whoever admitted it died first
 	case c.Now().Sub(life.Stopped) > lostAfter:
-		s.report = c.NewReport(s.start, events.Failed, problem("INTERRUPTED", "its run ended and was not settled. The next upload for the stack settles it"))
+		s.report = c.NewReport(s.start, events.Failed, problem(events.CodeInterrupted, "its run ended and was not settled. The next upload for the stack settles it"))
 	}
 	return s, nil
 }
@@ -249,7 +249,7 @@ func propose(s *standing, byName map[string]*standing, halt *events.Problem) *ad
 		if first := byName[name]; !first.over() {
 			proposal = nil
 		} else if first.status() != events.Succeeded {
-			return &admission{Denial: new(problem("STACK_NOT_STARTED", "it was not started, because it comes after %s, which ended as %s", name, first.status()))}
+			return &admission{Denial: new(problem(events.CodeStackNotStarted, "it was not started, because it comes after %s, which ended as %s", name, first.status()))}
 		}
 	}
 	return proposal
@@ -307,7 +307,7 @@ func appStatus(action events.Action, members []*standing) events.Status {
 		}
 		status := s.status()
 		if s.report == nil {
-			status = map[string]events.Status{"CANCELLED": events.Cancelled, "INTERRUPTED": events.Failed}[s.admission.Denial.Code]
+			status = map[string]events.Status{events.CodeCancelled: events.Cancelled, events.CodeInterrupted: events.Failed}[s.admission.Denial.Code]
 		}
 		ended[status] = true
 		changed = changed || status == events.Succeeded && action != events.Diff &&

@@ -75,9 +75,9 @@ func (c *call) open(ctx context.Context) (*opening, error) {
 	switch {
 	case o.refusal != nil:
 	case tooLarge != nil:
-		o.refusal = new(problem("UPLOAD_TOO_LARGE", "the upload is too large: %v", tooLarge))
+		o.refusal = new(problem(events.CodeUploadTooLarge, "the upload is too large: %v", tooLarge))
 	case c.Key != "" && o.object == nil:
-		o.refusal = new(problem("UPLOAD_GONE", "this version of %s was deleted before the run could read it. Upload it again", c.Key))
+		o.refusal = new(problem(events.CodeUploadGone, "this version of %s was deleted before the run could read it. Upload it again", c.Key))
 	}
 	return o, nil
 }
@@ -111,7 +111,7 @@ func (c *call) begin(ctx context.Context) error {
 			return c.conclude(ctx, o, events.Superseded)
 		}
 		if o.cancel.covers(o.object.Modified, c.StartedAt) {
-			return c.conclude(ctx, o, events.Cancelled, problem("CANCELLED", "the run was cancelled before it began. Nothing was touched"))
+			return c.conclude(ctx, o, events.Cancelled, problem(events.CodeCancelled, "the run was cancelled before it began. Nothing was touched"))
 		}
 	}
 	if refusals, err := c.read(ctx, o); err != nil {
@@ -155,17 +155,17 @@ func (c *call) read(ctx context.Context, o *opening) ([]events.Problem, error) {
 	}
 	path := o.upload.TemplatePath
 	if err := account.Readable(path); err != nil {
-		return []events.Problem{problem("TEMPLATE_NOT_FOUND", "template-file-path: %v", err)}, nil
+		return []events.Problem{problem(events.CodeTemplateNotFound, "template-file-path: %v", err)}, nil
 	}
 	object, err := c.Uploads.GetVersion(ctx, path, c.TemplateVersion, account.MaxFileBytes)
 	if tooLarge, ok := errors.AsType[*state.TooLargeError](err); ok {
-		return []events.Problem{problem("UPLOAD_TOO_LARGE", "%s is too large: %v", path, tooLarge)}, nil
+		return []events.Problem{problem(events.CodeUploadTooLarge, "%s is too large: %v", path, tooLarge)}, nil
 	}
 	if err != nil {
 		return nil, err
 	}
 	if object == nil {
-		return []events.Problem{problem("TEMPLATE_NOT_FOUND", "template-file-path names %s, which is not in the bucket. Upload the template there first", path)}, nil
+		return []events.Problem{problem(events.CodeTemplateNotFound, "template-file-path names %s, which is not in the bucket. Upload the template there first", path)}, nil
 	}
 	c.TemplateVersion = object.VersionID
 	o.upload.Template, refusals = template.Read(object.Body)
@@ -182,7 +182,7 @@ func (c *call) report(status events.Status, errs ...events.Problem) *events.Repo
 func (c *call) conclude(ctx context.Context, o *opening, status events.Status, errs ...events.Problem) error {
 	report := c.report(status, errs...)
 	if status == events.Superseded {
-		report.Notes = []events.Problem{problem("SUPERSEDED", "a newer upload for this stack takes this one's place. Nothing was touched")}
+		report.Notes = []events.Problem{problem(events.CodeSuperseded, "a newer upload for this stack takes this one's place. Nothing was touched")}
 	}
 	return c.concludeWith(ctx, o, report)
 }
@@ -239,7 +239,7 @@ func (c *call) cancel(ctx context.Context, o *opening) error {
 	}
 	if lock == nil {
 		if len(report.Notes) == 0 {
-			report.Notes = []events.Problem{problem("NOTHING_TO_CANCEL", "no run holds the stack. Any upload that was waiting is cancelled")}
+			report.Notes = []events.Problem{problem(events.CodeNothingToCancel, "no run holds the stack. Any upload that was waiting is cancelled")}
 		}
 		return c.concludeWith(ctx, o, report)
 	}
@@ -248,7 +248,7 @@ func (c *call) cancel(ctx context.Context, o *opening) error {
 	case err != nil:
 		return err
 	case o.object.Modified.Before(stack.LastUpload.Time):
-		report.Warnings = []events.Problem{problem("CANCEL_IGNORED", "%s was uploaded after this cancel, and goes on", lock.Run)}
+		report.Warnings = []events.Problem{problem(events.CodeCancelIgnored, "%s was uploaded after this cancel, and goes on", lock.Run)}
 	case run != nil && !journal.Cancellable(run.Last().Phase.Kind):
 		report.Warnings = []events.Problem{pastCancelling(lock.Run, run)}
 	default:

@@ -24,7 +24,7 @@ func (c *call) toldToStop(ctx context.Context, run string) (*cancellation, error
 // it is told to stop even if there is no sign of it.
 func (c *call) cancelRun(ctx context.Context, o *opening, id string) error {
 	if !events.IsRunOf(c.Stack, id) {
-		return c.conclude(ctx, o, events.Refused, problem("INVALID_OPTION", "%s is not the id of a run of %s. Give the run of its report", id, c.Stack))
+		return c.conclude(ctx, o, events.Refused, problem(events.CodeInvalidOption, "%s is not the id of a run of %s. Give the run of its report", id, c.Stack))
 	}
 	var run *journal.Run
 	var marker *state.Object
@@ -42,7 +42,7 @@ func (c *call) cancelRun(ctx context.Context, o *opening, id string) error {
 	report := c.report(events.Succeeded)
 	switch {
 	case marker == nil:
-		report.Notes = []events.Problem{problem("NOTHING_TO_CANCEL", "%s is not running. If it has yet to begin, it is cancelled", id)}
+		report.Notes = []events.Problem{problem(events.CodeNothingToCancel, "%s is not running. If it has yet to begin, it is cancelled", id)}
 	case run != nil && !journal.Cancellable(run.Last().Phase.Kind):
 		report.Warnings = []events.Problem{pastCancelling(id, run)}
 		return c.concludeWith(ctx, o, report)
@@ -59,9 +59,9 @@ func (c *call) cancelRun(ctx context.Context, o *opening, id string) error {
 }
 
 func cancelling(id string) events.Problem {
-	return problem("CANCELLING", "%s was told to stop. Its own report says how it ended", id)
+	return problem(events.CodeCancelling, "%s was told to stop. Its own report says how it ended", id)
 }
 
 func pastCancelling(id string, run *journal.Run) events.Problem {
-	return problem("CANCEL_IGNORED", "%s is in its %s phase, which cannot be cancelled, and goes on", id, run.Last().Phase.Kind)
+	return problem(events.CodeCancelIgnored, "%s is in its %s phase, which cannot be cancelled, and goes on", id, run.Last().Phase.Kind)
 }

@@ -17,7 +17,7 @@ import (
 func discountOverlap(report *events.Report) {
 	const reason = "another run changed the stack while it was being read. Look for drift again"
 	if report.HasChanges() {
-		report.Warnings = append(report.Warnings, problem("DRIFT_OVERLAPPED", reason))
+		report.Warnings = append(report.Warnings, problem(events.CodeDriftOverlapped, reason))
 	}
 	for i, row := range report.Resources {
 		if row.Drifted() {

@@ -61,7 +61,7 @@ func replaced(decided *plan.Plan, export string) bool {
 }
 
 func exportTaken(name, holder string) events.Problem {
-	return problem("EXPORT_TAKEN", "the export name %s belongs to the stack %s. Choose another name, or remove it there first", name, holder)
+	return problem(events.CodeExportTaken, "the export name %s belongs to the stack %s. Choose another name, or remove it there first", name, holder)
 }
 
 // checkExports only reads, so that a diff and a refusal need no lock. claimExports has the last word.
@@ -129,7 +129,7 @@ func (p *planning) claimExports(ctx context.Context, decided *plan.Plan) ([]even
 			}
 			export, err := state.Register(ctx, p.State, name, p.Stack)
 			if planned := p.lookups.Imported[name]; err == nil && planned != nil && (export == nil || export.Leaving || !value.Equal(export.Value, planned)) {
-				refuse(problem("EXPORT_CHANGING", "another stack began to change the export %s while this one was being planned. Upload again", name))
+				refuse(problem(events.CodeExportChanging, "another stack began to change the export %s while this one was being planned. Upload again", name))
 			}
 			return err
 		})

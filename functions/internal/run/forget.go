@@ -42,7 +42,7 @@ func (c *call) writeImportFile(ctx context.Context, before state.Contents, repor
 			why = "its identifier holds a NoEcho value"
 		}
 		if why != "" {
-			report.Warnings = append(report.Warnings, events.Problem{Code: "NOT_IN_IMPORT_FILE", LogicalID: row.LogicalID, Message: "it is left out of the import file: " + why})
+			report.Warnings = append(report.Warnings, events.Problem{Code: events.CodeNotInImportFile, LogicalID: row.LogicalID, Message: "it is left out of the import file: " + why})
 			continue
 		}
 		item := resourceToImport{ResourceType: record.Type, LogicalResourceID: row.LogicalID, ResourceIdentifier: map[string]string{}}
@@ -56,6 +56,6 @@ func (c *call) writeImportFile(ctx context.Context, before state.Contents, repor
 		return err
 	}
 	key := "reports/" + c.Stack + "/resources-to-import.json"
-	report.Notes = append(report.Notes, problem("IMPORT_FILE", "CloudFormation's resources-to-import file is s3://%s/%s", c.Settings.Bucket, key))
+	report.Notes = append(report.Notes, problem(events.CodeImportFile, "CloudFormation's resources-to-import file is s3://%s/%s", c.Settings.Bucket, key))
 	return c.Uploads.Put(ctx, key, append(body, '\n'))
 }

@@ -19,20 +19,20 @@ import (
 func (p *planning) checkAssertions() {
 	refuse := func(code, format string, args ...any) { p.Errors = append(p.Errors, problem(code, format, args...)) }
 	if want := p.upload.AssertAccount; want != "" && want != p.Scope.Account {
-		refuse("WRONG_ACCOUNT", "the deployment file is for the account %s, and this is %s. Upload it there, or correct account", want, p.Scope.Account)
+		refuse(events.CodeWrongAccount, "the deployment file is for the account %s, and this is %s. Upload it there, or correct account", want, p.Scope.Account)
 	}
 	if want := p.upload.AssertRegion; want != "" && want != p.Scope.Region {
-		refuse("WRONG_REGION", "the deployment file is for the region %s, and this is %s. Upload it there, or correct region", want, p.Scope.Region)
+		refuse(events.CodeWrongRegion, "the deployment file is for the region %s, and this is %s. Upload it there, or correct region", want, p.Scope.Region)
 	}
 	switch action := p.action(); {
 	case p.stack.Exists:
 	case p.upload.MustExist:
-		refuse("STACK_NOT_FOUND", "the deployment file says must-exist, and there is no stack %s. Check the name, or remove must-exist to create it", p.Stack)
+		refuse(events.CodeStackNotFound, "the deployment file says must-exist, and there is no stack %s. Check the name, or remove must-exist to create it", p.Stack)
 	case action == events.Deploy || action == events.Diff || action == events.Import:
 	case action == events.Destroy && p.stack.Serial > 0:
-		p.Notes = append(p.Notes, problem("ALREADY_DESTROYED", "the stack %s has nothing left to destroy", p.Stack))
+		p.Notes = append(p.Notes, problem(events.CodeAlreadyDestroyed, "the stack %s has nothing left to destroy", p.Stack))
 	default:
-		refuse("STACK_NOT_FOUND", "there is no stack %s. Names are case-sensitive; updraft state list shows them", p.Stack)
+		refuse(events.CodeStackNotFound, "there is no stack %s. Names are case-sensitive; updraft state list shows them", p.Stack)
 	}
 }
 
@@ -53,7 +53,7 @@ func (p *planning) checkNewName(ctx context.Context) error {
 			if refusal, err := unreadable(err); err != nil {
 				return err
 			} else if refusal != nil || other.Exists || other.Lock != nil {
-				twin = append(twin, problem("STACK_NAME_CASE", "there is no stack %s, but there is %s. Use that name, or one that differs in more than case", p.Stack, name))
+				twin = append(twin, problem(events.CodeStackNameCase, "there is no stack %s, but there is %s. Use that name, or one that differs in more than case", p.Stack, name))
 			}
 		}
 		return err
@@ -63,13 +63,13 @@ func (p *planning) checkNewName(ctx context.Context) error {
 		}
 		stack, err := p.lookups.CloudFormationStack(ctx, p.Stack)
 		if unchecked = err; stack != nil {
-			foreign = append(foreign, problem("CLOUDFORMATION_STACK_EXISTS",
+			foreign = append(foreign, problem(events.CodeCloudFormationStackExists,
 				"CloudFormation has a live stack named %s, and a deploy would make a second copy of it. To move it here, run updraft import --stack %[1]s --from-stack %[1]s; otherwise choose another name", p.Stack))
 		}
 		return nil
 	})
 	if unchecked != nil {
-		p.Warnings = append(p.Warnings, problem("NAME_NOT_CHECKED", "%v. The deploy goes on without that check", unchecked))
+		p.Warnings = append(p.Warnings, problem(events.CodeNameNotChecked, "%v. The deploy goes on without that check", unchecked))
 	}
 	if p.Errors = append(p.Errors, twin...); p.action() == events.Diff {
 		p.Warnings = append(p.Warnings, foreign...)
@@ -86,7 +86,7 @@ func (p *planning) warnOfLiteralSecrets() {
 		_, given := p.upload.Parameters[name]
 		text, _ := value.Text(value.Reveal(t.Parameters[name]))
 		if (given || slices.Contains(t.Defaulted, name)) && value.HasSecret(t.Parameters[name]) && text != "" && !strings.Contains(text, "{{resolve:") {
-			p.Warnings = append(p.Warnings, problem("LITERAL_SECRET",
+			p.Warnings = append(p.Warnings, problem(events.CodeLiteralSecret,
 				"the NoEcho parameter %s is given as a literal, which stays in this version of the upload. Keep it in Secrets Manager or SSM, and pass a dynamic reference such as {{resolve:secretsmanager:NAME}}", name))
 		}
 	}
@@ -134,10 +134,10 @@ func (p *planning) checkObstacles(ctx context.Context, phase *plan.Phase) {
 		obstacles, err := checker.Obstacles(ctx, req)
 		redactor := step.Redactor(&p.request.Context, record)
 		if err != nil && providers.ClassOf(err) != providers.NotFound {
-			findings[i].Warnings = []events.Problem{{Code: "DELETE_NOT_CHECKED", LogicalID: address, Message: redactor.Text(err.Error()) + ". The delete is tried all the same"}}
+			findings[i].Warnings = []events.Problem{{Code: events.CodeDeleteNotChecked, LogicalID: address, Message: redactor.Text(err.Error()) + ". The delete is tried all the same"}}
 		}
 		for _, obstacle := range obstacles {
-			findings[i].Errors = append(findings[i].Errors, events.Problem{Code: "DESTROY_BLOCKED", LogicalID: address,
+			findings[i].Errors = append(findings[i].Errors, events.Problem{Code: events.CodeDestroyBlocked, LogicalID: address,
 				Message: redactor.Text(obstacle) + ". To leave it in the account instead, add --retain " + address})
 		}
 		return nil
@@ -177,7 +177,7 @@ func (c *call) heldElsewhere(ctx context.Context, imported, before state.Content
 			}
 			for _, holder := range holders {
 				if holder.Record.Instance != record.Instance && holder.Record.Overlaps(record) {
-					refusal := problem("IMPORT_HELD_ELSEWHERE", "%s is held by the stack %s, as %s. Forget it there first", record.PhysicalID, name, holder.Address)
+					refusal := problem(events.CodeImportHeldElsewhere, "%s is held by the stack %s, as %s. Forget it there first", record.PhysicalID, name, holder.Address)
 					refusal.LogicalID = address
 					found[i] = append(found[i], refusal)
 				}

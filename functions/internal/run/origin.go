@@ -23,10 +23,10 @@ func (p *planning) readOrigin(ctx context.Context, in *template.Input) {
 		p.Errors = append(p.Errors, problem(unfit.Code, "%s", unfit.Message))
 		return
 	case err != nil:
-		p.Errors = append(p.Errors, problem("FROM_STACK_UNREADABLE", "%v. Check the provisioning role's rights, and upload again", err))
+		p.Errors = append(p.Errors, problem(events.CodeFromStackUnreadable, "%v. Check the provisioning role's rights, and upload again", err))
 		return
 	case p.stack.Exists && p.stack.StackID != old.ID:
-		p.Errors = append(p.Errors, problem("STACK_EXISTS", "there is a stack %s here already, and from-stack makes a new one. Choose another name", p.Stack))
+		p.Errors = append(p.Errors, problem(events.CodeStackExists, "there is a stack %s here already, and from-stack makes a new one. Choose another name", p.Stack))
 		return
 	}
 	p.checkRetained(old)
@@ -55,16 +55,16 @@ func (p *planning) readOrigin(ctx context.Context, in *template.Input) {
 	if len(p.Errors) > 0 {
 		return
 	}
-	p.Notes = append(p.Notes, problem("FROM_STACK", "the CloudFormation stack %s is left as it is. Once it is imported, deploy it there no more, and delete it: its resources stay", old.Name))
+	p.Notes = append(p.Notes, problem(events.CodeFromStack, "the CloudFormation stack %s is left as it is. Once it is imported, deploy it there no more, and delete it: its resources stay", old.Name))
 	if old.Name != p.Stack {
-		p.Notes = append(p.Notes, problem("STACK_NAME_KEPT", "AWS::StackName goes on giving %s, so that what is named after it is not replaced", old.Name))
+		p.Notes = append(p.Notes, problem(events.CodeStackNameKept, "AWS::StackName goes on giving %s, so that what is named after it is not replaced", old.Name))
 	}
 }
 
 // checkRetained refuses while deleting the old stack would delete anything.
 func (p *planning) checkRetained(old *cfnstack.Stack) {
 	if exposed := old.Exposed(); len(exposed) > 0 {
-		p.Errors = append(p.Errors, problem("FROM_STACK_NOT_RETAINED",
+		p.Errors = append(p.Errors, problem(events.CodeFromStackNotRetained,
 			"deleting the CloudFormation stack %s would delete %s. Set DeletionPolicy: Retain on each there, or let the command do it: updraft import --stack %s --from-stack %[1]s --retain-first",
 			old.Name, strings.Join(exposed, ", "), p.Stack))
 	}
@@ -78,7 +78,7 @@ func (p *planning) originParameters(old *cfnstack.Stack, document *template.Node
 		if text := old.Parameters[name]; text != cfnstack.Masked {
 			previous[name] = text
 		} else if !given && document.Get("Parameters").Get(name) != nil {
-			p.Errors = append(p.Errors, problem("MISSING_PARAMETER",
+			p.Errors = append(p.Errors, problem(events.CodeMissingParameter,
 				"the parameter %s is NoEcho, so CloudFormation does not tell its value. Give the value that is deployed, with -p %[1]s=VALUE or under parameters", name))
 		}
 	}
@@ -94,11 +94,11 @@ func (p *planning) warnOfForeignImporters(ctx context.Context, decided *plan.Pla
 	for _, name := range slices.Sorted(maps.Keys(decided.Header.Goal.Exports())) {
 		importers, err := reader.Importers(ctx, name)
 		if err != nil {
-			p.Warnings = append(p.Warnings, problem("IMPORTERS_NOT_CHECKED", "%v. Move any that import this stack's exports before you change those", err))
+			p.Warnings = append(p.Warnings, problem(events.CodeImportersNotChecked, "%v. Move any that import this stack's exports before you change those", err))
 			return
 		}
 		if len(importers) > 0 {
-			p.Warnings = append(p.Warnings, events.Problem{Code: "EXPORT_USED_IN_CLOUDFORMATION", Message: "the export " + name + " is imported by " +
+			p.Warnings = append(p.Warnings, events.Problem{Code: events.CodeExportUsedInCloudFormation, Message: "the export " + name + " is imported by " +
 				strings.Join(importers, ", ") + " in CloudFormation, and nothing here keeps it from changing. Move those stacks next, and delete their old ones before " + p.request.Origin.Name})
 		}
 	}

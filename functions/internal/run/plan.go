@@ -148,7 +148,7 @@ func (p *planning) load(ctx context.Context) error {
 		}
 	}
 	if in.Document == nil {
-		p.Errors = append(p.Errors, problem("TEMPLATE_NOT_FOUND", "the upload has no template. Give one under template or template-file-path"))
+		p.Errors = append(p.Errors, problem(events.CodeTemplateNotFound, "the upload has no template. Give one under template or template-file-path"))
 		return nil
 	}
 	seen, err := p.templateAccount(ctx)

@@ -78,9 +78,9 @@ func (r *Runner) handle(ctx context.Context, event statemachine.Call[statemachin
 	var err error
 	switch {
 	case event.Execution.RedriveCount > 0:
-		c.abort("REDRIVEN", "A redriven execution changes nothing, since the stack may have moved on. Upload again instead.")
+		c.abort(events.CodeRedriven, "A redriven execution changes nothing, since the stack may have moved on. Upload again instead.")
 	case !c.genuine(event.Execution.Name):
-		c.abort("INVALID_INPUT", "The execution's name and input are not those of a run. Start a run by uploading to the bucket.")
+		c.abort(events.CodeInvalidInput, "The execution's name and input are not those of a run. Start a run by uploading to the bucket.")
 	case c.HandOver:
 		err = c.handOver(ctx)
 	case statemachine.Spent(c.Used):
@@ -148,9 +148,9 @@ func unreadable(err error) (*events.Problem, error) {
 	if !ok {
 		return nil, err
 	}
-	refusal := problem("STATE_DAMAGED", "%v", format)
+	refusal := problem(events.CodeStateDamaged, "%v", format)
 	if format.Newer {
-		refusal.Code = "STATE_TOO_NEW"
+		refusal.Code = events.CodeStateTooNew
 	}
 	return &refusal, nil
 }

@@ -77,7 +77,7 @@ func (c *call) takeOver(ctx context.Context, stack *state.Loaded) error {
 }
 
 func (c *call) unstarted(start statemachine.Start) *events.Report {
-	return c.NewReport(start, events.Failed, problem("INTERRUPTED", "the run was stopped before it had touched anything. Upload again"))
+	return c.NewReport(start, events.Failed, problem(events.CodeInterrupted, "the run was stopped before it had touched anything. Upload again"))
 }
 
 // settleSubject is the whole of a run that sweep starts: it sees to it that a dead run is committed and reported.

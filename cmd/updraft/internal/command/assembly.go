@@ -68,7 +68,7 @@ func (a *app) loadAssembly(action events.Action, path string, names []string, in
 // choose asks for a choice where there are several stacks, as CDK does.
 func choose(source *cdk.App, request client.Request) ([]*assembly.Stack, []events.Problem) {
 	if len(source.Stacks) > 1 && !request.Options.All && len(request.Options.Stacks) == 0 {
-		return nil, []events.Problem{{Code: "STACK_NOT_CHOSEN",
+		return nil, []events.Problem{{Code: events.CodeStackNotChosen,
 			Message: "The app has several stacks. Choose with --stack, or give --all. They are " + strings.Join(assembly.Paths(source.Stacks), ", ") + "."}}
 	}
 	return source.Choose(request.Action, request.Options)

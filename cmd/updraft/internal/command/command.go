@@ -124,7 +124,7 @@ func (a *app) asRefusal(action events.Action, err error) error {
 			request.Stack = strings.Join(names, ",")
 		}
 	}
-	return refuse(request, events.Problem{Code: "NOT_UPLOADED", Message: err.Error()})
+	return refuse(request, events.Problem{Code: events.CodeNotUploaded, Message: err.Error()})
 }
 
 // commandOf names as much of the command as was understood.

@@ -151,7 +151,7 @@ func (a *app) conclude(result *client.Result) error {
 func (a *app) confirm(request, preview client.Request, deed string) (*client.Result, error) {
 	if !isTerminal(a.In) {
 		return nil, refuse(request, events.Problem{
-			Code:    "CONFIRMATION_REQUIRED",
+			Code:    events.CodeConfirmationRequired,
 			Message: fmt.Sprintf("This would %s, and there is no terminal to ask at. Add --yes if you mean it.", deed),
 		})
 	}
@@ -178,7 +178,7 @@ func (a *app) confirm(request, preview client.Request, deed string) (*client.Res
 	fmt.Fprintf(a.Err, "Really %s in account %s, %s? [y/N] ", deed, a.client.Account, a.client.Region)
 	answer, _ := bufio.NewReader(a.In).ReadString('\n') // An error leaves no yes.
 	if answer = strings.ToLower(strings.TrimSpace(answer)); answer != "y" && answer != "yes" {
-		return nil, refuse(request, events.Problem{Code: "NOT_CONFIRMED", Message: "The answer was not yes."})
+		return nil, refuse(request, events.Problem{Code: events.CodeNotConfirmed, Message: "The answer was not yes."})
 	}
 	return plan, nil
 }

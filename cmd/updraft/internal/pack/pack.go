@@ -175,7 +175,7 @@ func (p *packer) fail(logicalID string, line int, message string) {
 	if len(p.open) > 1 {
 		message = "In " + p.open[len(p.open)-1] + ": " + message
 	}
-	p.Problems = append(p.Problems, events.Problem{Code: "PACKAGING_FAILED", Message: message, LogicalID: logicalID, Line: line})
+	p.Problems = append(p.Problems, events.Problem{Code: events.CodePackagingFailed, Message: message, LogicalID: logicalID, Line: line})
 }
 
 // local returns the key of a path's artifact.
