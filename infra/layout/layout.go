@@ -27,6 +27,7 @@ func folders() map[string][]string {
 		"infra":        {all},
 		"cmd":          {all},
 		"examples":     {all},
+		"internal":     {all},
 		"docs":         nil,
 	}
 }
@@ -58,6 +59,12 @@ func bans() []ban {
 			packages: []string{"updraft/providers/coverage"},
 			banned:   []string{"github.com/aws/aws-sdk-go-v2/..."},
 			why:      "the coverage table is read without any SDK",
+		},
+		{
+			packages: []string{"updraft/..."},
+			except:   []string{"updraft/internal/..."},
+			banned:   []string{"updraft/internal/..."},
+			why:      "the top-level internal folder is for tests alone",
 		},
 	}
 }

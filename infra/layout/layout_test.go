@@ -63,6 +63,8 @@ func TestImportRules(t *testing.T) {
 		{pkg: "cmd/updraft", imports: "updraft/infra/sandbox", links: kumo},
 		{pkg: "cmd/updraft", links: cdk, fault: "CDK"},
 		{pkg: "infra", links: cdk},
+		{pkg: "internal/s3test", imports: "updraft/engine/state"},
+		{pkg: "cmd/updraft", imports: "updraft/internal/s3test", fault: "for tests alone"},
 		{pkg: "examples/cdk/stacks", links: cdk},
 		{pkg: "examples/cdk/banner", links: cdk, fault: "CDK"},
 	} {
@@ -78,7 +80,7 @@ func TestImportRules(t *testing.T) {
 func TestFolderRule(t *testing.T) {
 	for file, want := range map[string]bool{
 		"Makefile": true, ".ci/run": true, "docs/install.md": true, "cmd/updraft/main.go": true,
-		"internal/x.go": false, "cmd/other/main.go": false, "cmd/main.go": false,
+		"pkg/x.go": false, "cmd/other/main.go": false, "cmd/main.go": false,
 	} {
 		assert.Equal(t, want, inPlace(file), file)
 	}
