@@ -21,7 +21,7 @@ test: tools ## Run all tests, or some: PKG=./engine/... ARGS='-run Plan'
 	$(MOTO) go test -count=1 -timeout 20m $(PKG) $(ARGS)
 
 # One package at a time, since an account has five VPCs.
-test-aws: PKG = ./infra/e2e ./providers/...
+test-aws: PKG = ./infra/checks/e2e ./providers/...
 test-aws: ## Test the installation and the providers in the caller's AWS account, at its cost: see docs/install.md
 	UPDRAFT_TEST_AWS=1 go test -count=1 -p 1 -timeout 6h -v -run '^Test(Portable|OpenQuestion|Conformance$$)' $(PKG) $(ARGS)
 
@@ -29,26 +29,26 @@ lint: ## Run the linters, and check the import rules and the generated coverage 
 	@.ci/fetch actionlint golangci-lint
 	go vet ./...
 	$(TOOL) golangci-lint run ./...
-	go test -count=1 ./infra/layout
+	go test -count=1 ./infra/checks/layout
 	go run ./providers/coverage/generate -check
 	$(TOOL) actionlint
 
 conformance: DIR ?= ../shared/data/recorded
 conformance: ## Run a folder of recorded cases through uploads: DIR=folder
 	@.ci/fetch moto
-	$(MOTO) go run ./infra/conformance $(ARGS) "$(DIR)"
+	$(MOTO) go run ./infra/checks/conformance $(ARGS) "$(DIR)"
 
 corpus: DIR ?= ../shared/data/templates
 corpus: ## Plan and deploy a folder of templates on moto: DIR=folder
 	@.ci/fetch moto
-	$(MOTO) go run ./infra/corpus $(ARGS) "$(DIR)"
+	$(MOTO) go run ./infra/checks/corpus $(ARGS) "$(DIR)"
 
 soak: ## Run 10,000 random histories of faults and crossing uploads
-	UPDRAFT_SOAK=10000 .ci/no-aws go test ./infra/simulation -run Random -timeout 0
+	UPDRAFT_SOAK=10000 .ci/no-aws go test ./infra/checks/simulation -run Random -timeout 0
 
 bench: ## Time deploys in the sandbox under its latency model: ARGS=flags
 	@.ci/fetch moto
-	$(MOTO) go run ./infra/bench $(ARGS)
+	$(MOTO) go run ./infra/checks/bench $(ARGS)
 
 schema: ## Regenerate the type and coverage tables from AWS's download, or from ZIP=file
 	go run ./schema/generate $(if $(ZIP),-zip "$(ZIP)")

@@ -16,7 +16,7 @@ import (
 	"github.com/rogpeppe/go-internal/testscript"
 
 	"updraft/cmd/updraft/internal/command"
-	"updraft/infra/audit"
+	"updraft/infra/checks/audit"
 	"updraft/infra/sandbox"
 )
 

@@ -10,7 +10,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"updraft/infra/audit"
+	"updraft/infra/checks/audit"
 	"updraft/infra/sandbox"
 )
 

@@ -17,7 +17,7 @@ import (
 	"updraft/cmd/updraft/internal/command"
 	fake "updraft/engine/assembly/assemblytest"
 	"updraft/events"
-	"updraft/infra/audit"
+	"updraft/infra/checks/audit"
 	"updraft/infra/sandbox"
 )
 

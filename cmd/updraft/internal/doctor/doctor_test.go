@@ -11,7 +11,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"updraft/cmd/updraft/client"
-	"updraft/infra/audit"
+	"updraft/infra/checks/audit"
 	"updraft/infra/sandbox"
 )
 

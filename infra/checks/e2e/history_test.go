@@ -134,7 +134,7 @@ func TestEmittedEventsAreLikeTheSamples(t *testing.T) {
 		sandbox.Event
 		run result
 	}{"run-finished": {finished[1], deploy}, "drift-found": {found[0], drift}} {
-		text, err := os.ReadFile("../../events/samples/" + name + ".json")
+		text, err := os.ReadFile("../../../events/samples/" + name + ".json")
 		require.NoError(t, err)
 		var sample struct {
 			events.Envelope

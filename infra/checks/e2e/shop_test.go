@@ -31,7 +31,7 @@ func TestShopFromUploadToDestroy(t *testing.T) {
 
 func shopScenario(s *stack) {
 	t, ctx := s.t, s.t.Context()
-	example, err := os.ReadFile("../../examples/shop.yaml")
+	example, err := os.ReadFile("../../../examples/shop.yaml")
 	require.NoError(t, err)
 	shop := string(example)
 	// Only a sandbox counts calls.

@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"updraft/events"
-	"updraft/infra/internal/trial"
+	"updraft/infra/checks/internal/trial"
 )
 
 // cause pairs one of CloudFormation's refusals with what ours must say: one of the codes, and each thing that

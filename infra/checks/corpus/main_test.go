@@ -46,7 +46,7 @@ func folderOf(t *testing.T, templates map[string]string) string {
 
 // useOwnMoto keeps the test from the shared server, since the command changes how moto serves Lambda.
 func useOwnMoto(t *testing.T) {
-	server := exec.Command("../../.ci/with-moto", "sh", "-c", `echo "$UPDRAFT_TEST_MOTO"; cat`)
+	server := exec.Command("../../../.ci/with-moto", "sh", "-c", `echo "$UPDRAFT_TEST_MOTO"; cat`)
 	input, err := server.StdinPipe()
 	require.NoError(t, err)
 	output, err := server.StdoutPipe()

@@ -9,7 +9,7 @@ import (
 
 	"updraft/engine/value"
 	"updraft/events"
-	"updraft/infra/internal/trial"
+	"updraft/infra/checks/internal/trial"
 	"updraft/infra/sandbox"
 )
 

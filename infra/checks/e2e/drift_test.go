@@ -181,7 +181,7 @@ func TestASeparateIngressRuleIsNoDriftOfItsGroup(t *testing.T) {
 }
 
 func TestTheExampleIsInSyncOnceDeployed(t *testing.T) {
-	template, err := os.ReadFile("../../examples/shop.yaml")
+	template, err := os.ReadFile("../../../examples/shop.yaml")
 	require.NoError(t, err)
 	s := drifting{newWatchedStack(t)}
 	s.deploy(string(template)).ok()

@@ -15,8 +15,8 @@ import (
 
 	"updraft/engine/state"
 	"updraft/events"
-	"updraft/infra/audit"
-	"updraft/infra/internal/trial"
+	"updraft/infra/checks/audit"
+	"updraft/infra/checks/internal/trial"
 	"updraft/infra/sandbox"
 )
 

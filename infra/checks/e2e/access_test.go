@@ -18,7 +18,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"updraft/events"
-	"updraft/infra/audit"
+	"updraft/infra/checks/audit"
 	"updraft/infra/sandbox"
 )
 

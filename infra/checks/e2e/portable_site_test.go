@@ -15,7 +15,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"updraft/events"
-	"updraft/infra/internal/trial"
+	"updraft/infra/checks/internal/trial"
 	"updraft/infra/sandbox"
 )
 

@@ -13,7 +13,7 @@ import (
 	"updraft/engine/step"
 	"updraft/engine/value"
 	"updraft/events"
-	"updraft/infra/internal/trial"
+	"updraft/infra/checks/internal/trial"
 	"updraft/infra/sandbox"
 	"updraft/providers"
 	"updraft/providers/registry"

@@ -6,7 +6,7 @@ import (
 
 	"updraft/engine/state"
 	"updraft/engine/value"
-	"updraft/infra/internal/trial"
+	"updraft/infra/checks/internal/trial"
 )
 
 // snapshot is a stack's records beside what the account holds of each. It resolves expressions from the account.

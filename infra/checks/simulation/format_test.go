@@ -20,9 +20,9 @@ import (
 	"updraft/infra/sandbox"
 )
 
-// testdata/format1 is a state bucket as format 1 wrote it, and must never be changed. Its stack has a secret and
+// format1 is a state bucket as format 1 wrote it, and must never be changed or moved. Its stack has a secret and
 // an export. A run was stopped there after it had replaced Table, and while it was creating Second.
-const format1 = "testdata/format1"
+const format1 = "../../simulation/testdata/format1"
 
 const format1Template = `
 Parameters:

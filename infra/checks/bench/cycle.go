@@ -10,7 +10,7 @@ import (
 	"updraft/engine/state"
 	"updraft/events"
 	"updraft/functions"
-	"updraft/infra/internal/trial"
+	"updraft/infra/checks/internal/trial"
 	"updraft/infra/sandbox"
 	"updraft/infra/sandbox/states"
 	"updraft/providers"

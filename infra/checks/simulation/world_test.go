@@ -19,8 +19,8 @@ import (
 	"github.com/aws/aws-sdk-go-v2/aws/retry"
 	"github.com/stretchr/testify/require"
 
-	"updraft/infra/audit"
-	"updraft/infra/internal/trial"
+	"updraft/infra/checks/audit"
+	"updraft/infra/checks/internal/trial"
 	"updraft/infra/sandbox"
 	"updraft/providers"
 )

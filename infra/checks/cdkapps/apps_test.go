@@ -24,7 +24,7 @@ import (
 	"updraft/events"
 	"updraft/examples/cdk/stacks"
 	"updraft/infra"
-	"updraft/infra/internal/trial"
+	"updraft/infra/checks/internal/trial"
 	"updraft/infra/sandbox"
 )
 

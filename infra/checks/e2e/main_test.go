@@ -8,7 +8,7 @@ import (
 
 	"github.com/aws/aws-lambda-go/lambda"
 
-	"updraft/infra/audit"
+	"updraft/infra/checks/audit"
 )
 
 // audited has the grants that the functions used in all sites.
