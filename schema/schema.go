@@ -1,6 +1,7 @@
 // Package schema holds AWS's facts about every resource type: its properties, identifiers and handlers.
 //
 // The table is generated (see the generate command) and compiled in. Nothing is decoded until it is looked up.
+// What no schema says is written by hand, in traits.go and relations.go.
 // Every Type and Shape is shared, and must not be changed.
 package schema
 

@@ -39,6 +39,9 @@ func (Secret) MarshalJSON() ([]byte, error) { return json.Marshal(events.SecretT
 // Format implements fmt.Formatter.
 func (Secret) Format(f fmt.State, _ rune) { _, _ = f.Write([]byte(events.SecretText)) }
 
+// Reveal returns what the secret holds, for packages that may not import this one.
+func (s Secret) Reveal() any { return s.Value }
+
 // Transform returns a copy of v in which each leaf is replaced by f's result. Marks are leaves.
 func Transform(v any, f func(leaf any) any) any {
 	switch v := v.(type) {
@@ -90,14 +93,7 @@ func HasSecret(v any) bool {
 }
 
 // Reveal returns a copy of v with every Secret unwrapped.
-func Reveal(v any) any {
-	return Transform(v, func(leaf any) any {
-		if secret, is := leaf.(Secret); is {
-			return secret.Value
-		}
-		return leaf
-	})
-}
+func Reveal(v any) any { return Transform(v, unwrap) }
 
 // Mask returns a copy of v with each mark replaced by the text that reports show for it.
 func Mask(v any) any {

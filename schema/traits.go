@@ -1,0 +1,84 @@
+package schema
+
+import (
+	"slices"
+	"strings"
+)
+
+// The types that the engine itself gives a meaning.
+const (
+	MetadataType      = "AWS::CDK::Metadata"
+	StackType         = "AWS::CloudFormation::Stack"
+	WaitConditionType = "AWS::CloudFormation::WaitCondition"
+	WaitHandleType    = "AWS::CloudFormation::WaitConditionHandle"
+)
+
+// IsCustom reports whether a type is that of a custom resource.
+func IsCustom(typeName string) bool {
+	return strings.HasPrefix(typeName, "Custom::") || typeName == "AWS::CloudFormation::CustomResource"
+}
+
+// IsContainer reports whether a resource must be empty to be deleted. Only its service can say whether it is.
+func IsContainer(typeName string) bool {
+	return slices.Contains([]string{"AWS::S3::Bucket", "AWS::ECR::Repository"}, typeName)
+}
+
+// MayEmpty reports whether deleting a resource may empty the containers that it refers to. Any custom resource may,
+// as CDK's do, except those of CDK's that are known not to.
+func MayEmpty(typeName string, properties map[string]any) bool {
+	switch typeName {
+	case "Custom::S3BucketNotifications":
+		return false
+	case "Custom::CDKBucketDeployment":
+		retain := properties["RetainOnDelete"]
+		if secret, is := retain.(interface{ Reveal() any }); is {
+			retain = secret.Reveal()
+		}
+		return retain == false || retain == "false"
+	}
+	return IsCustom(typeName)
+}
+
+// MayWriteParameter reports whether making or updating a resource may change what an ssm dynamic reference gives.
+func MayWriteParameter(typeName string) bool {
+	return typeName == "AWS::SSM::Parameter" || IsCustom(typeName)
+}
+
+// SnapshotByDefault reports whether CloudFormation's default DeletionPolicy is Snapshot, as for a database that stands alone.
+func SnapshotByDefault(typeName string, properties map[string]any) bool {
+	return typeName == "AWS::RDS::DBCluster" || typeName == "AWS::RDS::DBInstance" && properties["DBClusterIdentifier"] == nil
+}
+
+// NameScope is the property within whose value a resource's name is unique. The zero value stands for the region.
+type NameScope struct {
+	Property, Default string
+	// ARNPrefix comes before the name, where the value can be a name or an ARN.
+	ARNPrefix string
+}
+
+// NameScopeOf returns what the names of a type are unique within.
+func NameScopeOf(typeName string) NameScope {
+	return map[string]NameScope{
+		"AWS::EC2::NetworkAclEntry": {Property: "Egress", Default: "false"},
+		"AWS::Events::Rule":         {Property: "EventBusName", Default: "default", ARNPrefix: ":event-bus/"},
+		"AWS::Scheduler::Schedule":  {Property: "GroupName", Default: "default"},
+	}[typeName]
+}
+
+// TakesSecureString reports whether a property can hold an ssm-secure reference. The list is that of
+// CloudFormation's "Get a secure string value from Systems Manager Parameter Store".
+func TakesSecureString(typeName, path string) bool {
+	return slices.Contains([]string{
+		"AWS::DirectoryService::MicrosoftAD Password",
+		"AWS::DirectoryService::SimpleAD Password",
+		"AWS::ElastiCache::ReplicationGroup AuthToken",
+		"AWS::IAM::User LoginProfile.Password",
+		"AWS::KinesisFirehose::DeliveryStream RedshiftDestinationConfiguration.Password",
+		"AWS::OpsWorks::App AppSource.Password",
+		"AWS::OpsWorks::Stack CustomCookbooksSource.Password",
+		"AWS::OpsWorks::Stack RdsDbInstances.DbPassword",
+		"AWS::RDS::DBCluster MasterUserPassword",
+		"AWS::RDS::DBInstance MasterUserPassword",
+		"AWS::Redshift::Cluster MasterUserPassword",
+	}, typeName+" "+path)
+}
