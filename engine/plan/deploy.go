@@ -231,7 +231,7 @@ type forecast struct {
 // writesParameter reports whether a step may change what an ssm dynamic reference gives.
 func (f *forecast) writesParameter(address string) bool {
 	v := f.verdicts[address]
-	return v != nil && (v.Route.Type == "AWS::SSM::Parameter" || route.Custom(v.Route.Type))
+	return v != nil && schema.MayWriteParameter(v.Route.Type)
 }
 
 // remade gives the type of a resource whose old self is gone before its readers run, and "" for any other.

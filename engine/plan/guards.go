@@ -9,6 +9,7 @@ import (
 	"updraft/engine/state"
 	"updraft/engine/template"
 	"updraft/events"
+	"updraft/schema"
 )
 
 // checkIDs refuses an option that names something which the stack does not have.
@@ -186,12 +187,12 @@ func (p *planner) deletionRow(address string, record *state.Record) events.Resou
 	return row
 }
 
-// deletionPolicy applies CloudFormation's default, which is Snapshot for a database that stands alone.
+// deletionPolicy applies CloudFormation's default.
 func deletionPolicy(record *state.Record) template.Policy {
 	switch {
 	case record.DeletionPolicy != "":
 		return record.DeletionPolicy
-	case record.Type == "AWS::RDS::DBCluster", record.Type == "AWS::RDS::DBInstance" && record.Properties["DBClusterIdentifier"] == nil:
+	case schema.SnapshotByDefault(record.Type, record.Properties):
 		return template.Snapshot
 	}
 	return template.Delete

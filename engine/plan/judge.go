@@ -344,27 +344,18 @@ func holdsName(record *state.Record, typeName string, properties map[string]any)
 
 // nameScope is what a name is unique within, where that is not the region, and otherwise nil.
 func nameScope(typeName string, properties map[string]any) any {
-	var property, absent string
-	switch typeName {
-	case "AWS::Scheduler::Schedule":
-		property, absent = "GroupName", "default"
-	case "AWS::Events::Rule":
-		property, absent = "EventBusName", "default"
-	case "AWS::EC2::NetworkAclEntry":
-		property, absent = "Egress", "false"
-	default:
+	scope := schema.NameScopeOf(typeName)
+	given := properties[scope.Property]
+	text, plain := value.Text(given)
+	switch _, name, isARN := strings.Cut(text, scope.ARNPrefix); {
+	case scope.Property == "":
 		return nil
-	}
-	if properties[property] == nil {
-		return absent
-	}
-	text, plain := value.Text(properties[property])
-	if !plain {
-		return properties[property]
-	}
-	// A bus can be given by its name or its ARN.
-	if _, bus, isARN := strings.Cut(text, ":event-bus/"); isARN {
-		return bus
+	case given == nil:
+		return scope.Default
+	case !plain:
+		return given
+	case isARN:
+		return name
 	}
 	return text
 }

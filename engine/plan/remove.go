@@ -8,6 +8,7 @@ import (
 	"updraft/engine/template"
 	"updraft/engine/value"
 	"updraft/events"
+	"updraft/schema"
 )
 
 // Destroy plans the removal of a whole stack.
@@ -157,7 +158,7 @@ func addImplicitEdges(steps []Step, after [][]int) {
 	}
 	for first, step := range steps {
 		for _, typeName := range types {
-			if !goesBefore(step.Prior, typeName) {
+			if !schema.DeletedBefore(step.Prior.Type, step.Prior.Properties, typeName) {
 				continue
 			}
 			for _, then := range byType[typeName] {

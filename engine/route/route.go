@@ -14,17 +14,15 @@ import (
 
 // The engine's own types.
 const (
-	MetadataType   = "AWS::CDK::Metadata"
-	StackType      = "AWS::CloudFormation::Stack"
-	WaitHandleType = "AWS::CloudFormation::WaitConditionHandle"
+	MetadataType   = schema.MetadataType
+	StackType      = schema.StackType
+	WaitHandleType = schema.WaitHandleType
 	// WaitConditionType gets this far only under skip-signals.
-	WaitConditionType = "AWS::CloudFormation::WaitCondition"
+	WaitConditionType = schema.WaitConditionType
 )
 
 // Custom reports whether a type is a custom resource.
-func Custom(typeName string) bool {
-	return strings.HasPrefix(typeName, "Custom::") || typeName == "AWS::CloudFormation::CustomResource"
-}
+func Custom(typeName string) bool { return schema.IsCustom(typeName) }
 
 // Inert reports whether a type is only a record, with nothing behind it in the account.
 func Inert(typeName string) bool {

@@ -10,16 +10,14 @@ import (
 // The resource types that the language itself gives a meaning.
 const (
 	// StackType is a nested stack. Its node has no properties, and needs all of the stack's resources.
-	StackType = "AWS::CloudFormation::Stack"
+	StackType = schema.StackType
 	// WaitConditionType and WaitHandleType are nodes with no properties too: they only order others.
-	WaitConditionType = "AWS::CloudFormation::WaitCondition"
-	WaitHandleType    = "AWS::CloudFormation::WaitConditionHandle"
+	WaitConditionType = schema.WaitConditionType
+	WaitHandleType    = schema.WaitHandleType
 )
 
 // IsCustomResource reports whether a type is that of a custom resource.
-func IsCustomResource(resourceType string) bool {
-	return resourceType == "AWS::CloudFormation::CustomResource" || strings.HasPrefix(resourceType, "Custom::")
-}
+func IsCustomResource(resourceType string) bool { return schema.IsCustom(resourceType) }
 
 func shortTags() []string {
 	return []string{

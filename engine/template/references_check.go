@@ -1,11 +1,11 @@
 package template
 
 import (
-	"slices"
 	"strings"
 
 	"updraft/engine/value"
 	"updraft/events"
+	"updraft/schema"
 )
 
 // gap stands in a string for a piece that a resource decides.
@@ -78,7 +78,7 @@ func (s *site) checkReferences(resourceType string, path []string, expr any, n *
 		switch {
 		case err != nil && !strings.Contains(written, gap):
 			s.fail(events.CodeInvalidDynamicReference, n.Line, "the dynamic reference %s is malformed: %v", shown, err)
-		case reference.Service == ServiceSSMSecure && !takesSecureString(resourceType, place):
+		case reference.Service == ServiceSSMSecure && !schema.TakesSecureString(resourceType, place):
 			s.fail(events.CodeInvalidDynamicReference, n.Line, "CloudFormation takes an ssm-secure reference only in a few password properties, and %s is not one; use a secretsmanager reference", place)
 		case reference.Service == ServiceSecretsManager && (resourceType == "" || IsCustomResource(resourceType)):
 			s.warn(events.CodeReferenceNotResolved, n.Line, "the dynamic reference %s stays as text in %s: as on CloudFormation, secrets are not resolved for outputs or custom resources; pass the secret's ARN", shown, place)
@@ -95,23 +95,6 @@ func mayHoldReference(expr any) bool {
 		text, _ := leaf.(string)
 		return strings.Contains(text, "{{resolve")
 	})
-}
-
-// takesSecureString holds the list in CloudFormation's "Get a secure string value from Systems Manager Parameter Store".
-func takesSecureString(resourceType, path string) bool {
-	return slices.Contains([]string{
-		"AWS::DirectoryService::MicrosoftAD Password",
-		"AWS::DirectoryService::SimpleAD Password",
-		"AWS::ElastiCache::ReplicationGroup AuthToken",
-		"AWS::IAM::User LoginProfile.Password",
-		"AWS::KinesisFirehose::DeliveryStream RedshiftDestinationConfiguration.Password",
-		"AWS::OpsWorks::App AppSource.Password",
-		"AWS::OpsWorks::Stack CustomCookbooksSource.Password",
-		"AWS::OpsWorks::Stack RdsDbInstances.DbPassword",
-		"AWS::RDS::DBCluster MasterUserPassword",
-		"AWS::RDS::DBInstance MasterUserPassword",
-		"AWS::Redshift::Cluster MasterUserPassword",
-	}, resourceType+" "+path)
 }
 
 // within returns the node that a key of a reduced map came from, or n itself where a function made the map.
