@@ -20,10 +20,11 @@ const (
 	longestID     = 1024
 )
 
-// answer is CloudFormation's custom resource response object.
+// answer is CloudFormation's custom resource response object. ReasonIsWarning is our own addition: the Reason of
+// a success is otherwise not shown, since common libraries always fill it in.
 type answer struct {
 	status, reason, physicalID string
-	noEcho                     bool
+	noEcho, reasonIsWarning    bool
 	data                       map[string]any
 }
 
@@ -69,8 +70,7 @@ func (a answer) result() providers.Result {
 	if a.noEcho {
 		result.SecretAttributes = slices.Sorted(maps.Keys(a.data))
 	}
-	// An answer that the sandbox gave in place of the handler must not pass for the handler's own.
-	if strings.HasPrefix(a.reason, "sandbox: ") {
+	if a.reasonIsWarning && a.reason != "" {
 		result.Warnings = []string{a.reason}
 	}
 	return result
@@ -96,6 +96,7 @@ func (x *exchange) parse(body []byte) (answer, error) {
 		}
 	}
 	a.status, a.reason, a.noEcho = text("Status"), text("Reason"), strings.EqualFold(text("NoEcho"), "true")
+	a.reasonIsWarning = strings.EqualFold(text("ReasonIsWarning"), "true")
 	if id := text("PhysicalResourceId"); len(id) <= longestID {
 		a.physicalID = id
 	}

@@ -217,6 +217,25 @@ func TestAFlawedAnswerFailsTheRequest(t *testing.T) {
 	}
 }
 
+func TestTheReasonOfASuccessIsShownOnlyOnRequest(t *testing.T) {
+	for members, want := range map[string][]string{
+		`"Reason":"see the log"`:                         nil,
+		`"Reason":"see the log","ReasonIsWarning":false`: nil,
+		`"Reason":"see the log","ReasonIsWarning":true`:  {"see the log"},
+		`"ReasonIsWarning":true`:                         nil,
+	} {
+		simulate(t, members, func(t *testing.T, w *world, p *custom.Provider, req *providers.Request) {
+			first, err := p.Create(t.Context(), req)
+			require.NoError(t, err)
+			w.answer(`"Status":"SUCCESS","PhysicalResourceId":"made",` + members)
+			req.Memo = first.Memo
+			result, err := p.Create(t.Context(), req)
+			require.NoError(t, err)
+			assert.Equal(t, want, result.Warnings)
+		})
+	}
+}
+
 func TestPrepareRefusesWhatCloudFormationWould(t *testing.T) {
 	for want, properties := range map[string]providers.Properties{
 		"is handler, which is not the ARN": {"ServiceToken": "handler"},

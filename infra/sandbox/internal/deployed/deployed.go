@@ -169,7 +169,7 @@ func (f *Functions) standIn(ctx context.Context, function *configuration, payloa
 	}
 	remark := "answered in place of " + lambdamem.Name(function.FunctionArn) + ", which did not run: " + reason.Error()
 	body := wire.JSON(map[string]string{
-		"Status": "SUCCESS", "Reason": "sandbox: " + remark, "PhysicalResourceId": request.PhysicalResourceId,
+		"Status": "SUCCESS", "Reason": "sandbox: " + remark, "ReasonIsWarning": "true", "PhysicalResourceId": request.PhysicalResourceId,
 		"StackId": request.StackId, "RequestId": request.RequestId, "LogicalResourceId": request.LogicalResourceId,
 	}).Body
 	f.standIns.Add(1)
