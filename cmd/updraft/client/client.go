@@ -17,6 +17,8 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/sfn"
 	"github.com/aws/aws-sdk-go-v2/service/sts"
 	"github.com/aws/smithy-go"
+
+	"updraft/schema"
 )
 
 // parallelCalls is how many objects are read or written at once.
@@ -105,32 +107,12 @@ func (c *Client) ExecutionARN(name string) string {
 }
 
 func (c *Client) statesARN(resource string) string {
-	partition, _ := partitionOf(c.Region)
-	return "arn:" + partition + ":states:" + c.Region + ":" + c.Account + ":" + resource
+	return "arn:" + schema.Partition(c.Region) + ":states:" + c.Region + ":" + c.Account + ":" + resource
 }
 
 // BucketURL returns the https address of the upload bucket, with no final slash.
 func (c *Client) BucketURL() string {
-	_, suffix := partitionOf(c.Region)
-	return "https://" + c.Bucket + ".s3." + c.Region + "." + suffix
-}
-
-// partitionOf follows the SDK's partitions.json.
-func partitionOf(region string) (name, dnsSuffix string) {
-	for _, p := range []struct{ prefix, name, suffix string }{
-		{"cn-", "aws-cn", "amazonaws.com.cn"},
-		{"us-gov-", "aws-us-gov", "amazonaws.com"},
-		{"eusc-", "aws-eusc", "amazonaws.eu"},
-		{"us-iso-", "aws-iso", "c2s.ic.gov"},
-		{"us-isob-", "aws-iso-b", "sc2s.sgov.gov"},
-		{"eu-isoe-", "aws-iso-e", "cloud.adc-e.uk"},
-		{"us-isof-", "aws-iso-f", "csp.hci.ic.gov"},
-	} {
-		if strings.HasPrefix(region, p.prefix) {
-			return p.name, p.suffix
-		}
-	}
-	return "aws", "amazonaws.com"
+	return "https://" + c.Bucket + ".s3." + c.Region + "." + schema.URLSuffix(schema.Partition(c.Region))
 }
 
 func (c *Client) get(ctx context.Context, bucket, key string) ([]byte, error) {

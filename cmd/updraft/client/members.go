@@ -7,6 +7,7 @@ import (
 	"updraft/engine/assembly"
 	"updraft/engine/asset"
 	"updraft/events"
+	"updraft/schema"
 )
 
 // watchedMembers keeps the follower of an app within GetExecutionHistory's quota. The lines of any further
@@ -15,8 +16,7 @@ const watchedMembers = 4
 
 // Place returns where the installation deploys.
 func (c *Client) Place() assembly.Place {
-	partition, _ := partitionOf(c.Region)
-	return assembly.Place{Partition: partition, Account: c.Account, Region: c.Region}
+	return assembly.Place{Partition: schema.Partition(c.Region), Account: c.Account, Region: c.Region}
 }
 
 // Assets reaches the account's CDK assets with the caller's own rights.

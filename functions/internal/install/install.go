@@ -18,6 +18,7 @@ import (
 	"updraft/engine/state"
 	"updraft/functions"
 	"updraft/providers"
+	"updraft/schema"
 	"updraft/statemachine"
 )
 
@@ -38,28 +39,9 @@ func New(env functions.Env) *Installation {
 	partition, _, _ := strings.Cut(strings.TrimPrefix(env.Settings.StateMachineARN, "arn:"), ":")
 	return &Installation{
 		Env: env, Uploads: bucket(env.Settings.Bucket), State: bucket(env.Settings.StateBucket),
-		Scope:    providers.Scope{Partition: partition, Region: env.Own.Region, Account: env.Settings.Account, URLSuffix: urlSuffix(partition)},
+		Scope:    providers.Scope{Partition: partition, Region: env.Own.Region, Account: env.Settings.Account, URLSuffix: schema.URLSuffix(partition)},
 		Workflow: sync.OnceValue(func() *sfn.Client { return sfn.NewFromConfig(env.Own) }),
 	}
-}
-
-// urlSuffix follows the SDK's partitions.json.
-func urlSuffix(partition string) string {
-	switch partition {
-	case "aws-cn":
-		return "amazonaws.com.cn"
-	case "aws-eusc":
-		return "amazonaws.eu"
-	case "aws-iso":
-		return "c2s.ic.gov"
-	case "aws-iso-b":
-		return "sc2s.sgov.gov"
-	case "aws-iso-e":
-		return "cloud.adc-e.uk"
-	case "aws-iso-f":
-		return "csp.hci.ic.gov"
-	}
-	return "amazonaws.com"
 }
 
 // ExecutionARN is the ARN of one of a run's executions.
