@@ -40,7 +40,7 @@ func Deploy(req Request) *Plan {
 	var steps []Step
 	for _, resource := range req.Template.Resources {
 		step := Step{Kind: Apply, Resource: *resource, Prior: base.Resources[resource.Address]}
-		if p.foresee(&step, f, &base) {
+		if p.predict(&step, f, &base) {
 			step.Held, step.Retained = heldBy(spare, resource.Type), retainedOf(base, resource.Type)
 			steps = append(steps, step)
 		}
@@ -93,9 +93,9 @@ func (p *planner) outputSource(output template.Output) any {
 	return source
 }
 
-// foresee predicts a resource's action, and reports whether it is a step. The reader of a step is one too,
+// predict predicts a resource's action, and reports whether it is a step. The reader of a step is one too,
 // even if no change is expected, since only the step's result can tell.
-func (p *planner) foresee(step *Step, f *forecast, base *state.Contents) bool {
+func (p *planner) predict(step *Step, f *forecast, base *state.Contents) bool {
 	resource := &step.Resource
 	row := events.Resource{LogicalID: resource.Address, Type: resource.Type, Status: events.ResourcePlanned}
 	reader := slices.ContainsFunc(resource.Reads, func(read string) bool { return f.verdicts[read] != nil })
@@ -130,7 +130,7 @@ func (p *planner) foresee(step *Step, f *forecast, base *state.Contents) bool {
 	}
 	p.header.Rows = append(p.header.Rows, row)
 	p.checkRecreate(step, properties)
-	p.report(verdict, f.guessed && !certain(verdict))
+	p.report(verdict, f.guessed && !hasKnownCause(verdict))
 	if verdict.Action == events.ActionNone && !reader {
 		record := step.Prior.Copy()
 		record.Properties, record.LeftOut, record.Declaration = verdict.Recorded, verdict.Route.LeftOut(), Declare(step)
@@ -138,7 +138,7 @@ func (p *planner) foresee(step *Step, f *forecast, base *state.Contents) bool {
 		return false
 	}
 	f.verdicts[resource.Address] = &verdict
-	f.doubtful = set(f.doubtful, resource.Address, f.guessed && !certain(verdict))
+	f.doubtful = set(f.doubtful, resource.Address, f.guessed && !hasKnownCause(verdict))
 	return true
 }
 
@@ -163,8 +163,8 @@ func Rehide(record *state.Record) *state.Record {
 	return record
 }
 
-// certain reports whether a replacement has a cause that is already known.
-func certain(v Verdict) bool {
+// hasKnownCause reports whether a replacement has a cause that is already known.
+func hasKnownCause(v Verdict) bool {
 	unknown := func(c events.Change) bool {
 		return value.Some(c.After, func(leaf any) bool { return leaf == events.UnknownText })
 	}
@@ -276,12 +276,12 @@ func (f *forecast) Attribute(address, name string) (any, error) {
 }
 
 func (f *forecast) unknown(address string) any {
-	f.guessed = f.guessed || f.doubtful[address] || f.verdicts[address].Action == events.ActionUpdate || f.namesake(address)
+	f.guessed = f.guessed || f.doubtful[address] || f.verdicts[address].Action == events.ActionUpdate || f.remadeUnderSameName(address)
 	return value.Unknown{}
 }
 
-// namesake reports whether a resource is made again under the name that it had, and so may give the values that it gave.
-func (f *forecast) namesake(address string) bool {
+// remadeUnderSameName reports whether a resource is made again under the name that it had, and so may give the values that it gave.
+func (f *forecast) remadeUnderSameName(address string) bool {
 	v, old := f.verdicts[address], f.ByAddress[address]
 	if old == nil {
 		return false

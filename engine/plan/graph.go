@@ -31,7 +31,7 @@ func link(steps []Step, order []string, needs func(address string) []string, bas
 			if from, ok := index[read]; ok && from < i {
 				step.FromSteps = set(step.FromSteps, read, from)
 			} else if record := base.Resources[read]; record != nil {
-				step.FromRecords = set(step.FromRecords, read, slim(record, attributesIn(step.Resource.Properties, read)))
+				step.FromRecords = set(step.FromRecords, read, trimForReader(record, attributesIn(step.Resource.Properties, read)))
 			}
 		}
 	}
@@ -49,8 +49,8 @@ func connect(steps []Step) {
 	}
 }
 
-// slim is a record with only what a reader needs.
-func slim(record *state.Record, attributes []string) *state.Record {
+// trimForReader is a record with only what a reader needs.
+func trimForReader(record *state.Record, attributes []string) *state.Record {
 	out := record.Copy()
 	out.Attempted, out.Declaration, out.Properties, out.Attributes = nil, state.Declaration{}, nil, nil
 	for _, name := range attributes {
@@ -64,7 +64,7 @@ func slim(record *state.Record, attributes []string) *state.Record {
 // attributesIn lists the attributes of one resource that an expression reads.
 func attributesIn(expr any, address string) []string {
 	var names []string
-	for _, read := range spyOn(expr) {
+	for _, read := range collectReads(expr) {
 		if read.address == address && read.attribute != "" {
 			names = append(names, read.attribute)
 		}

@@ -107,14 +107,14 @@ func (j *judge) change(mustReplace string) {
 	j.decide(false, route.Changed)
 	before := SentOf(j.prior)
 	unchanged := value.Equal(before, j.Sent) && !j.prior.Dirty
-	undecided := !j.prior.Dirty && value.HasUnknown(j.Sent) && !slices.ContainsFunc(value.Changes(before, j.Sent), isSure)
+	undecided := !j.prior.Dirty && value.HasUnknown(j.Sent) && !slices.ContainsFunc(value.Changes(before, j.Sent), isCertainChange)
 	if unchanged {
 		j.decide(false, route.Unchanged)
 	} else if undecided {
 		j.decide(false, route.Undecided)
 	}
 	inPlace := j.Route
-	baseline := value.Without(j.prior.Properties, j.sentAtLast()...)
+	baseline := value.Without(j.prior.Properties, j.newlySent()...)
 	if j.step.Restore != nil {
 		baseline = before
 	}
@@ -160,16 +160,16 @@ func (j *judge) change(mustReplace string) {
 	}
 }
 
-// isSure reports whether a change is one whatever the values that are not known yet turn out to be.
-func isSure(c events.Change) bool { return c.Before == nil || c.After != events.UnknownText }
+// isCertainChange reports whether a change is one whatever the values that are not known yet turn out to be.
+func isCertainChange(c events.Change) bool { return c.Before == nil || c.After != events.UnknownText }
 
 // deferRoute marks a route that hangs on a replacement which values that are not known yet may make needless.
 func (j *judge) deferRoute(inPlace route.Decision, doubtful bool) {
 	j.Route.Deferred = j.Route.Deferred || doubtful && (inPlace.Deferred || inPlace.Route != j.Route.Route)
 }
 
-// sentAtLast lists the recorded keys that AWS gets for the first time, although the template has not changed them.
-func (j *judge) sentAtLast() []string {
+// newlySent lists the recorded keys that AWS gets for the first time, although the template has not changed them.
+func (j *judge) newlySent() []string {
 	return slices.DeleteFunc(slices.Clone(j.prior.LeftOut), func(path string) bool {
 		return !value.Equal(value.At(map[string]any(j.prior.Properties), path), value.At(j.Sent, path))
 	})

@@ -126,7 +126,7 @@ func Resolve(step *Step, resolver template.Resolver, world World) (map[string]an
 
 // readsUnknown reports whether an expression reads something that this run may change.
 func readsUnknown(expr any, resolver template.Resolver) bool {
-	return slices.ContainsFunc(spyOn(expr), func(read reading) bool {
+	return slices.ContainsFunc(collectReads(expr), func(read resourceRead) bool {
 		v, _ := resolver.Ref(read.address)
 		if read.attribute != "" {
 			v, _ = resolver.Attribute(read.address, read.attribute)
@@ -189,27 +189,27 @@ func Declare(step *Step) state.Declaration {
 // ReadsOf lists the addresses that an expression reads.
 func ReadsOf(expr any) []string {
 	var addresses []string
-	for _, read := range spyOn(expr) {
+	for _, read := range collectReads(expr) {
 		addresses = append(addresses, read.address)
 	}
 	return addresses
 }
 
-type reading struct{ address, attribute string }
+type resourceRead struct{ address, attribute string }
 
-// spy is a resolver that only takes notes.
-type spy []reading
+// readRecorder is a resolver that only takes notes.
+type readRecorder []resourceRead
 
-func spyOn(expr any) []reading {
-	var s spy
+func collectReads(expr any) []resourceRead {
+	var s readRecorder
 	_, _ = template.Evaluate(expr, &s) // an expression that fails has still read what it read
 	return s
 }
 
-func (s *spy) Ref(address string) (any, error) { return s.Attribute(address, "") }
+func (s *readRecorder) Ref(address string) (any, error) { return s.Attribute(address, "") }
 
-func (s *spy) Attribute(address, name string) (any, error) {
-	*s = append(*s, reading{address, name})
+func (s *readRecorder) Attribute(address, name string) (any, error) {
+	*s = append(*s, resourceRead{address, name})
 	return value.Unknown{}, nil
 }
 

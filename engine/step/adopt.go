@@ -42,7 +42,7 @@ func (x *execution) adopt(ctx context.Context) error {
 		if refusal != nil {
 			return x.fail(ctx, *refusal)
 		}
-		record = x.asFound(record, &seen, unknown)
+		record = x.withLiveValues(record, &seen, unknown)
 	}
 	for _, key := range unknown {
 		if record.Properties[key] == nil {
@@ -54,9 +54,9 @@ func (x *execution) adopt(ctx context.Context) error {
 	return x.finish(ctx, events.ResourceDone)
 }
 
-// asFound gives a record the account's values where they differ from the template's, so that the next deploy shows
+// withLiveValues gives a record the account's values where they differ from the template's, so that the next deploy shows
 // and makes the difference.
-func (x *execution) asFound(draft *state.Record, seen *providers.Observation, unknown []string) *state.Record {
+func (x *execution) withLiveValues(draft *state.Record, seen *providers.Observation, unknown []string) *state.Record {
 	record := x.identified(draft, &seen.Identity)
 	for _, key := range unknown {
 		if actual := seen.Properties[key]; actual != nil {

@@ -125,9 +125,9 @@ func firstKey(path string, known []string) (key, rest string) {
 	return key, strings.TrimPrefix(path[len(key):], ".")
 }
 
-// spareIgnored puts the account's values on both sides of a revert's update, where something else owns them. The
+// keepIgnored puts the account's values on both sides of a revert's update, where something else owns them. The
 // record keeps the template's, so that the next deploy sees no change there.
-func (x *execution) spareIgnored(req *providers.Request) {
+func (x *execution) keepIgnored(req *providers.Request) {
 	if req.Op == providers.Update && len(x.step.Ignored) > 0 {
 		req.Prior.Properties = plain(value.Apply(req.Prior.Properties, x.step.Ignored))
 		req.Desired = plain(value.Apply(req.Desired, x.step.Ignored))

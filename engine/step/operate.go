@@ -68,7 +68,7 @@ func (x *execution) call(ctx context.Context) (time.Duration, error) {
 	inner, cancel := bounded(ctx)
 	result, err := operate(inner, req)
 	cancel()
-	learnt := x.learn(&result, err != nil || result.Pending)
+	learnt := x.recordProgress(&result, err != nil || result.Pending)
 	if err != nil {
 		class := providers.ClassOf(err)
 		x.resumed = x.resumed || learnt || class != providers.Throttled && class != providers.Transient
@@ -94,8 +94,8 @@ func (x *execution) call(ctx context.Context) (time.Duration, error) {
 	return x.pollAfter(result.RetryAfter), nil
 }
 
-// learn takes in what an unfinished call found out, and reports whether that is new.
-func (x *execution) learn(result *providers.Result, unfinished bool) bool {
+// recordProgress takes in what an unfinished call found out, and reports whether that is new.
+func (x *execution) recordProgress(result *providers.Result, unfinished bool) bool {
 	learnt := false
 	for _, warning := range result.Warnings {
 		x.warn(x.problem(events.CodeProviderWarning, "%s", warning))

@@ -44,7 +44,7 @@ func (x *execution) request(ctx context.Context, attempt *journal.Attempt) *prov
 			req.Desired = plain(x.work.Resolved)
 		}
 	}
-	x.spareIgnored(req)
+	x.keepIgnored(req)
 	return req
 }
 

@@ -36,7 +36,7 @@ func (x *execution) settle(ctx context.Context) (time.Duration, error) {
 	cancel()
 	done := err == nil && !settlement.Pending && settlement.Outcome == providers.Completed
 	ours := err == nil && (settlement.Pending || settlement.Outcome == providers.Partial)
-	if x.learn(&settlement.Result, ours) && settlement.Pending {
+	if x.recordProgress(&settlement.Result, ours) && settlement.Pending {
 		if err := x.save(ctx, journal.Progress); err != nil {
 			return 0, err
 		}

@@ -194,7 +194,7 @@ func (s *site) compared(f Entry) (a, b any, outcome truth) {
 	if value.HasUnknown(pair) && s.errors.any() {
 		return a, b, faulty
 	}
-	if known, _ := sketch(pair); value.HasUnknown(known) {
+	if known, _ := partialValue(pair); value.HasUnknown(known) {
 		return a, b, later
 	}
 	return a, b, yes

@@ -183,8 +183,8 @@ func appendReads(reads []string, expr any) []string {
 	return reads
 }
 
-// sketch returns what is known of an expression now, with Unknown for each call, and whether it has a call.
-func sketch(expr any) (known any, late bool) {
+// partialValue returns what is known of an expression now, with Unknown for each call, and whether it has a call.
+func partialValue(expr any) (known any, late bool) {
 	if isCall(expr) {
 		return value.Unknown{}, true
 	}
@@ -192,14 +192,14 @@ func sketch(expr any) (known any, late bool) {
 	case map[string]any:
 		out := make(map[string]any, len(expr))
 		for key, item := range expr {
-			v, itemLate := sketch(item)
+			v, itemLate := partialValue(item)
 			out[key], late = v, late || itemLate
 		}
 		return out, late
 	case []any:
 		out := make([]any, len(expr))
 		for i, item := range expr {
-			v, itemLate := sketch(item)
+			v, itemLate := partialValue(item)
 			out[i], late = v, late || itemLate
 		}
 		return out, late

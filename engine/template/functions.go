@@ -114,7 +114,7 @@ func (o *operands) result(v any) (any, error) {
 	case o.unknown:
 		return value.Unknown{}, nil
 	case o.secret:
-		return conceal(v), nil
+		return markSecret(v), nil
 	}
 	return v, nil
 }
@@ -129,9 +129,9 @@ func (o *operands) show(v any) string {
 
 func (o *operands) quote(text string) string { return o.show(strconv.Quote(text)) }
 
-// conceal marks v as a secret. What is not a value yet cannot hold the mark, and is left as it is.
-func conceal(v any) any {
-	if _, late := sketch(v); late || isNoValue(v) || value.HasUnknown(v) {
+// markSecret marks v as a secret. What is not a value yet cannot hold the mark, and is left as it is.
+func markSecret(v any) any {
+	if _, late := partialValue(v); late || isNoValue(v) || value.HasUnknown(v) {
 		return v
 	}
 	return value.Secret{Value: value.Reveal(v)}

@@ -228,26 +228,26 @@ func (s *site) spend(line, values, text int) bool {
 	return !s.stopped
 }
 
-// charged counts a value that was computed or is being used once more, and returns it.
-func (s *site) charged(line int, v any) any {
-	if values, text := weigh(v); !s.spend(line, values, text) {
+// counted counts a value that was computed or is being used once more, and returns it.
+func (s *site) counted(line int, v any) any {
+	if values, text := sizeOf(v); !s.spend(line, values, text) {
 		return value.Unknown{}
 	}
 	return v
 }
 
-func weigh(v any) (values, text int) {
+func sizeOf(v any) (values, text int) {
 	switch v := v.(type) {
 	case value.Secret:
-		return weigh(v.Value)
+		return sizeOf(v.Value)
 	case []any:
 		for _, item := range v {
-			itemValues, itemText := weigh(item)
+			itemValues, itemText := sizeOf(item)
 			values, text = values+itemValues, text+itemText
 		}
 	case map[string]any:
 		for key, item := range v {
-			itemValues, itemText := weigh(item)
+			itemValues, itemText := sizeOf(item)
 			values, text = values+itemValues, text+itemText+len(key)
 		}
 	default:

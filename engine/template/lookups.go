@@ -17,7 +17,7 @@ func (s *site) availabilityZones(f Entry) any {
 	if zones.err != nil {
 		return s.refuse(events.CodeLookupFailed, f.Line, "list the availability zones of %s: %v", region, zones.err)
 	}
-	return s.charged(f.Line, listOf(zones.value))
+	return s.counted(f.Line, listOf(zones.value))
 }
 
 func listOf(texts []string) []any {
@@ -47,7 +47,7 @@ func (s *site) importValue(f Entry) any {
 	// An export of a nested stack in the same graph does not exist yet, so it is read as that stack's output is.
 	if own := s.exports[name]; own != nil && own.stack != s.stack {
 		s.needs = append(s.needs, own.stack.address)
-		return s.charged(f.Line, own.value)
+		return s.counted(f.Line, own.value)
 	}
 	s.imports[name] = true
 	found := s.account.export(name)
@@ -57,7 +57,7 @@ func (s *site) importValue(f Entry) any {
 	case !found.found:
 		return s.refuse(events.CodeExportNotFound, f.Line, "no export named %q exists in this account and region; deploy the stack that exports it first", name)
 	}
-	return s.charged(f.Line, found.value)
+	return s.counted(f.Line, found.value)
 }
 
 func (s *site) stackOutput(f Entry) any {
@@ -80,5 +80,5 @@ func (s *site) stackOutput(f Entry) any {
 		return s.refuse(events.CodeStackOutputNotFound, f.Line, "there is no stack %s with an output %s in %s; deploy it first",
 			ref.Stack, ref.Output, cmp.Or(ref.Region, s.in.Scope.Region))
 	}
-	return s.charged(f.Line, found.value)
+	return s.counted(f.Line, found.value)
 }

@@ -58,7 +58,7 @@ func (s *site) expandLoop(loop Entry) []Entry {
 		if o.err != nil || s.stopped {
 			break
 		}
-		turn := loopTurn{site: s, identifier: parts[0].Text, item: text}
+		turn := loopIteration{site: s, identifier: parts[0].Text, item: text}
 		entries = append(entries, s.expandLoops(turn.fill(parts[2])).Entries...)
 	}
 	if o.err != nil {
@@ -70,14 +70,14 @@ func (s *site) expandLoop(loop Entry) []Entry {
 	return entries
 }
 
-// loopTurn is one turn of a Fn::ForEach.
-type loopTurn struct {
+// loopIteration is one turn of a Fn::ForEach.
+type loopIteration struct {
 	*site
 	identifier, item string
 }
 
 // fill puts the item into the keys, the Ref calls, the Fn::Sub strings and the names of a fragment.
-func (t loopTurn) fill(n *Node) *Node {
+func (t loopIteration) fill(n *Node) *Node {
 	if !t.spend(n.Line, 1, 0) {
 		return n
 	}
@@ -110,7 +110,7 @@ func (t loopTurn) fill(n *Node) *Node {
 	return out
 }
 
-func (t loopTurn) fillSub(n *Node) *Node {
+func (t loopIteration) fillSub(n *Node) *Node {
 	switch {
 	case n.Kind == StringNode:
 		t.spend(n.Line, 1, 0)
@@ -126,7 +126,7 @@ func (t loopTurn) fillSub(n *Node) *Node {
 }
 
 // fillNames fills a string, or the first count items of a list, that name something. No name can hold ${…} as text.
-func (t loopTurn) fillNames(n *Node, count int) *Node {
+func (t loopIteration) fillNames(n *Node, count int) *Node {
 	if n.Kind == StringNode && strings.Contains(n.Text, "{") {
 		return &Node{Kind: StringNode, Line: n.Line, Text: t.replace(n.Text, t.item, n.Line)}
 	}
@@ -141,7 +141,7 @@ func (t loopTurn) fillNames(n *Node, count int) *Node {
 }
 
 // replace puts item for ${identifier}, and its letters and digits for &{identifier}.
-func (t loopTurn) replace(text, item string, line int) string {
+func (t loopIteration) replace(text, item string, line int) string {
 	braced := "{" + t.identifier + "}"
 	count := strings.Count(text, braced)
 	if !t.spend(line, 0, len(text)+count*len(item)) || count == 0 {

@@ -139,7 +139,7 @@ func (s *site) nestedTemplate(child *stack, url any, line int) *Node {
 		s.fail(events.CodeMissingProperty, line, "the required property TemplateURL is missing; add it")
 		return nil
 	}
-	if _, late := sketch(url); late {
+	if _, late := partialValue(url); late {
 		s.fail(events.CodeValueNotKnownYet, line, "a nested template is read before anything is deployed, so TemplateURL may not depend on a resource; give a fixed address")
 		return nil
 	}
@@ -183,6 +183,6 @@ func (s *site) nestedOutput(target *declaration, attribute string, line int) any
 	case isNoValue(v):
 		return s.refuse(events.CodeSkippedResource, line, "a condition leaves the output %s out of the nested stack %s; put the reference under the same condition", name, target.Address)
 	default:
-		return s.charged(line, v)
+		return s.counted(line, v)
 	}
 }

@@ -20,8 +20,8 @@ type parameter struct {
 
 const ssmNameType = "AWS::SSM::Parameter::Name"
 
-// thingTypes are the AWS-specific parameter types, whose values name things in the account.
-func thingTypes() []string {
+// awsParameterTypes are the AWS-specific parameter types, whose values name things in the account.
+func awsParameterTypes() []string {
 	return []string{
 		"AWS::EC2::AvailabilityZone::Name", "AWS::EC2::Image::Id", "AWS::EC2::Instance::Id", "AWS::EC2::KeyPair::KeyName",
 		"AWS::EC2::SecurityGroup::GroupName", "AWS::EC2::SecurityGroup::Id", "AWS::EC2::Subnet::Id", "AWS::EC2::Volume::Id",
@@ -29,7 +29,7 @@ func thingTypes() []string {
 	}
 }
 
-func isThingType(name string) bool { return slices.Contains(thingTypes(), name) }
+func isAWSParameterType(name string) bool { return slices.Contains(awsParameterTypes(), name) }
 
 func (s *stack) loadParameters(entries []Entry, given map[string]any) {
 	for _, entry := range entries {
@@ -95,7 +95,7 @@ func (s *site) declareParameter(p *parameter) bool {
 	if p.item, p.list = unwrapType(p.item, "List"); p.item == "CommaDelimitedList" {
 		p.item, p.list = "String", true
 	}
-	switch types := append(thingTypes(), "String", "Number", "CommaDelimitedList", ssmNameType); {
+	switch types := append(awsParameterTypes(), "String", "Number", "CommaDelimitedList", ssmNameType); {
 	case slices.Contains(types, p.item):
 	case p.item != written.Text && isName(p.item, ":"):
 		// CloudFormation takes any name inside List<> and AWS::SSM::Parameter::Value<>.
@@ -141,7 +141,7 @@ func (s *site) chooseValue(p *parameter, given map[string]any) (any, bool) {
 		}
 	}
 	if p.noEcho {
-		v = concealLate(v)
+		v = markSecretExpr(v)
 	}
 	if s.parent == nil {
 		s.result.Parameters[p.Key] = v
@@ -149,12 +149,12 @@ func (s *site) chooseValue(p *parameter, given map[string]any) (any, bool) {
 	return v, true
 }
 
-// concealLate marks a string as a secret, even if it is yet to be computed: whatever is joined to a Secret is one.
-func concealLate(v any) any {
+// markSecretExpr marks a string as a secret, even if it is yet to be computed: whatever is joined to a Secret is one.
+func markSecretExpr(v any) any {
 	if isCall(v) {
 		return call(fnJoin, []any{"", []any{value.Secret{Value: ""}, v}})
 	}
-	return conceal(v)
+	return markSecret(v)
 }
 
 // parameterValue checks the chosen value, and returns what Ref gives for it.
@@ -178,7 +178,7 @@ func (s *site) parameterValue(p *parameter, v any) any {
 		}
 	}
 	items := p.items(text)
-	if !strings.Contains(text, referenceStart) && !s.thingsExist(p, items, &o) {
+	if !strings.Contains(text, referenceStart) && !s.idsExist(p, items, &o) {
 		return value.Unknown{}
 	}
 	if v = text; p.list {
@@ -233,8 +233,8 @@ func (s *site) readSSM(p *parameter, name string, o *operands) (string, bool) {
 	return "", false
 }
 
-// thingsExist checks that the values of an AWS-specific type name things in the account, as CloudFormation does.
-func (s *site) thingsExist(p *parameter, ids []string, o *operands) bool {
+// idsExist checks that the values of an AWS-specific type name things in the account, as CloudFormation does.
+func (s *site) idsExist(p *parameter, ids []string, o *operands) bool {
 	// The images that an account can use are too many to list.
 	if p.item == "String" || p.item == "Number" || p.item == "AWS::EC2::Image::Id" {
 		return true

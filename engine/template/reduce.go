@@ -127,14 +127,14 @@ func (s *site) reduceCall(f Entry) any {
 	case "Fn::ImportValue", "Fn::GetStackOutput":
 		return s.readOtherStack(f)
 	case "Fn::RefAll", "Fn::ValueOf", "Fn::ValueOfAll":
-		return s.readThings(f)
+		return s.describeAccount(f)
 	}
 	return s.refuse(events.CodeInvalidFunction, f.Line, "%s gives no value here: it belongs in Conditions or Rules; name a condition and use Fn::If", f.Key)
 }
 
 // compute applies a function now if it can, and otherwise leaves the call.
 func (s *site) compute(line int, name string, arguments ...any) any {
-	sketched, late := sketch(arguments)
+	sketched, late := partialValue(arguments)
 	known, _ := sketched.([]any)
 	v, err := apply(name, known)
 	if errors.As(err, new(limitError)) {
@@ -143,7 +143,7 @@ func (s *site) compute(line int, name string, arguments ...any) any {
 		return s.refuse(events.CodeInvalidFunction, line, "%v", err)
 	}
 	if !late || name == fnLength && !isUnknown(v) {
-		return s.charged(line, v)
+		return s.counted(line, v)
 	}
 	for i, argument := range arguments {
 		if isNoValue(argument) {
@@ -253,7 +253,7 @@ func (s *site) reduceEarly(n *Node, what string) any {
 
 // public reports whether v is known now and is no secret, as a name must be, and refuses it if not.
 func (s *site) public(v any, line int, what string) bool {
-	switch _, late := sketch(v); {
+	switch _, late := partialValue(v); {
 	case late:
 		s.fail(events.CodeValueNotKnownYet, line, "%s must be known before anything is deployed, but it uses a parameter that the parent stack takes from a resource; pass a fixed value, or deploy this stack apart", what)
 	case value.HasUnknown(v):

@@ -41,10 +41,10 @@ func (s *site) pseudoParameter(name string) (any, bool) {
 
 func (s *site) ref(name string, line int) any {
 	if p := s.parameters[name]; p != nil {
-		return s.charged(line, p.value)
+		return s.counted(line, p.value)
 	}
 	if v, is := s.pseudoParameter(name); is {
-		return s.charged(line, v)
+		return s.counted(line, v)
 	}
 	target := s.refer(name, line, "a parameter or a resource", s.names)
 	if target == nil {
@@ -152,7 +152,7 @@ func (s *site) variable(name string, variables map[string]any, line int) any {
 	v, isVariable := variables[name]
 	switch {
 	case isVariable:
-		v = s.charged(line, v)
+		v = s.counted(line, v)
 	case !isName(name, "_.:-/"), !strings.Contains(name, ".") && !s.defines(name):
 		if s.stopped {
 			return value.Unknown{}

@@ -80,8 +80,8 @@ func asList(v any) []any {
 	return []any{v}
 }
 
-// readThings is Fn::RefAll, Fn::ValueOf and Fn::ValueOfAll, which read the account.
-func (s *site) readThings(f Entry) any {
+// describeAccount is Fn::RefAll, Fn::ValueOf and Fn::ValueOfAll, which read the account.
+func (s *site) describeAccount(f Entry) any {
 	if !s.inRule {
 		return s.refuse(events.CodeInvalidFunction, f.Line, "%s can be used only in Rules", f.Key)
 	}
@@ -95,12 +95,12 @@ func (s *site) readThings(f Entry) any {
 		if p == nil {
 			return s.refuse(events.CodeUnknownReference, f.Line, "Fn::ValueOf names %s, which is not a parameter%s", thingType, didYouMean(thingType, sortedKeys(s.parameters)))
 		}
-		if known, _ := sketch(p.value); value.HasUnknown(known) {
+		if known, _ := partialValue(p.value); value.HasUnknown(known) {
 			return p.value
 		}
 		thingType, chosen = p.item, value.Reveal(p.value)
 	}
-	if !isThingType(thingType) {
+	if !isAWSParameterType(thingType) {
 		return s.refuse(events.CodeInvalidFunction, f.Line, "%s reads things of an AWS-specific parameter type, such as AWS::EC2::Subnet::Id, and %q is not one", f.Key, thingType)
 	}
 	things := s.account.describe(thingType)
@@ -116,14 +116,14 @@ func (s *site) readThings(f Entry) any {
 	if f.Key != "Fn::RefAll" {
 		chosen = value.Transform(chosen, func(id any) any {
 			text, _ := id.(string)
-			return thingAttribute(things.value[text], attribute)
+			return describedAttribute(things.value[text], attribute)
 		})
 	}
-	return s.charged(f.Line, chosen)
+	return s.counted(f.Line, chosen)
 }
 
-// thingAttribute reads an attribute such as VpcId or Tags.Name. One that the thing lacks is empty.
-func thingAttribute(thing value.Map, name string) any {
+// describedAttribute reads an attribute such as VpcId or Tags.Name. One that the thing lacks is empty.
+func describedAttribute(thing value.Map, name string) any {
 	if v, has := thing[name]; has {
 		return v
 	}

@@ -99,7 +99,7 @@ func (s *site) checkProperties(d *declaration, at *Node) {
 func checkable(properties map[string]any) map[string]any {
 	out := make(map[string]any, len(properties))
 	for key, v := range properties {
-		known, _ := sketch(v)
+		known, _ := partialValue(v)
 		out[key] = value.Transform(known, checkableLeaf)
 	}
 	return out
@@ -196,7 +196,7 @@ func (s *site) withStackTags(d *declaration, properties map[string]any, at *Node
 		s.warn(events.CodeSettingIgnored, line, "the stack's tags cannot be merged into this resource's %s; add them there", t.TagProperty)
 		return properties
 	}
-	s.charged(line, s.tags)
+	s.counted(line, s.tags)
 	if schema.Covers(t.CreateOnly, t.TagProperty) || !t.Updatable {
 		d.StackTags = slices.DeleteFunc(sortedKeys(s.tags), func(key string) bool {
 			_, inMap := ownMap[key]

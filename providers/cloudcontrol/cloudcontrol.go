@@ -86,7 +86,7 @@ func (p *provider) Prepare(ctx context.Context, req *providers.Request) (provide
 		err = fail(providers.Invalid, "the request has %d characters, and Cloud Control takes %d: keep large values in S3", size, maxDocument)
 	}
 	if err != nil {
-		return providers.Prepared{}, about(string(req.Op), req, err)
+		return providers.Prepared{}, wrapError(string(req.Op), req, err)
 	}
 	prepared.Memo = m.encode()
 	return prepared, nil
@@ -107,17 +107,17 @@ func (p *provider) Delete(ctx context.Context, req *providers.Request) (provider
 func (p *provider) advance(ctx context.Context, op providers.Op, req *providers.Request) (providers.Result, error) {
 	o, err := p.resume(op, req)
 	if err != nil {
-		return providers.Result{}, about(string(op), req, err)
+		return providers.Result{}, wrapError(string(op), req, err)
 	}
 	result, err := o.advance(ctx)
-	return result, about(string(op), req, err)
+	return result, wrapError(string(op), req, err)
 }
 
 // Settle replays the token, which starts the operation if the first call never arrived, and polls it to its end.
 func (p *provider) Settle(ctx context.Context, req *providers.Request) (providers.Settlement, error) {
 	o, err := p.resume(req.Op, req)
 	if err != nil {
-		return providers.Settlement{}, about("settle", req, err)
+		return providers.Settlement{}, wrapError("settle", req, err)
 	}
 	o.resumed = true
 	result, err := o.advance(ctx)
@@ -125,12 +125,12 @@ func (p *provider) Settle(ctx context.Context, req *providers.Request) (provider
 	switch {
 	case errors.Is(err, errForgotten):
 		settled, err = o.settleByReading(ctx)
-		return settled, about("settle", req, err)
+		return settled, wrapError("settle", req, err)
 	case err == nil && result.Skipped == "":
 		settled.Outcome = providers.Completed
 	case err == nil:
 	case providers.ClassOf(err) == providers.Unclear:
-		return settled, about("settle", req, err)
+		return settled, wrapError("settle", req, err)
 	case req.Op == providers.Create && result.PhysicalID != "":
 		settled.Outcome = providers.Partial
 	case req.Op == providers.Update && o.ran && providers.ClassOf(err) != providers.NotUpdatable:
@@ -139,7 +139,7 @@ func (p *provider) Settle(ctx context.Context, req *providers.Request) (provider
 		settled.Outcome = providers.Unsure
 	}
 	if err != nil {
-		settled.Warnings = append(settled.Warnings, about(string(req.Op), req, err).Error())
+		settled.Warnings = append(settled.Warnings, wrapError(string(req.Op), req, err).Error())
 	}
 	return settled, nil
 }
@@ -225,8 +225,8 @@ func encode(value any) (string, error) {
 	return strings.TrimSpace(text.String()), nil
 }
 
-// about names the resource in an error.
-func about(verb string, req *providers.Request, err error) error {
+// wrapError names the resource in an error.
+func wrapError(verb string, req *providers.Request, err error) error {
 	if err == nil {
 		return nil
 	}

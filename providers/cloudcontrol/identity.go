@@ -104,8 +104,8 @@ func identifierParts(t *schema.Type, id string) object {
 	return values
 }
 
-// toldByIdentifier reports whether Ref and every attribute are in the identifier, so that a read would add nothing.
-func toldByIdentifier(t *schema.Type, id string) bool {
+// identifierSuffices reports whether Ref and every attribute are in the identifier, so that a read would add nothing.
+func identifierSuffices(t *schema.Type, id string) bool {
 	parts := identifierParts(t, id)
 	return !t.Inferred && !slices.ContainsFunc(slices.Concat(t.Attributes, t.RefProperties), func(path string) bool { return parts[path] == nil })
 }

@@ -227,7 +227,7 @@ func (o *operation) describe(ctx context.Context, sparse object) (providers.Resu
 	result := providers.Result{Warnings: o.Warnings}
 	var model object
 	var err error
-	if !toldByIdentifier(o.t, o.Made) {
+	if !identifierSuffices(o.t, o.Made) {
 		model, err = o.p.get(ctx, o.t, o.Made)
 	}
 	if err != nil {

@@ -34,7 +34,7 @@ func (p *provider) prepareUpdate(ctx context.Context, t *schema.Type, req *provi
 		return err
 	}
 	d := newPatcher(t, req.Prior.Dirty, desired, live)
-	d.mend(location{shape: t.Root}, desired, live)
+	d.dropInvalid(location{shape: t.Root}, desired, live)
 	d.members(location{shape: t.Root}, sides{recorded(t, req.Prior.Properties), recorded(t, req.Prior.Attempted), desired, live})
 	m.Warnings = d.warnings
 	switch {
@@ -116,7 +116,7 @@ type patcher struct {
 	lacking []string
 
 	ops []patchOp
-	// changed is set if ops do more than resend and mend.
+	// changed is set if ops do more than resend and dropInvalid.
 	changed bool
 	// fixed is a create-only property that would have to change.
 	fixed    string
@@ -126,7 +126,7 @@ type patcher struct {
 func newPatcher(t *schema.Type, dirty bool, desired, live object) *patcher {
 	d := &patcher{t: t, dirty: dirty, protected: slices.Concat(t.ReadOnly, t.CreateOnly)}
 	for _, path := range t.WriteOnly {
-		if !schema.Covers(t.CreateOnly, path) && !actsAgain(t, path) {
+		if !schema.Covers(t.CreateOnly, path) && !unsafeToResend(t, path) {
 			d.resent = append(d.resent, path)
 		}
 	}
@@ -139,9 +139,9 @@ func newPatcher(t *schema.Type, dirty bool, desired, live object) *patcher {
 	return d
 }
 
-// actsAgain reports whether a write-only value does harm if it is sent unchanged. The handler cannot read the old one,
+// unsafeToResend reports whether a write-only value does harm if it is sent unchanged. The handler cannot read the old one,
 // so it takes it for a change: it would overwrite a rotated secret, or ask for a replacement.
-func actsAgain(t *schema.Type, path string) bool {
+func unsafeToResend(t *schema.Type, path string) bool {
 	switch t.Name + "." + path {
 	case "AWS::SecretsManager::Secret.GenerateSecretString", "AWS::SecretsManager::Secret.SecretString",
 		"AWS::RDS::DBInstance.MasterUserPassword", "AWS::RDS::DBCluster.MasterUserPassword":
@@ -251,12 +251,12 @@ func (d *patcher) byItem(at location, value, live any) bool {
 	return true
 }
 
-// mend removes, from live too, undeclared values that make a resource fail its own schema and so would block every
+// dropInvalid removes, from live too, undeclared values that make a resource fail its own schema and so would block every
 // update: an empty value where none is allowed, and the other half of an exclusive pair.
-func (d *patcher) mend(at location, desired, live any) {
+func (d *patcher) dropInvalid(at location, desired, live any) {
 	if items, ok := live.([]any); ok {
 		for i, item := range items {
-			d.mend(at.index(i), nil, item)
+			d.dropInvalid(at.index(i), nil, item)
 		}
 	}
 	fields, _ := live.(object)
@@ -276,7 +276,7 @@ func (d *patcher) mend(at location, desired, live any) {
 			d.ops = append(d.ops, patchOp{Op: "remove", Path: child.pointer})
 			delete(fields, key)
 		} else {
-			d.mend(child, declared[key], fields[key])
+			d.dropInvalid(child, declared[key], fields[key])
 		}
 	}
 }

@@ -43,11 +43,11 @@ func (p *provider) Read(ctx context.Context, req *providers.Request) (providers.
 
 func (p *provider) readPrior(ctx context.Context, req *providers.Request) (*schema.Type, object, error) {
 	if err := checkPlace(req); err != nil {
-		return nil, nil, about("read", req, err)
+		return nil, nil, wrapError("read", req, err)
 	}
 	t := typeOf(req.Type)
 	live, err := p.get(ctx, t, req.Prior.PhysicalID)
-	return t, live, about("read", req, err)
+	return t, live, wrapError("read", req, err)
 }
 
 // protections lists the properties by which a type's resources can refuse to be deleted.

@@ -19,9 +19,9 @@ func Types() []kit.Entry {
 
 func client(cfg aws.Config) *cloudfront.Client { return cloudfront.NewFromConfig(cfg) }
 
-// passing says which refusals mend themselves. Each change names the ETag that it has just read, so after a
+// transientErrors says which refusals pass by themselves. Each change names the ETag that it has just read, so after a
 // failed precondition it starts again from the read.
-func passing() map[string]providers.Class {
+func transientErrors() map[string]providers.Class {
 	return map[string]providers.Class{
 		"PreconditionFailed":       providers.Transient,
 		"DistributionNotDisabled":  providers.Transient,

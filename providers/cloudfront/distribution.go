@@ -25,7 +25,7 @@ func distribution() kit.Type[*cloudfront.Client, distributionProperties] {
 	const legacy = "an undocumented form from before 2014, which Cloud Control translates"
 	return kit.Type[*cloudfront.Client, distributionProperties]{
 		Facts: kit.Facts{
-			Creation: kit.Token, FindProves: true, Global: true, Errors: passing(),
+			Creation: kit.Token, FindProves: true, Global: true, Errors: transientErrors(),
 			Poll: kit.Poll{Every: 10 * time.Second, Timeout: 2 * time.Hour, Optional: true},
 			ByDesign: map[string]string{
 				"DistributionConfig.CNAMEs": legacy, "DistributionConfig.CustomOrigin": legacy, "DistributionConfig.S3Origin": legacy,

@@ -28,7 +28,7 @@ type accessControlCall = kit.Call[*cloudfront.Client, accessControlProperties]
 
 func originAccessControl() kit.Type[*cloudfront.Client, accessControlProperties] {
 	return kit.Type[*cloudfront.Client, accessControlProperties]{
-		Facts: kit.Facts{Creation: kit.Refuses, Global: true, Errors: passing()},
+		Facts: kit.Facts{Creation: kit.Refuses, Global: true, Errors: transientErrors()},
 		Validate: func(p *accessControlProperties) error {
 			if utf8.RuneCountInString(p.OriginAccessControlConfig.Name) > 64 {
 				return errors.New("OriginAccessControlConfig.Name may have at most 64 characters")

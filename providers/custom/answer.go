@@ -38,12 +38,12 @@ func saysDenied(message string) bool {
 
 func (x *exchange) answerName() string { return x.req.Token + "/answer" }
 
-func (x *exchange) look(ctx context.Context) (body []byte, found bool, err error) {
+func (x *exchange) fetchAnswer(ctx context.Context) (body []byte, found bool, err error) {
 	return x.mailbox.Get(ctx, x.answerName(), longestAnswer+1)
 }
 
-// take turns an answer into the attempt's outcome.
-func (x *exchange) take(body []byte) (providers.Result, error) {
+// outcomeOf turns an answer into the attempt's outcome.
+func (x *exchange) outcomeOf(body []byte) (providers.Result, error) {
 	a, flaw := x.parse(body)
 	var failure error
 	switch {

@@ -133,12 +133,12 @@ func (p *Provider) Settle(ctx context.Context, req *providers.Request) (provider
 	if err != nil {
 		return providers.Settlement{}, err
 	}
-	body, found, err := x.look(ctx)
+	body, found, err := x.fetchAnswer(ctx)
 	if err != nil {
 		return providers.Settlement{}, kit.Errorf(providers.Transient, "%w", err)
 	}
 	if found {
-		result, failure := x.take(body)
+		result, failure := x.outcomeOf(body)
 		switch {
 		case failure == nil:
 			return providers.Settlement{Result: result, Outcome: providers.Completed}, nil
@@ -173,10 +173,10 @@ func (p *Provider) operate(ctx context.Context, req *providers.Request) (provide
 		return x.refused(err)
 	}
 	// A handler may answer and then crash. If the answer cannot be read now, the next call reads it.
-	body, found, err := x.look(ctx)
+	body, found, err := x.fetchAnswer(ctx)
 	switch {
 	case found:
-		return x.conclude(body)
+		return x.handleAnswer(body)
 	case crash == "":
 		x.memo.Sent = true
 		return x.pending(pollEvery), nil
@@ -194,9 +194,9 @@ func (p *Provider) operate(ctx context.Context, req *providers.Request) (provide
 
 // resume finds out what earlier calls have done. Unless it settles this call, a delivery is due.
 func (x *exchange) resume(ctx context.Context) (result providers.Result, settled bool, err error) {
-	body, found, err := x.look(ctx)
+	body, found, err := x.fetchAnswer(ctx)
 	if found {
-		result, err = x.conclude(body)
+		result, err = x.handleAnswer(body)
 		return result, true, err
 	}
 	if err == nil && !x.memo.Sent {
@@ -219,10 +219,10 @@ func (x *exchange) resume(ctx context.Context) (result providers.Result, settled
 	return result, false, nil
 }
 
-// conclude takes an answer. A handler that was denied is asked again, twice: its role may have got its policy a
+// handleAnswer takes an answer. A handler that was denied is asked again, twice: its role may have got its policy a
 // moment ago, which CloudFormation is too slow to notice.
-func (x *exchange) conclude(body []byte) (providers.Result, error) {
-	result, err := x.take(body)
+func (x *exchange) handleAnswer(body []byte) (providers.Result, error) {
+	result, err := x.outcomeOf(body)
 	if a, _ := x.parse(body); !a.denied() {
 		return result, err
 	}

@@ -56,7 +56,7 @@ func (x *exchange) invoke(ctx context.Context, payload []byte) (crash string, er
 	call, hangUp := context.WithCancel(ctx)
 	defer hangUp()
 	var left atomic.Bool
-	call, watch := watchDeparture(call, &left)
+	call, watch := traceSent(call, &left)
 	var out *lambda.InvokeOutput
 	ended := make(chan error, 1)
 	go func() {
@@ -88,7 +88,7 @@ func (x *exchange) invoke(ctx context.Context, payload []byte) (crash string, er
 				noted = true
 				x.note(ctx, true)
 			}
-			if _, found, _ := x.look(ctx); found {
+			if _, found, _ := x.fetchAnswer(ctx); found {
 				return "", nil
 			}
 		}
@@ -96,8 +96,8 @@ func (x *exchange) invoke(ctx context.Context, payload []byte) (crash string, er
 	return "", nil
 }
 
-// watchDeparture sets left once a call is on the wire, or has reached a transport that cannot tell.
-func watchDeparture(ctx context.Context, left *atomic.Bool) (context.Context, func(*lambda.Options)) {
+// traceSent sets left once a call is on the wire, or has reached a transport that cannot tell.
+func traceSent(ctx context.Context, left *atomic.Bool) (context.Context, func(*lambda.Options)) {
 	ctx = httptrace.WithClientTrace(ctx, &httptrace.ClientTrace{
 		GetConn:      func(string) { left.Store(false) },
 		WroteRequest: func(info httptrace.WroteRequestInfo) { left.Store(info.Err == nil) },

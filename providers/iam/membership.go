@@ -63,13 +63,13 @@ func join(ctx context.Context, client *iam.Client, group, user string) error {
 	return kit.Err(client.AddUserToGroup(ctx, &iam.AddUserToGroupInput{GroupName: &group, UserName: &user}))
 }
 
-func expel(ctx context.Context, client *iam.Client, group, user string) error {
+func removeFromGroup(ctx context.Context, client *iam.Client, group, user string) error {
 	return kit.Err(client.RemoveUserFromGroup(ctx, &iam.RemoveUserFromGroupInput{GroupName: &group, UserName: &user}))
 }
 
 // leave is expel for a user or group that may be gone.
 func leave(ctx context.Context, client *iam.Client, group, user string) error {
-	return kit.IgnoreMissing(user, expel(ctx, client, group, user))
+	return kit.IgnoreMissing(user, removeFromGroup(ctx, client, group, user))
 }
 
 func groupsOf(ctx context.Context, client *iam.Client, user string) ([]string, error) {
@@ -93,7 +93,7 @@ func deleteMembership(c *membershipCall) error {
 	var missing error
 	for _, prior := range c.Priors {
 		for _, place := range slices.DeleteFunc(prior.places(), c.Held) {
-			if err := atPlace(c, expel)(&place); kit.IsNotFound(err) {
+			if err := atPlace(c, removeFromGroup)(&place); kit.IsNotFound(err) {
 				missing = err
 			} else if err != nil {
 				return err

@@ -77,7 +77,7 @@ func (k *subject) lookForChange(d *Driver, record *providers.Record) {
 			continue
 		}
 		changed := *record
-		changed.Properties, _ = rewrite(record.Properties, strings.Split(leaf, "."), nudge).(map[string]any)
+		changed.Properties, _ = rewrite(record.Properties, strings.Split(leaf, "."), perturb).(map[string]any)
 		observed, err := d.Read(&changed)
 		k.noticed = err == nil && len(k.differences(observed)) > 0 || providers.ClassOf(err) == providers.NotFound
 	}
@@ -94,7 +94,7 @@ func (k *subject) checkLeaves(t *testing.T, d *Driver, n names, req *providers.R
 		if sent[leaf] || len(valuesAt(req.Desired, leaf)) == 0 {
 			continue
 		}
-		changes := []func(any) any{nudge, func(any) any { return nil }}
+		changes := []func(any) any{perturb, func(any) any { return nil }}
 		others := []any{}
 		for _, s := range k.file.Samples {
 			for _, version := range versionsOf(s) {
@@ -221,7 +221,7 @@ func (k *subject) protections(record *providers.Record) []string {
 
 // checkLife takes one resource through a sample's updates.
 func (k *subject) checkLife(t *testing.T, s sample.Sample) {
-	versions := journey(s)
+	versions := versionOrder(s)
 	if len(versions) == 1 {
 		return
 	}

@@ -128,8 +128,8 @@ func overlay(base, top map[string]any) map[string]any {
 	return merged
 }
 
-// journey returns the versions in the order in which checkLife visits them.
-func journey(s sample.Sample) []map[string]any {
+// versionOrder returns the versions in the order in which checkLife visits them.
+func versionOrder(s sample.Sample) []map[string]any {
 	versions := versionsOf(s)
 	if len(versions) > 1 && !s.OneWay {
 		versions = append(versions, versions[0])

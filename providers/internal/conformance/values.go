@@ -82,7 +82,7 @@ func (k *subject) setUp(t *testing.T) (*Driver, names) {
 		d := k.account.Drive(t, slices.Concat(k.suite.Types, k.suite.Using), typeName)
 		d.wire.lacking = k.gaps(func(gap sample.Gap) []string { return gap.Calls })
 		if k.suite.Mend != nil && !k.account.real {
-			d.wire.mend = func(input any) error { return k.suite.Mend(d.context(), k.account.Config, input) }
+			d.wire.afterCall = func(input any) error { return k.suite.Mend(d.context(), k.account.Config, input) }
 		}
 		return d
 	}
@@ -148,8 +148,8 @@ func valuesAt(value any, path string) []any {
 	return found
 }
 
-// nudge returns a value that is a little different.
-func nudge(value any) any {
+// perturb returns a value that is a little different.
+func perturb(value any) any {
 	switch value := value.(type) {
 	case bool:
 		return !value
@@ -160,7 +160,7 @@ func nudge(value any) any {
 		return "x" + value
 	case []any:
 		if len(value) > 0 {
-			return append([]any{nudge(value[0])}, value[1:]...)
+			return append([]any{perturb(value[0])}, value[1:]...)
 		}
 	case map[string]any:
 		return overlay(value, map[string]any{"Nudged": "x"})
@@ -190,7 +190,7 @@ func (k *subject) checkSamples(t *testing.T) {
 	var all []any
 	changed, removed := map[string]bool{}, map[string]bool{}
 	for _, s := range k.file.Samples {
-		versions := journey(s)
+		versions := versionOrder(s)
 		for index, version := range versions {
 			all = append(all, version)
 			for name := range row.Handled {

@@ -36,8 +36,8 @@ type wire struct {
 	mutex   sync.Mutex
 	calls   []*exchange
 	lacking []string
-	// mend, if set, follows each call that the emulator accepted.
-	mend func(input any) error
+	// afterCall, if set, follows each call that the emulator accepted.
+	afterCall func(input any) error
 	// lose, if positive, counts down the calls that change something to the one whose reply is lost.
 	lose int
 	// With replaying set, calls are answered from script until one differs from it.
@@ -135,8 +135,8 @@ func (w *wire) tamper(ctx context.Context, in middleware.DeserializeInput, next 
 		out.RawResponse = &smithyhttp.Response{Response: &http.Response{StatusCode: http.StatusOK, Header: http.Header{}, Body: http.NoBody}}
 	default:
 		out, metadata, err = next.HandleDeserialize(ctx, in)
-		if response, ok := out.RawResponse.(*smithyhttp.Response); ok && err == nil && response.StatusCode < http.StatusMultipleChoices && w.mend != nil {
-			err = w.mend(current.input)
+		if response, ok := out.RawResponse.(*smithyhttp.Response); ok && err == nil && response.StatusCode < http.StatusMultipleChoices && w.afterCall != nil {
+			err = w.afterCall(current.input)
 		}
 	}
 	if !current.lost {

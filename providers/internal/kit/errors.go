@@ -224,7 +224,7 @@ func withSingleAttempts(cfg aws.Config) aws.Config {
 	) (middleware.DeserializeOutput, middleware.Metadata, error) {
 		out, metadata, err := next.HandleDeserialize(ctx, in)
 		if err == nil {
-			witness(ctx)
+			markSeen(ctx)
 		} else if ctx.Value(singleAttempt{}) != nil {
 			err = finalError{err}
 		}

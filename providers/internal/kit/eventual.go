@@ -10,9 +10,9 @@ import (
 	"updraft/providers"
 )
 
-// doubt makes a not-found error Transient where it may only mean "not yet": the service is eventually consistent,
+// retryEarlyNotFound makes a not-found error Transient where it may only mean "not yet": the service is eventually consistent,
 // the resource is new, and nothing in this operation has shown it. Believed, it would orphan the resource.
-func (o *Operation) doubt(err error) error {
+func (o *Operation) retryEarlyNotFound(err error) error {
 	req := o.Request
 	if !o.def.Eventual || !o.def.missing(err) || o.memo.Seen || req.Prior.Created.IsZero() || req.Now.Sub(req.Prior.Created) >= o.def.Grace {
 		return err
@@ -20,15 +20,15 @@ func (o *Operation) doubt(err error) error {
 	return Errorf(providers.Transient, "it may be too new to be seen: %w", classify(err, o.def.Errors).Err)
 }
 
-// witnessKey holds the flag that a successful changing call sets. A read proves less: it may return an empty list.
-type witnessKey struct{}
+// seenKey holds the flag that a successful changing call sets. A read proves less: it may return an empty list.
+type seenKey struct{}
 
 // watch makes the operation's calls set memo.Seen.
-func (o *Operation) watch() { o.Ctx = context.WithValue(o.Ctx, witnessKey{}, &o.memo.Seen) }
+func (o *Operation) watch() { o.Ctx = context.WithValue(o.Ctx, seenKey{}, &o.memo.Seen) }
 
-// witness notes a call that succeeded.
-func witness(ctx context.Context) {
-	if seen, ok := ctx.Value(witnessKey{}).(*bool); ok && !OnlyReads(middleware.GetOperationName(ctx)) {
+// markSeen notes a call that succeeded.
+func markSeen(ctx context.Context) {
+	if seen, ok := ctx.Value(seenKey{}).(*bool); ok && !OnlyReads(middleware.GetOperationName(ctx)) {
 		*seen = true
 	}
 }

@@ -15,9 +15,9 @@ import (
 type holder int
 
 const (
-	nobody holder = iota
-	us
-	stranger
+	vacant holder = iota
+	owned
+	foreign
 	// unmarked is a resource of a type with tags that has no ownership tag.
 	unmarked
 	// unknown is a resource of a type without tags.
@@ -37,10 +37,10 @@ func (o *Operation) locate() (holder, error) {
 	if d.find != nil {
 		id, err := d.find(o)
 		if id == "" || err != nil {
-			return nobody, o.unlessMissing(err)
+			return vacant, o.unlessMissing(err)
 		}
 		if o.ID = id; d.FindProves {
-			return us, nil
+			return owned, nil
 		}
 	} else {
 		o.ID = d.id(o)
@@ -57,11 +57,11 @@ func (o *Operation) locate() (holder, error) {
 	}
 	switch owner := tags[providers.OwnerTag]; {
 	case err != nil:
-		return nobody, o.unlessMissing(err)
+		return vacant, o.unlessMissing(err)
 	case owner != "" && owner == o.Owner, owner == "" && o.generated():
-		return us, nil
+		return owned, nil
 	case owner != "":
-		return stranger, nil
+		return foreign, nil
 	case d.tags != nil:
 		return unmarked, nil
 	}
@@ -95,7 +95,7 @@ func (o *Operation) checkVacant() error {
 	switch {
 	case err != nil:
 		return err
-	case found == nobody || found == us:
+	case found == vacant || found == owned:
 		o.ID, o.memo.Attributes = "", providers.Properties{}
 		return nil
 	case d.Creation == Adopts && o.Held(o.ID):
@@ -121,8 +121,8 @@ func (o *Operation) checkTakeOver() error {
 	return nil
 }
 
-// establish makes the resource exist as ours, exactly once.
-func (o *Operation) establish() error {
+// ensureCreated makes the resource exist as ours, exactly once.
+func (o *Operation) ensureCreated() error {
 	d := o.def
 	if o.memo.TakeOver {
 		o.Created(o.ID)
@@ -151,7 +151,7 @@ func (o *Operation) establish() error {
 	case err == nil:
 		o.Created(o.ID)
 	case !o.memo.Created && classify(err, d.Errors).Class == providers.AlreadyExists:
-		return o.contest(err, resumed)
+		return o.resolveConflict(err, resumed)
 	case d.Creation == Mints && !resumed && !o.memo.Created && classify(err, d.Errors).Class == providers.Throttled:
 		// Nothing was made. Closing the attempt says so in the journal; resuming it would search for an orphan.
 		return &providers.Error{Class: providers.Throttled, Spent: true, Err: classify(err, d.Errors).Err}
@@ -176,13 +176,13 @@ func (o *Operation) recover() error {
 	switch {
 	case err != nil:
 		return err
-	case found == us, found == unknown: // Without tags, the lookup before the intent found nothing there.
+	case found == owned, found == unknown: // Without tags, the lookup before the intent found nothing there.
 		o.resume()
 		return nil
-	case o.inGrace() && (found == unmarked || found == nobody && d.Creation == Mints):
+	case o.inGrace() && (found == unmarked || found == vacant && d.Creation == Mints):
 		o.memo.Searching = true
 		return ErrPending
-	case found == nobody, d.Creation == Token:
+	case found == vacant, d.Creation == Token:
 		return nil
 	case found == unmarked && d.tagsAfterCreate:
 		return Errorf(providers.AlreadyExists, "%s exists without our tag, and may be left from an interrupted attempt: import it or delete it", o.ID)
@@ -190,8 +190,8 @@ func (o *Operation) recover() error {
 	return o.taken()
 }
 
-// contest decides whose resource it is that made a create fail.
-func (o *Operation) contest(refusal error, resumed bool) error {
+// resolveConflict decides whose resource it is that made a create fail.
+func (o *Operation) resolveConflict(refusal error, resumed bool) error {
 	if !o.def.findable() || o.def.Creation == Repeats { // A create that repeats itself is never refused by its own work.
 		if Code(refusal) == "" {
 			return refusal // It is the declaration's own, and has its remedy.
@@ -202,10 +202,10 @@ func (o *Operation) contest(refusal error, resumed bool) error {
 	switch {
 	case err != nil && classify(err, o.def.Errors).Class != providers.Denied:
 		return err
-	case found == us, found == unknown && resumed:
+	case found == owned, found == unknown && resumed:
 		o.resume()
 		return nil
-	case found == nobody && err == nil && resumed && o.inGrace():
+	case found == vacant && err == nil && resumed && o.inGrace():
 		o.memo.Searching = true
 		return ErrPending
 	}
@@ -226,7 +226,7 @@ func (p *provider) Settle(ctx context.Context, req *providers.Request) (provider
 	case err != nil:
 	case req.Op == providers.Create:
 		outcome, err = o.settleCreate()
-	case o.elsewhere() != "":
+	case o.otherScope() != "":
 		outcome = providers.NoEffect
 	case req.Op == providers.Delete:
 		outcome, err = o.settleDelete()
@@ -257,11 +257,11 @@ func (o *Operation) settleCreate() (providers.Outcome, error) {
 		switch found, err := o.locate(); {
 		case err != nil:
 			return "", err
-		case (found == nobody || found == unmarked) && o.inGrace():
+		case (found == vacant || found == unmarked) && o.inGrace():
 			return "", ErrPending
 		case found == unmarked && d.tagsAfterCreate:
 			return providers.Unsure, nil
-		case found != us && found != unknown:
+		case found != owned && found != unknown:
 			return providers.NoEffect, nil
 		}
 	}
@@ -285,7 +285,7 @@ func (o *Operation) settleCreate() (providers.Outcome, error) {
 
 // settleWrite judges a create that overwrites: what is there may be from before, unless it is what we wrote.
 func (o *Operation) settleWrite(actual providers.Properties) providers.Outcome {
-	switch equal := len(o.differences(o.tidy(actual))) == 0; {
+	switch equal := len(o.differences(o.trimObserved(actual))) == 0; {
 	case equal && len(o.steps()) == 0:
 		return providers.Completed
 	case equal, o.memo.Created, o.generated():
@@ -305,7 +305,7 @@ func (o *Operation) settleDelete() (providers.Outcome, error) {
 	} else {
 		_, err = o.def.read(o, false)
 	}
-	switch err = o.doubt(err); {
+	switch err = o.retryEarlyNotFound(err); {
 	case o.def.missing(err):
 		return providers.Completed, nil
 	case status == Deleting:

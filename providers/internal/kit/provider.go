@@ -92,7 +92,7 @@ func (o *Operation) beginCreate() {
 	}
 	o.ID = o.memo.ID
 	if o.memo.Taken != nil {
-		o.distrust(o.memo.Taken)
+		o.assumeDirty(o.memo.Taken)
 	}
 }
 
@@ -118,14 +118,14 @@ func (o *Operation) beginOnRecord(prior *providers.Record) {
 	}
 }
 
-// distrust makes the operation an update from properties that may or may not be in force.
-func (o *Operation) distrust(held providers.Properties) {
+// assumeDirty makes the operation an update from properties that may or may not be in force.
+func (o *Operation) assumeDirty(held providers.Properties) {
 	o.priors, o.dirty = []providers.Properties{held}, true
 	o.props = o.def.shape.withResets(o.declared, o.priors)
 }
 
-// elsewhere says where the record was made, if that is not where the calls would go.
-func (o *Operation) elsewhere() string {
+// otherScope says where the record was made, if that is not where the calls would go.
+func (o *Operation) otherScope() string {
 	prior := o.Request.Prior
 	switch {
 	case prior.Account != "" && prior.Account != o.Account:
@@ -139,8 +139,8 @@ func (o *Operation) elsewhere() string {
 // beginHere is begin for an operation that has to find the recorded resource.
 func (p *provider) beginHere(ctx context.Context, req *providers.Request, op providers.Op) (*Operation, error) {
 	o, err := p.begin(ctx, req, op)
-	if err == nil && op != providers.Create && o.elsewhere() != "" {
-		err = Failf("%s", o.elsewhere())
+	if err == nil && op != providers.Create && o.otherScope() != "" {
+		err = Failf("%s", o.otherScope())
 	}
 	return o, err
 }
@@ -199,7 +199,7 @@ func (o *Operation) prepare() error {
 		return err
 	}
 	if o.Request.Op == providers.Update {
-		if where := o.elsewhere(); where != "" {
+		if where := o.otherScope(); where != "" {
 			return Failf("%s", where)
 		}
 		if fixed := o.fixedChanges(); len(fixed) > 0 {
@@ -264,7 +264,7 @@ func (d *definition) unclaimed() []string {
 func (p *provider) Create(ctx context.Context, req *providers.Request) (providers.Result, error) {
 	o, err := p.begin(ctx, req, providers.Create)
 	if err == nil && !o.memo.Created {
-		err = o.establish()
+		err = o.ensureCreated()
 	}
 	if err == nil {
 		err = o.advance(o.steps())
@@ -277,7 +277,7 @@ func (p *provider) Update(ctx context.Context, req *providers.Request) (provider
 	o, err := p.beginHere(ctx, req, providers.Update)
 	if err == nil {
 		o.watch()
-		err = o.doubt(o.advance(o.steps()))
+		err = o.retryEarlyNotFound(o.advance(o.steps()))
 	}
 	return o.result(err)
 }
@@ -288,13 +288,13 @@ func (p *provider) Delete(ctx context.Context, req *providers.Request) (provider
 	switch {
 	case err != nil:
 		return providers.Result{}, o.fail("delete", err)
-	case o.elsewhere() != "":
-		return providers.Result{Skipped: o.elsewhere()}, nil
+	case o.otherScope() != "":
+		return providers.Result{Skipped: o.otherScope()}, nil
 	case o.Held(o.ID):
 		return providers.Result{}, nil
 	}
 	o.watch()
-	if err = o.doubt(o.advance([]step{{run: p.def.remove, wait: true}})); p.def.missing(err) {
+	if err = o.retryEarlyNotFound(o.advance([]step{{run: p.def.remove, wait: true}})); p.def.missing(err) {
 		err = nil
 	}
 	return o.result(err)

@@ -18,7 +18,7 @@ func (p *provider) Read(ctx context.Context, req *providers.Request) (providers.
 	var actual providers.Properties
 	if err == nil {
 		actual, err = o.observe()
-		err = o.doubt(err)
+		err = o.retryEarlyNotFound(err)
 	}
 	if err != nil {
 		return providers.Observation{}, o.failReading("read", err)
@@ -48,7 +48,7 @@ func (p *provider) Identify(ctx context.Context, req *providers.Request) (string
 // Obstacles implements providers.DeleteChecker.
 func (p *provider) Obstacles(ctx context.Context, req *providers.Request) ([]string, error) {
 	o, err := p.begin(ctx, req, "")
-	if err != nil || p.def.obstacles == nil || o.elsewhere() != "" || o.Held(o.ID) {
+	if err != nil || p.def.obstacles == nil || o.otherScope() != "" || o.Held(o.ID) {
 		return nil, o.failReading("check", err)
 	}
 	obstacles, err := p.def.obstacles(o)
@@ -70,12 +70,12 @@ func (o *Operation) observe() (providers.Properties, error) {
 		actual = d.withTags(actual, tags)
 	}
 	o.props = actual
-	return o.tidy(actual), nil
+	return o.trimObserved(actual), nil
 }
 
-// tidy leaves out of actual what the template did not ask for and nobody changed: our tag, a generated name,
+// trimObserved leaves out of actual what the template did not ask for and nobody changed: our tag, a generated name,
 // defaults and what AWS computes. What cannot be read is taken to be as declared.
-func (o *Operation) tidy(actual providers.Properties) providers.Properties {
+func (o *Operation) trimObserved(actual providers.Properties) providers.Properties {
 	d := o.def
 	actual = maps.Clone(actual)
 	if d.tags != nil {
