@@ -8,7 +8,7 @@ MOTO := .ci/no-aws .ci/with-moto
 PKG ?= ./...
 VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo dev)
 
-.PHONY: help tools test test-aws lint conformance corpus soak bench schema functions deploy dist clean
+.PHONY: help tools test test-aws lint api api-listing conformance corpus soak bench schema functions deploy dist clean
 .NOTPARALLEL:
 
 help: ## List the targets
@@ -32,6 +32,14 @@ lint: ## Run the linters, and check the import rules and the generated coverage 
 	go test -count=1 ./infra/checks/layout
 	go run ./providers/coverage/generate -check
 	$(TOOL) actionlint
+
+api: ## Check that the exported Go API of the last release still holds
+	@.ci/fetch apicheck
+	$(TOOL) apicheck .ci/api/released.gz
+
+api-listing: ## At a release, and only then: record its exported Go API for `make api`
+	@.ci/fetch apicheck
+	$(TOOL) apicheck -write .ci/api/released.gz
 
 conformance: DIR ?= ../shared/data/recorded
 conformance: ## Run a folder of recorded cases through uploads: DIR=folder

@@ -25,6 +25,7 @@ jobs:
           go-version-file: go.mod
           cache-dependency-path: |
             go.sum
+            .ci/api/go.sum
             .ci/lint/go.sum
       - uses: actions/setup-node@v5
         with:
