@@ -1,10 +1,7 @@
 package main
 
 import (
-	"bufio"
-	"errors"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -13,6 +10,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"updraft/events"
+	"updraft/infra/checks/internal/mototest"
 )
 
 const soundTemplate = `
@@ -44,22 +42,8 @@ func folderOf(t *testing.T, templates map[string]string) string {
 	return folder
 }
 
-// useOwnMoto keeps the test from the shared server, since the command changes how moto serves Lambda.
-func useOwnMoto(t *testing.T) {
-	server := exec.Command("../../../.ci/with-moto", "sh", "-c", `echo "$UPDRAFT_TEST_MOTO"; cat`)
-	input, err := server.StdinPipe()
-	require.NoError(t, err)
-	output, err := server.StdoutPipe()
-	require.NoError(t, err)
-	require.NoError(t, server.Start())
-	t.Cleanup(func() { assert.NoError(t, errors.Join(input.Close(), server.Wait())) })
-	url, err := bufio.NewReader(output).ReadString('\n')
-	require.NoError(t, err, "this needs moto: run it with `make test`, which fetches that")
-	t.Setenv("UPDRAFT_TEST_MOTO", strings.TrimSpace(url))
-}
-
 func TestTemplatesAreSortedTriedAndCounted(t *testing.T) {
-	useOwnMoto(t)
+	t.Setenv("UPDRAFT_TEST_MOTO", mototest.Start(t)) // the command changes how moto serves Lambda
 	folder := folderOf(t, map[string]string{
 		"sound.yaml":   soundTemplate,
 		"lossy.yaml":   "Resources: {Jobs: {Type: 'AWS::SQS::Queue', Properties: {RedriveAllowPolicy: {redrivePermission: denyAll}}}}",

@@ -6,8 +6,6 @@ import (
 	"net"
 	"net/http"
 	"net/http/httptest"
-	"os"
-	"os/exec"
 	"strconv"
 	"strings"
 	"sync"
@@ -22,6 +20,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"updraft/events"
+	"updraft/infra/checks/internal/mototest"
 	"updraft/infra/sandbox"
 	"updraft/infra/sandbox/states"
 	"updraft/providers"
@@ -42,7 +41,6 @@ func TestMotosEngineVisitsTheSameStatesAsTheInterpreter(t *testing.T) {
 	functions := &lambdaReplay{t: t, answers: map[string][]string{}}
 	server := httptest.NewServer(functions)
 	defer server.Close()
-	moto := startMotoEngine(t, server.Listener.Addr().(*net.TCPAddr).Port)
 
 	run := s.deploy(`Resources:
   Root:  {Type: AWS::SQS::Queue}
@@ -60,7 +58,7 @@ func TestMotosEngineVisitsTheSameStatesAsTheInterpreter(t *testing.T) {
 		require.Contains(t, strings.Join(want, "\n"), state+" {")
 	}
 
-	client := moto()
+	client := motoEngine(t, server.Listener.Addr().(*net.TCPAddr).Port)
 	machine, err := client.CreateStateMachine(t.Context(), &sfn.CreateStateMachineInput{
 		Name: new("twin"), RoleArn: new("arn:aws:iam::123456789012:role/workflow"), Definition: new(statemachine.Definition(s.Wiring().Functions)),
 	})
@@ -137,29 +135,13 @@ func (l *lambdaReplay) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	_, _ = io.WriteString(w, answer)
 }
 
-// startMotoEngine starts a moto of the test's own, since its Lambda tasks can only be pointed at a port by its
-// environment. The result waits until it serves.
-func startMotoEngine(t *testing.T, lambdaPort int) func() *sfn.Client {
-	program, err := exec.LookPath("moto_server")
-	require.NoError(t, err, "moto is missing: run `make test`, or `pip install 'moto[server]'`")
-	listener, err := new(net.ListenConfig).Listen(t.Context(), "tcp", "127.0.0.1:0")
+// motoEngine returns a client of a moto that runs state machines. It is the test's own, since its Lambda tasks can
+// only be pointed at a port by its environment.
+func motoEngine(t *testing.T, lambdaPort int) *sfn.Client {
+	url := mototest.Start(t, "MOTO_PORT="+strconv.Itoa(lambdaPort))
+	response, err := http.Post(url+"/moto-api/config", "application/json", strings.NewReader(`{"stepfunctions": {"execute_state_machine": true}}`))
 	require.NoError(t, err)
-	url, port := "http://"+listener.Addr().String(), listener.Addr().(*net.TCPAddr).Port
-	require.NoError(t, listener.Close())
-	server := exec.CommandContext(t.Context(), program, "-H", "127.0.0.1", "-p", strconv.Itoa(port))
-	server.Env = []string{
-		"PATH=" + os.Getenv("PATH"), "MOTO_PORT=" + strconv.Itoa(lambdaPort), "AWS_ENDPOINT_URL=" + url, "AWS_EC2_METADATA_DISABLED=true",
-		"AWS_CONFIG_FILE=" + os.DevNull, "AWS_SHARED_CREDENTIALS_FILE=" + os.DevNull,
-	}
-	require.NoError(t, server.Start())
-	t.Cleanup(func() { _ = server.Wait() }) // the end of t's context has killed it
-	return func() *sfn.Client {
-		require.Eventually(t, func() bool {
-			request, _ := http.NewRequestWithContext(t.Context(), http.MethodPost, url+"/moto-api/config", strings.NewReader(`{"stepfunctions": {"execute_state_machine": true}}`))
-			request.Header.Set("Content-Type", "application/json")
-			response, err := http.DefaultClient.Do(request)
-			return err == nil && response.Body.Close() == nil && response.StatusCode < 300
-		}, 2*time.Minute, 200*time.Millisecond, "moto did not start")
-		return sfn.New(sfn.Options{Region: sandbox.Region, BaseEndpoint: &url, Credentials: credentials.NewStaticCredentialsProvider("test", "test", "")})
-	}
+	require.NoError(t, response.Body.Close())
+	require.Less(t, response.StatusCode, http.StatusMultipleChoices)
+	return sfn.New(sfn.Options{Region: sandbox.Region, BaseEndpoint: &url, Credentials: credentials.NewStaticCredentialsProvider("test", "test", "")})
 }

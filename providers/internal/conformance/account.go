@@ -2,13 +2,11 @@ package conformance
 
 import (
 	"bytes"
-	"context"
 	"io"
 	"net"
 	"net/http"
 	"net/url"
 	"os"
-	"os/exec"
 	"testing"
 	"time"
 
@@ -31,14 +29,13 @@ type Account struct {
 	real   bool
 }
 
-// Moto returns the account of the moto server at $UPDRAFT_TEST_MOTO, or else of one that lasts as long as t.
+// Moto returns the account of the moto server at $UPDRAFT_TEST_MOTO.
 func Moto(t *testing.T) Account {
 	t.Helper()
 	return connect(t, func() string {
-		if endpoint := os.Getenv("UPDRAFT_TEST_MOTO"); endpoint != "" {
-			return endpoint
-		}
-		return startMoto(t)
+		endpoint := os.Getenv("UPDRAFT_TEST_MOTO")
+		require.NotEmpty(t, endpoint, "this needs moto: run it with `make test`, which fetches and starts that")
+		return endpoint
 	})
 }
 
@@ -100,28 +97,4 @@ func identify(t *testing.T, cfg aws.Config) Account {
 		scope.URLSuffix += ".cn"
 	}
 	return Account{Config: cfg, Scope: scope}
-}
-
-func startMoto(t *testing.T) string {
-	t.Helper()
-	program, err := exec.LookPath("moto_server")
-	require.NoError(t, err, "moto is missing: run `make test`, or `pip install 'moto[server]'`")
-	listener, err := new(net.ListenConfig).Listen(t.Context(), "tcp", "127.0.0.1:0")
-	require.NoError(t, err)
-	address := listener.Addr().String()
-	_, port, _ := net.SplitHostPort(address)
-	require.NoError(t, listener.Close())
-	// The server has to outlive t's context, which ends before the cleanups that delete resources.
-	server := exec.CommandContext(context.WithoutCancel(t.Context()), program, "-H", "127.0.0.1", "-p", port)
-	server.Env = append(os.Environ(), "MOTO_IAM_LOAD_MANAGED_POLICIES=true", "AWS_EC2_METADATA_DISABLED=true", "MOTO_PORT="+port)
-	require.NoError(t, server.Start())
-	t.Cleanup(func() {
-		_ = server.Process.Kill()
-		_ = server.Wait()
-	})
-	require.Eventually(t, func() bool {
-		connection, err := new(net.Dialer).DialContext(t.Context(), "tcp", address)
-		return err == nil && connection.Close() == nil
-	}, 2*time.Minute, 200*time.Millisecond, "moto did not start")
-	return "http://" + address
 }
