@@ -17,9 +17,12 @@ import (
 
 var (
 	errConnectionReset = errors.New("connection reset by peer")
-	reads              = regexp.MustCompile(`^(Get|List|Describe|Head|BatchGet|Lookup|Search|GET )`)
+	readOperation      = regexp.MustCompile(`^(Get|List|Describe|Head|BatchGet|Lookup|Search|GET )`)
 	sessionName        = regexp.MustCompile(`^[\w+=,.@-]{2,64}$`)
 )
+
+// IsRead reports whether an operation, as a Call names it, only reads. The read-only role is refused any other.
+func IsRead(operation string) bool { return readOperation.MatchString(operation) }
 
 // handle takes a call through the latency model and the middleware to its service.
 func (s *Sandbox) handle(c *Call) *Response {
@@ -73,7 +76,7 @@ func (s *Sandbox) owns(c *Call) bool {
 
 // route has a call's service answer it.
 func (s *Sandbox) route(c *Call) *Response {
-	if c.Role == ReadOnlyRole && !reads.MatchString(c.Operation) || c.Role != "" && c.Bucket == StateBucket {
+	if c.Role == ReadOnlyRole && !IsRead(c.Operation) || c.Role != "" && c.Bucket == StateBucket {
 		return c.Fail(http.StatusForbidden, "AccessDenied",
 			"User: "+roleARN(s.AccountID(), c.Role)+" is not authorized to perform: "+c.Service+":"+c.Operation)
 	}

@@ -53,8 +53,7 @@ func newWatchedStack(t *testing.T) *watchedStack {
 func watchStack(s *stack) *watchedStack {
 	w := &accountWatch{}
 	s.Use(func(c *sandbox.Call, next sandbox.Handler) *sandbox.Response {
-		verb := func(prefix string) bool { return strings.HasPrefix(c.Operation, prefix) }
-		if c.Caller == sandbox.Outside || c.Own || slices.ContainsFunc([]string{"Get", "List", "Describe", "Head"}, verb) {
+		if c.Caller == sandbox.Outside || c.Own || sandbox.IsRead(c.Operation) {
 			return next(c)
 		}
 		call := c.Operation + " " + strings.NewReplacer(`\`, "", `"`, "").Replace(string(c.Body))

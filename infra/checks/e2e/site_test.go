@@ -137,10 +137,7 @@ func (s *stack) record(address string) *state.Record {
 func (s *site) changes() int {
 	total := 0
 	for kind, count := range s.Counts().Calls {
-		read := slices.ContainsFunc([]string{"Get", "List", "Describe", "Head", "BatchGet", "AssumeRole"}, func(verb string) bool {
-			return strings.HasPrefix(kind.Operation, verb)
-		})
-		if kind.Caller != sandbox.Outside && !kind.Own && !read {
+		if kind.Caller != sandbox.Outside && !kind.Own && !sandbox.IsRead(kind.Operation) && kind.Operation != "AssumeRole" {
 			total += count
 		}
 	}

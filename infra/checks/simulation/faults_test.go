@@ -117,10 +117,8 @@ func name(c *sandbox.Call) string {
 	return c.Caller + " " + c.Operation + " " + what
 }
 
-func reads(c *sandbox.Call) bool {
-	return strings.HasPrefix(c.Operation, "Get") || strings.HasPrefix(c.Operation, "List") || strings.HasPrefix(c.Operation, "Head") ||
-		strings.HasPrefix(c.Operation, "Describe") || c.Operation == "AssumeRole"
-}
+// reads reports whether a call leaves the account and the buckets as they are.
+func reads(c *sandbox.Call) bool { return sandbox.IsRead(c.Operation) || c.Operation == "AssumeRole" }
 
 // call is between every client and AWS.
 func (w *world) call(c *sandbox.Call, next sandbox.Handler) *sandbox.Response {
