@@ -42,7 +42,7 @@ type Audit struct {
 // Watch audits a sandbox's calls from now on. Call it before any other middleware is added.
 func Watch(box *sandbox.Sandbox) *Audit {
 	a := &Audit{box: box, policies: stacktest.Policies(), faults: map[string]string{}, used: map[Grant]bool{}}
-	box.Use(a.see)
+	box.Use(a.intercept)
 	return a
 }
 
@@ -68,7 +68,7 @@ func (a *Audit) fault(c *sandbox.Call, who, format string, args ...any) {
 	}
 }
 
-func (a *Audit) see(c *sandbox.Call, next sandbox.Handler) *sandbox.Response {
+func (a *Audit) intercept(c *sandbox.Call, next sandbox.Handler) *sandbox.Response {
 	who := c.Caller
 	if who == sandbox.Outside {
 		who = c.AccessKey
@@ -77,7 +77,7 @@ func (a *Audit) see(c *sandbox.Call, next sandbox.Handler) *sandbox.Response {
 			return next(c)
 		}
 	}
-	a.checkHabits(c, who)
+	a.checkConventions(c, who)
 	for _, r := range a.requests(c) {
 		if !a.allows(c, who, r) && c.Caller == sandbox.Outside {
 			return c.Fail(http.StatusForbidden, "AccessDenied", "User: "+who+" is not authorized to perform: "+r.Action)
@@ -91,8 +91,8 @@ func (a *Audit) see(c *sandbox.Call, next sandbox.Handler) *sandbox.Response {
 	return response
 }
 
-// checkHabits looks for what no policy would stop.
-func (a *Audit) checkHabits(c *sandbox.Call, who string) {
+// checkConventions looks for what no policy would stop.
+func (a *Audit) checkConventions(c *sandbox.Call, who string) {
 	wiring := a.box.Wiring()
 	// A custom resource's handler sends no header of ours.
 	if c.Service == "s3" && c.Own && !c.Presigned && c.Request.Header.Get("X-Amz-Expected-Bucket-Owner") != a.box.AccountID() {

@@ -65,13 +65,13 @@ func (o *options) measureHandlers(ctx context.Context, out io.Writer) (err error
 			return err
 		}
 		start := spreadOf(ready[name], func(d time.Duration) float64 { return d.Seconds() * 1000 })
-		fmt.Fprintf(table, "%s\t%.1f\t%.1f\t%.1f\t%.1f-%.1f\t%s\n", name, float64(len(program))/megabyte, float64(deflated(program))/megabyte,
+		fmt.Fprintf(table, "%s\t%.1f\t%.1f\t%.1f\t%.1f-%.1f\t%s\n", name, float64(len(program))/megabyte, float64(compressedSize(program))/megabyte,
 			start.median, start.least, start.most, optional("%.0f", float64(peaks[name])/megabyte))
 	}
 	return table.Flush()
 }
 
-func deflated(data []byte) int {
+func compressedSize(data []byte) int {
 	var out bytes.Buffer
 	// The level is valid, and a Buffer takes every write.
 	w, _ := flate.NewWriter(&out, flate.DefaultCompression)

@@ -77,7 +77,7 @@ func parse(args []string) (*options, error) {
 	if o.runs < 1 || o.parallel < 1 || o.latency.FunctionCall < 0 || flags.NArg() > 0 {
 		return nil, errors.New("-runs and -parallel must be positive, -function-call cannot be negative, and there are no arguments")
 	}
-	err := errors.Join(among(o.scenarios, known), among(o.deployers, []string{byCommand, byUpload}))
+	err := errors.Join(checkChoices(o.scenarios, known), checkChoices(o.deployers, []string{byCommand, byUpload}))
 	for _, s := range scenarios() {
 		if s.needsMoto && o.moto == "" && slices.Contains(o.scenarios, s.name) {
 			err = errors.Join(err, fmt.Errorf("the scenario %s needs moto: run `make bench`, or give -moto", s.name))
@@ -93,7 +93,7 @@ func parse(args []string) (*options, error) {
 	return o, err
 }
 
-func among(given, known []string) error {
+func checkChoices(given, known []string) error {
 	for _, name := range given {
 		if !slices.Contains(known, name) {
 			return fmt.Errorf("there is no %q: choose among %s", name, strings.Join(known, ", "))

@@ -41,7 +41,7 @@ func try(ctx context.Context, s settings, gate sandbox.Middleware, sub *subject)
 		return result{Path: sub.path, Stage: planning, Causes: []string{err.Error()}}
 	}
 	box.Use(publicParameters(sub))
-	box.Use(muffleEvents)
+	box.Use(dropOwnEvents)
 	mended := newMends()
 	if !s.bare {
 		box.Use(mended.serve)
@@ -59,7 +59,7 @@ func try(ctx context.Context, s settings, gate sandbox.Middleware, sub *subject)
 		}
 		return c.submit(ctx, events.Diff, func(events.Resource) {})
 	})
-	if planned && !s.planOnly && sub.barred == "" && sub.outside == "" {
+	if planned && !s.planOnly && sub.blockedBy == "" && sub.outside == "" {
 		c.live(ctx)
 	}
 	c.Answered, c.Mended = box.Counts().StandIns > 0, mended.wereUsed()

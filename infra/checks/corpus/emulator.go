@@ -21,8 +21,8 @@ func publicParameters(s *subject) sandbox.Middleware {
 	}
 }
 
-// muffleEvents keeps the installation's events from moto, which would deliver them to the rules of other templates.
-func muffleEvents(c *sandbox.Call, next sandbox.Handler) *sandbox.Response {
+// dropOwnEvents keeps the installation's events from moto, which would deliver them to the rules of other templates.
+func dropOwnEvents(c *sandbox.Call, next sandbox.Handler) *sandbox.Response {
 	if c.Own && c.Operation == "PutEvents" {
 		return answer([]byte(`{"FailedEntryCount": 0}`))
 	}

@@ -40,8 +40,8 @@ func (r result) cycled() bool { return r.Stage == inspecting && len(r.Causes) ==
 
 // settled reports whether an earlier result need not be tried again.
 func settled(s *subject, r result, planOnly bool) bool {
-	if s.barred != "" {
-		return s.refusedRightly(r)
+	if s.blockedBy != "" {
+		return s.refusedAsExpected(r)
 	}
 	return r.cycled() || r.planned() && (planOnly || s.outside != "")
 }

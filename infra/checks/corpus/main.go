@@ -79,7 +79,7 @@ func run(ctx context.Context, args []string, out io.Writer) error {
 	}
 	var subjects, pending []*subject
 	for _, path := range paths {
-		sub, err := study(ctx, s.folder, path, fixtures)
+		sub, err := analyze(ctx, s.folder, path, fixtures)
 		if err != nil {
 			return err
 		}

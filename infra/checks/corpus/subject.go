@@ -26,19 +26,19 @@ import (
 // gatewayAccount is a setting that a region has one of, and that outlives its stack on CloudFormation too.
 const gatewayAccount = "AWS::ApiGateway::Account"
 
-// bar is a need that Updraft must refuse.
-type bar string
+// blocker is a need that Updraft must refuse.
+type blocker string
 
 const (
-	needsMacro  bar = "a macro"
-	needsSignal bar = "a signal"
-	needsType   bar = "an unsupported type"
-	needsStack  bar = "an outside stack or template"
+	needsMacro  blocker = "a macro"
+	needsSignal blocker = "a signal"
+	needsType   blocker = "an unsupported type"
+	needsStack  blocker = "an outside stack or template"
 )
 
-// codes are the refusals that name a bar.
-func (b bar) codes() []string {
-	return map[bar][]string{
+// codes are the refusals that name a blocker.
+func (b blocker) codes() []string {
+	return map[blocker][]string{
 		needsMacro:  {"UNSUPPORTED_MACRO"},
 		needsSignal: {"UNSUPPORTED_SIGNAL"},
 		needsType:   {"UNSUPPORTED_TYPE"},
@@ -52,8 +52,8 @@ type subject struct {
 	body        []byte
 	parameters  value.Map
 	// barred is why it cannot be planned, and outside what it would need to be deployed. Either may be "".
-	barred  bar
-	outside string
+	blockedBy blocker
+	outside   string
 	// ssm and objects are what it reads, to be put in the account first.
 	ssm     map[string]string
 	objects []object
@@ -81,8 +81,8 @@ func findTemplates(folder string, only *regexp.Regexp) (paths []string, err erro
 	return paths, nil
 }
 
-// study reduces a template as a plan would, in an account that has whatever is asked of it.
-func study(ctx context.Context, folder, path string, f *fixtures) (*subject, error) {
+// analyze reduces a template as a plan would, in an account that has whatever is asked of it.
+func analyze(ctx context.Context, folder, path string, f *fixtures) (*subject, error) {
 	body, err := os.ReadFile(filepath.Join(folder, path))
 	if err != nil {
 		return nil, err
@@ -98,7 +98,7 @@ func study(ctx context.Context, folder, path string, f *fixtures) (*subject, err
 		reduced, problems = template.Load(ctx, template.Input{
 			Document: document, Stack: s.stack, StackID: "arn:aws:cloudformation:" + sandbox.Region + ":" + f.account + ":stack/" + s.stack + "/" + uuid.Nil.String(),
 			Scope:      scopeOf(f.account),
-			Parameters: guesses.values(), SkipSignals: true, Account: willing{s, f},
+			Parameters: guesses.values(), SkipSignals: true, Account: stubAccount{s, f},
 		})
 	}
 	for name, text := range guesses.values() {
@@ -106,16 +106,16 @@ func study(ctx context.Context, folder, path string, f *fixtures) (*subject, err
 	}
 	s.outside = guesses.outside()
 	if hasCode(problems, "UNSUPPORTED_MACRO") {
-		s.barred = needsMacro
+		s.blockedBy = needsMacro
 	}
 	if reduced == nil || len(problems) > 0 {
 		return s, nil
 	}
 	if hasCode(reduced.Warnings, "SIGNAL_SKIPPED") {
-		s.barred = needsSignal
+		s.blockedBy = needsSignal
 	}
 	for _, resource := range reduced.Resources {
-		s.note(resource, willing{s, f})
+		s.note(resource, stubAccount{s, f})
 	}
 	return s, nil
 }
@@ -129,7 +129,7 @@ func hasCode(problems []events.Problem, code string) bool {
 }
 
 // note takes a resource's route, its name and what it reads.
-func (s *subject) note(resource *template.Resource, account willing) {
+func (s *subject) note(resource *template.Resource, account stubAccount) {
 	properties := map[string]any{}
 	for key, expr := range resource.Properties {
 		if v, err := template.Evaluate(expr, account); err == nil {
@@ -138,7 +138,7 @@ func (s *subject) note(resource *template.Resource, account willing) {
 	}
 	decision := route.Decide(route.Query{Type: resource.Type, Properties: properties})
 	if s.routes = append(s.routes, decision); decision.Unsupported {
-		s.barred = cmp.Or(s.barred, needsType)
+		s.blockedBy = cmp.Or(s.blockedBy, needsType)
 	}
 	if !strings.HasPrefix(resource.Type, "AWS::") && !route.Custom(resource.Type) {
 		s.outside = cmp.Or(s.outside, "the third party's type "+resource.Type)
@@ -175,49 +175,51 @@ func (s *subject) note(resource *template.Resource, account willing) {
 	})
 }
 
-// refusedRightly reports whether a barred template was refused for what bars it, or for another bar.
-func (s *subject) refusedRightly(r result) bool {
-	codes := slices.Concat(s.barred.codes(), needsStack.codes(), needsSignal.codes())
+// refusedAsExpected reports whether a blocked template was refused for its blocker, or for another.
+func (s *subject) refusedAsExpected(r result) bool {
+	codes := slices.Concat(s.blockedBy.codes(), needsStack.codes(), needsSignal.codes())
 	return !r.planned() && slices.ContainsFunc(r.Causes, func(cause string) bool {
 		return slices.ContainsFunc(codes, func(code string) bool { return strings.Contains(cause, code+": ") })
 	})
 }
 
-// willing answers a template's questions, and notes in the subject what it was asked.
-type willing struct {
+// stubAccount answers a template's questions, and notes in the subject what it was asked.
+type stubAccount struct {
 	*subject
 	*fixtures
 }
 
-func (w willing) parameter(name string) string {
+func (w stubAccount) parameter(name string) string {
 	name, _, _ = strings.Cut(name, ":")
 	text := guessSSM(name, w.fixtures)
 	w.ssm[name] = text
 	return text
 }
 
-func (w willing) Parameter(_ context.Context, name string) (string, bool, error) {
+func (w stubAccount) Parameter(_ context.Context, name string) (string, bool, error) {
 	return w.parameter(name), true, nil
 }
 
-func (w willing) AvailabilityZones(context.Context, string) ([]string, error) { return w.zones, nil }
+func (w stubAccount) AvailabilityZones(context.Context, string) ([]string, error) {
+	return w.zones, nil
+}
 
-func (w willing) Export(context.Context, string) (any, bool, error) {
-	w.barred = needsStack
+func (w stubAccount) Export(context.Context, string) (any, bool, error) {
+	w.blockedBy = needsStack
 	return value.Unknown{}, true, nil
 }
 
-func (w willing) StackOutput(ctx context.Context, _ template.OutputRef) (any, bool, error) {
+func (w stubAccount) StackOutput(ctx context.Context, _ template.OutputRef) (any, bool, error) {
 	return w.Export(ctx, "")
 }
 
-func (w willing) File(context.Context, string) ([]byte, error) {
-	w.barred = needsStack
+func (w stubAccount) File(context.Context, string) ([]byte, error) {
+	w.blockedBy = needsStack
 	return nil, errors.New("a corpus has no files beside its templates")
 }
 
-func (willing) Describe(context.Context, string) (map[string]value.Map, error) { return nil, nil }
+func (stubAccount) Describe(context.Context, string) (map[string]value.Map, error) { return nil, nil }
 
-func (willing) Ref(string) (any, error) { return value.Unknown{}, nil }
+func (stubAccount) Ref(string) (any, error) { return value.Unknown{}, nil }
 
-func (willing) Attribute(string, string) (any, error) { return value.Unknown{}, nil }
+func (stubAccount) Attribute(string, string) (any, error) { return value.Unknown{}, nil }

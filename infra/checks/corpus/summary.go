@@ -23,10 +23,10 @@ const (
 func describe(out io.Writer, s *subject, r result, verbose bool) {
 	line, failed := "ok    "+s.path, true
 	switch {
-	case s.barred != "" && s.refusedRightly(r):
-		line, failed = fmt.Sprintf("aside %s: it needs %s", s.path, s.barred), false
-	case s.barred != "":
-		line = fmt.Sprintf("FAIL  %s: it needs %s, and no refusal says so", s.path, s.barred)
+	case s.blockedBy != "" && s.refusedAsExpected(r):
+		line, failed = fmt.Sprintf("aside %s: it needs %s", s.path, s.blockedBy), false
+	case s.blockedBy != "":
+		line = fmt.Sprintf("FAIL  %s: it needs %s, and no refusal says so", s.path, s.blockedBy)
 	case len(r.Causes) > 0:
 		found := blame(r)
 		line = fmt.Sprintf("FAIL  %s: at %s, %s: %s", s.path, r.Stage, found.party, found.reason)
@@ -69,9 +69,9 @@ func summarize(out io.Writer, subjects []*subject, results map[string]result, pl
 	aside, failures := map[string]int{}, map[string]int{}
 	for _, s := range subjects {
 		r := results[s.path]
-		if s.barred != "" {
-			aside["need "+string(s.barred)]++
-			refused.add(s.refusedRightly(r))
+		if s.blockedBy != "" {
+			aside["need "+string(s.blockedBy)]++
+			refused.add(s.refusedAsExpected(r))
 			continue
 		}
 		planned.add(r.planned())

@@ -31,7 +31,7 @@ func (s *Server) handledPart(t *schema.Type, doc object) object {
 // throughProvider returns the step that has an SDK provider carry out an operation.
 func (s *Server) throughProvider(provider providers.Provider, t *schema.Type, op providers.Op, seed string, prior *providers.Record, doc object) func() (string, time.Duration, error) {
 	req := &providers.Request{
-		Op: op, Scope: s.cfg.Scope, Type: t.Name, Stack: "cc", LogicalID: inventor{t: t}.resource(),
+		Op: op, Scope: s.cfg.Scope, Type: t.Name, Stack: "cc", LogicalID: generator{t: t}.resource(),
 		Prior: prior, Token: seed[:32], Owner: seed[32:], Started: time.Now(),
 	}
 	call := provider.Delete

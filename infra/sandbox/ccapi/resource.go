@@ -49,7 +49,7 @@ func (s *Server) planCreate(_ context.Context, t *schema.Type, in *input, seed s
 	return job{given, func() (string, time.Duration, error) {
 		s.mu.Lock()
 		defer s.mu.Unlock()
-		inventor{s.cfg.Scope, t, doc, seed, s.count(t) + 1}.complete()
+		generator{s.cfg.Scope, t, doc, seed, s.count(t) + 1}.complete()
 		key := resourceKey{t.Name, identifierOf(t, doc)}
 		if key.identifier == "" {
 			key.identifier = uuid(seed)

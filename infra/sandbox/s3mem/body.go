@@ -24,7 +24,7 @@ func (c *call) readBody(r *http.Request, ownChecksum bool) *apiError {
 	c.body, err = io.ReadAll(r.Body)
 	complete := err == nil
 	if complete && strings.HasPrefix(c.header.Get("X-Amz-Content-Sha256"), "STREAMING-") {
-		c.body, complete = unchunk(c.body, c.header)
+		c.body, complete = decodeChunked(c.body, c.header)
 	}
 	if !complete {
 		return refuse(http.StatusBadRequest, "IncompleteBody", "The request's body is not as long as it says")
@@ -63,8 +63,8 @@ func hashFor(header string) hash.Hash {
 	return nil
 }
 
-// unchunk undoes aws-chunked encoding, and adds the trailers to header.
-func unchunk(raw []byte, header http.Header) (body []byte, ok bool) {
+// decodeChunked undoes aws-chunked encoding, and adds the trailers to header.
+func decodeChunked(raw []byte, header http.Header) (body []byte, ok bool) {
 	for {
 		line, rest, found := bytes.Cut(raw, []byte("\r\n"))
 		hex, _, _ := strings.Cut(string(line), ";")

@@ -12,7 +12,7 @@ import (
 
 const maxPage = 1000
 
-type listed struct {
+type listEntry struct {
 	Key          string
 	VersionId    string `xml:",omitempty"`
 	IsLatest     *bool
@@ -81,8 +81,8 @@ func (l *listing) grouped(key, after string) bool {
 	return true
 }
 
-func (l *listing) entry(o *Object) listed {
-	e := listed{Key: l.encode(o.Key), LastModified: o.Modified.Format("2006-01-02T15:04:05.000Z")}
+func (l *listing) entry(o *Object) listEntry {
+	e := listEntry{Key: l.encode(o.Key), LastModified: o.Modified.Format("2006-01-02T15:04:05.000Z")}
 	if !o.DeleteMarker {
 		e.ETag, e.Size, e.StorageClass = quoted(o.ETag), new(len(o.Body)), "STANDARD"
 	}
@@ -107,7 +107,7 @@ func (c *call) list() *apiError {
 		listing
 		KeyCount              int
 		NextContinuationToken string `xml:",omitempty"`
-		Contents              []listed
+		Contents              []listEntry
 	}
 	c.mu.Lock()
 	for _, key := range c.bucket.under(l.prefix) {
@@ -135,7 +135,7 @@ func (c *call) listVersions() *apiError {
 		XMLName xml.Name `xml:"ListVersionsResult"`
 		listing
 		NextKeyMarker, NextVersionIdMarker string `xml:",omitempty"`
-		Version, DeleteMarker              []listed
+		Version, DeleteMarker              []listEntry
 	}
 	c.mu.Lock()
 	for _, key := range c.bucket.under(l.prefix) {

@@ -233,8 +233,8 @@ func (c *call) tagging() *apiError {
 	return c.reply(http.StatusOK, out)
 }
 
-// erase removes a version, or adds a delete marker. It returns that version or marker, if there is one.
-func (c *call) erase(key, id, match string) (*Object, *apiError) {
+// deleteVersion removes a version, or adds a delete marker. It returns that version or marker, if there is one.
+func (c *call) deleteVersion(key, id, match string) (*Object, *apiError) {
 	if match != "" {
 		if err := c.conflict(key); err != nil {
 			return nil, err
@@ -266,7 +266,7 @@ func (c *call) delete() *apiError {
 	if c.header.Get("X-Amz-If-Match-Size")+c.header.Get("X-Amz-If-Match-Last-Modified-Time") != "" {
 		return notImplemented("conditions on size or time, and neither do AWS's general purpose buckets")
 	}
-	o, err := c.erase(c.key, c.query.Get("versionId"), c.header.Get("If-Match"))
+	o, err := c.deleteVersion(c.key, c.query.Get("versionId"), c.header.Get("If-Match"))
 	if err != nil {
 		return err
 	}
@@ -297,7 +297,7 @@ func (c *call) deleteMany() *apiError {
 	}
 	for _, target := range in.Object {
 		e := entry{Key: target.Key, VersionId: target.VersionId}
-		o, err := c.erase(target.Key, target.VersionId, target.ETag)
+		o, err := c.deleteVersion(target.Key, target.VersionId, target.ETag)
 		if o != nil && o.DeleteMarker {
 			e.DeleteMarker, e.DeleteMarkerVersionId = true, o.VersionID
 		}

@@ -39,11 +39,11 @@ func Operation(r *http.Request, bucket, key string) string {
 	case request == "PUT Object uploadId" && copies:
 		return "UploadPartCopy"
 	default:
-		if name := irregular(request); name != "" {
+		if name := irregularOperation(request); name != "" {
 			return name
 		}
 	}
-	verb := title(strings.ToLower(r.Method))
+	verb := capitalize(strings.ToLower(r.Method))
 	switch sub {
 	case "publicAccessBlock":
 		return verb + "PublicAccessBlock"
@@ -54,10 +54,10 @@ func Operation(r *http.Request, bucket, key string) string {
 	case "accelerate", "analytics", "inventory", "lifecycle", "metrics", "notification":
 		sub += "Configuration"
 	}
-	return verb + noun + title(sub)
+	return verb + noun + capitalize(sub)
 }
 
-func irregular(request string) string {
+func irregularOperation(request string) string {
 	switch request {
 	case "GET Bucket ":
 		return "ListObjects"
@@ -85,7 +85,7 @@ func irregular(request string) string {
 	return ""
 }
 
-func title(s string) string {
+func capitalize(s string) string {
 	if s == "" {
 		return ""
 	}

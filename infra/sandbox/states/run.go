@@ -83,8 +83,8 @@ func (sc *scope) runtime(format string, args ...any) *failure {
 	return &failure{name: errRuntime, cause: fmt.Sprintf("An error occurred while executing the state '%s'. ", sc.state) + fmt.Sprintf(format, args...)}
 }
 
-// sized makes a document of v, unless it is over the limit.
-func (sc *scope) sized(v any) (document, *failure) {
+// limitedDocument makes a document of v, unless it is over the limit.
+func (sc *scope) limitedDocument(v any) (document, *failure) {
 	d := newDocument(v)
 	if len(d.text) > maxData {
 		return d, &failure{name: errDataLimit, cause: "The state/task '" + sc.state + "' returned a result with a size exceeding the maximum number of bytes service limit."}
@@ -189,7 +189,7 @@ func (b *branch) step(s *state, fr *frame, sc *scope) (out document, next string
 		return fr.data, next, f
 	}
 	if input, f = s.OutputPath.get(input, sc); f == nil {
-		out, f = sc.sized(input)
+		out, f = sc.limitedDocument(input)
 	}
 	return out, next, f
 }
@@ -260,7 +260,7 @@ func (s *state) output(raw document, result any, sc *scope) (document, *failure)
 	if result, f = s.OutputPath.get(result, sc); f != nil {
 		return raw, f
 	}
-	return sc.sized(result)
+	return sc.limitedDocument(result)
 }
 
 func merge(raw document, at *path, result any) (any, *failure) {

@@ -43,7 +43,7 @@ func (b *branch) work(s *state, fr *frame, input any, sc *scope) (out document, 
 		if f.in(c.ErrorEquals) {
 			merged, f := merge(fr.data, &c.ResultPath, fields{"Error": f.name, "Cause": f.cause})
 			if f == nil {
-				out, f = sc.sized(merged)
+				out, f = sc.limitedDocument(merged)
 			}
 			return out, c.Next, f
 		}
@@ -74,7 +74,7 @@ func (b *branch) task(s *state, input any, sc *scope) (any, *failure) {
 	if f != nil {
 		return nil, f
 	}
-	parameters, f := sc.sized(filled)
+	parameters, f := sc.limitedDocument(filled)
 	if f != nil {
 		return nil, f
 	}
@@ -96,7 +96,7 @@ func (b *branch) task(s *state, input any, sc *scope) (any, *failure) {
 	var result document
 	returned, f := b.invoke(function, payload, timeout)
 	if f == nil {
-		result, f = sc.sized(fields{"ExecutedVersion": "$LATEST", "Payload": returned, "StatusCode": number(200)})
+		result, f = sc.limitedDocument(fields{"ExecutedVersion": "$LATEST", "Payload": returned, "StatusCode": number(200)})
 	}
 	if f == nil {
 		return result.value, b.emit(Event{Type: "TaskSucceeded", Name: s.name, Data: result.text})
@@ -134,7 +134,7 @@ func (b *branch) invoke(function, payload string, timeout int) (any, *failure) {
 		if named, ok := errors.AsType[TaskError](err); ok {
 			name, cause = named.TaskError()
 		}
-		return nil, &failure{name: clip(name, maxError), cause: clip(cause, maxCause)}
+		return nil, &failure{name: truncate(name, maxError), cause: truncate(cause, maxCause)}
 	}
 	if len(reply) == 0 {
 		return nil, nil
@@ -146,7 +146,7 @@ func (b *branch) invoke(function, payload string, timeout int) (any, *failure) {
 	return d.value, nil
 }
 
-func clip(s string, limit int) string {
+func truncate(s string, limit int) string {
 	if len(s) <= limit {
 		return s
 	}
@@ -157,7 +157,7 @@ func clip(s string, limit int) string {
 // iterations makes a frame for each item, or for each branch.
 func (s *state) iterations(input any, sc *scope) ([]frame, *failure) {
 	if s.Type == "Parallel" {
-		data, f := sc.sized(input)
+		data, f := sc.limitedDocument(input)
 		frames := make([]frame, len(s.Branches))
 		for i, branch := range s.Branches {
 			frames[i] = frame{state: branch.StartAt, data: data}
@@ -182,7 +182,7 @@ func (s *state) iterations(input any, sc *scope) ([]frame, *failure) {
 			}
 		}
 		frames[i].state = s.ItemProcessor.StartAt
-		if frames[i].data, f = sc.sized(item); f != nil {
+		if frames[i].data, f = sc.limitedDocument(item); f != nil {
 			return nil, f
 		}
 	}
@@ -204,21 +204,21 @@ func (b *branch) fanOut(s *state, fr *frame, input any, sc *scope) (_ any, f *fa
 		return nil, f
 	}
 	if f = b.iterate(s, fr.iterations, min(cmp.Or(width, maxIterations), maxIterations)); f != nil {
-		return nil, cmp.Or(b.aside(Event{Type: s.Type + "StateFailed", Name: s.name}), f)
+		return nil, cmp.Or(b.emitUnlinked(Event{Type: s.Type + "StateFailed", Name: s.name}), f)
 	}
 	results := make([]any, len(fr.iterations))
 	for i := range results {
 		results[i] = fr.iterations[i].data.value
 	}
 	// The outputs count together even when ResultPath discards them.
-	if _, f = sc.sized(results); f != nil {
-		return nil, cmp.Or(b.aside(Event{Type: s.Type + "StateFailed", Name: s.name}), f)
+	if _, f = sc.limitedDocument(results); f != nil {
+		return nil, cmp.Or(b.emitUnlinked(Event{Type: s.Type + "StateFailed", Name: s.name}), f)
 	}
-	return results, b.aside(Event{Type: s.Type + "StateSucceeded", Name: s.name})
+	return results, b.emitUnlinked(Event{Type: s.Type + "StateSucceeded", Name: s.name})
 }
 
-// aside adds an event that no later one names as its previous, as AWS does with the end of a Map.
-func (b *branch) aside(e Event) *failure {
+// emitUnlinked adds an event that no later one names as its previous, as AWS does with the end of a Map.
+func (b *branch) emitUnlinked(e Event) *failure {
 	side := *b
 	return side.emit(e)
 }

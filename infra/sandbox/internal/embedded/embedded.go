@@ -1,4 +1,4 @@
-// Package embedded serves the account from kumo, with the holes that ordinary templates meet mended.
+// Package embedded serves the account from kumo, with workarounds for the holes that ordinary templates meet.
 package embedded
 
 import (
@@ -35,7 +35,7 @@ type Account struct {
 	// what a user stores comes back as it was.
 	spellings map[string]*strings.Replacer
 
-	// mu makes a mended call, which may be several calls to kumo, atomic. It guards kept.
+	// mu makes a workaround, which may be several calls to kumo, atomic. It guards kept.
 	mu sync.Mutex
 	// kept holds what kumo drops: for each resource, values by name.
 	kept map[string]map[string]string
@@ -115,10 +115,10 @@ func spellings() map[string]*strings.Replacer {
 
 // Serve answers a call to the account.
 func (a *Account) Serve(c *wire.Call) *wire.Response {
-	if mend := a.mendFor(c); mend != nil {
+	if workaround := a.workaroundFor(c); workaround != nil {
 		a.mu.Lock()
 		defer a.mu.Unlock()
-		return mend(c)
+		return workaround(c)
 	}
 	return a.forward(c)
 }
@@ -160,7 +160,7 @@ func (a *Account) forward(c *wire.Call) (r *wire.Response) {
 	if spelling != nil {
 		r.Body = respell(c, spelling, r.Body)
 	}
-	r.Header.Del("X-Amz-Crc32") // a mend may change the body
+	r.Header.Del("X-Amz-Crc32") // a workaround may change the body
 	return r
 }
 

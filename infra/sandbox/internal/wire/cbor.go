@@ -22,7 +22,7 @@ func (c *Call) InJSON(next Handler) *Response {
 	}
 	// The path is /service/<name>/operation/<operation>.
 	service := path.Base(path.Dir(path.Dir(c.Request.URL.Path)))
-	sent := NewJSON(c.Request.Context(), c.Service, service+"."+c.Operation, plain(input))
+	sent := NewJSON(c.Request.Context(), c.Service, service+"."+c.Operation, fromCBOR(input))
 	sent.Region = c.Region
 	sent.Request.Header.Set("Content-Type", "application/x-amz-json-1.0")
 	r := next(sent)
@@ -35,7 +35,7 @@ func (c *Call) InJSON(next Handler) *Response {
 	if decoder.Decode(&output) != nil && len(r.Body) > 0 {
 		return c.Fail(max(r.Status, http.StatusBadRequest), "SandboxUnsupported", "the emulator does not answer "+c.Service+" "+c.Operation+" in JSON")
 	}
-	answer := respond(r.Status, "application/cbor", cbor.Encode(encoded("", output)))
+	answer := respond(r.Status, "application/cbor", cbor.Encode(toCBOR("", output)))
 	answer.Header.Set("Smithy-Protocol", "rpc-v2-cbor")
 	if code := r.Header.Get("X-Amzn-Query-Error"); code != "" {
 		answer.Header.Set("X-Amzn-Query-Error", code)
@@ -43,22 +43,22 @@ func (c *Call) InJSON(next Handler) *Response {
 	return answer
 }
 
-func plain(v cbor.Value) any {
+func fromCBOR(v cbor.Value) any {
 	switch v := v.(type) {
 	case cbor.Map:
 		members := make(map[string]any, len(v))
 		for name, member := range v {
-			members[name] = plain(member)
+			members[name] = fromCBOR(member)
 		}
 		return members
 	case cbor.List:
 		items := make([]any, len(v))
 		for i, item := range v {
-			items[i] = plain(item)
+			items[i] = fromCBOR(item)
 		}
 		return items
 	case *cbor.Tag:
-		return plain(v.Value)
+		return fromCBOR(v.Value)
 	case cbor.NegInt:
 		n, _ := cbor.AsInt64(v) // no input has a number beyond 64 bits
 		return n
@@ -68,21 +68,21 @@ func plain(v cbor.Value) any {
 	return v
 }
 
-// encoded knows a time by its member's name, since JSON gives it as a bare number.
-func encoded(name string, v any) cbor.Value {
+// toCBOR knows a time by its member's name, since JSON gives it as a bare number.
+func toCBOR(name string, v any) cbor.Value {
 	switch v := v.(type) {
 	case map[string]any:
 		members := cbor.Map{}
 		for name, member := range v {
 			if member != nil {
-				members[name] = encoded(name, member)
+				members[name] = toCBOR(name, member)
 			}
 		}
 		return members
 	case []any:
 		items := cbor.List{}
 		for _, item := range v {
-			items = append(items, encoded(strings.TrimSuffix(name, "s"), item))
+			items = append(items, toCBOR(strings.TrimSuffix(name, "s"), item))
 		}
 		return items
 	case string:

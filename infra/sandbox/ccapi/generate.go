@@ -15,8 +15,8 @@ import (
 	"updraft/schema"
 )
 
-// inventor makes up what AWS would assign to a new resource, going by the properties' names.
-type inventor struct {
+// generator makes up what AWS would assign to a new resource, going by the properties' names.
+type generator struct {
 	scope  providers.Scope
 	t      *schema.Type
 	doc    object
@@ -24,8 +24,8 @@ type inventor struct {
 	serial int
 }
 
-func (v inventor) service() string  { return strings.ToLower(strings.Split(v.t.Name+"::", "::")[1]) }
-func (v inventor) resource() string { return v.t.Name[strings.LastIndex(v.t.Name, ":")+1:] }
+func (v generator) service() string  { return strings.ToLower(strings.Split(v.t.Name+"::", "::")[1]) }
+func (v generator) resource() string { return v.t.Name[strings.LastIndex(v.t.Name, ":")+1:] }
 
 func hasSuffix(name string, suffixes ...string) bool {
 	return slices.ContainsFunc(suffixes, func(suffix string) bool {
@@ -33,7 +33,7 @@ func hasSuffix(name string, suffixes ...string) bool {
 	})
 }
 
-func (v inventor) complete() {
+func (v generator) complete() {
 	for _, name := range v.t.NameProperties {
 		if v.doc[name] == nil && hasSuffix(name, "Name", "Identifier") && v.t.At(name).Kind == schema.String {
 			v.doc[name] = v.name()
@@ -54,7 +54,7 @@ func (v inventor) complete() {
 }
 
 // settable reports whether a path leads through objects that exist, or that would be valid if they were made.
-func (v inventor) settable(path string) bool {
+func (v generator) settable(path string) bool {
 	for i, c := range path {
 		if c != '.' {
 			continue
@@ -67,7 +67,7 @@ func (v inventor) settable(path string) bool {
 	return v.t.At(path) != nil
 }
 
-func (v inventor) value(path string, shape *schema.Shape, depth int) any {
+func (v generator) value(path string, shape *schema.Shape, depth int) any {
 	switch shape.Kind {
 	case schema.Boolean:
 		return false
@@ -96,10 +96,10 @@ func (v inventor) value(path string, shape *schema.Shape, depth int) any {
 	return v.text(path, shape)
 }
 
-func (v inventor) text(path string, shape *schema.Shape) string {
+func (v generator) text(path string, shape *schema.Shape) string {
 	random := digest(v.seed + path)
 	host := fmt.Sprintf("%s.%s.%s.%s", v.seed[:10], v.service(), v.scope.Region, cmp.Or(v.scope.URLSuffix, "amazonaws.com"))
-	if known := v.particular(path); known != "" {
+	if known := v.wellKnownValue(path); known != "" {
 		return known
 	}
 	switch {
@@ -138,8 +138,8 @@ func (v inventor) text(path string, shape *schema.Shape) string {
 	return random[:12]
 }
 
-// particular gives the values whose form other resources and the client depend on.
-func (v inventor) particular(path string) string {
+// wellKnownValue gives the values whose form other resources and the client depend on.
+func (v generator) wellKnownValue(path string) string {
 	switch strings.TrimPrefix(v.t.Name, "AWS::") + "." + path {
 	case "SQS::Queue.QueueUrl":
 		return fmt.Sprintf("https://sqs.%s.%s/%s/%s", v.scope.Region, cmp.Or(v.scope.URLSuffix, "amazonaws.com"), v.scope.Account, v.name())
@@ -171,7 +171,7 @@ func (v inventor) particular(path string) string {
 	return ""
 }
 
-func (v inventor) ec2Prefix(path string) string {
+func (v generator) ec2Prefix(path string) string {
 	kind := cmp.Or(strings.TrimSuffix(path[strings.LastIndex(path, ".")+1:], "Id"), v.resource())
 	short := map[string]string{
 		"Instance": "i", "SecurityGroup": "sg", "InternetGateway": "igw", "NatGateway": "nat", "RouteTable": "rtb",
@@ -182,7 +182,7 @@ func (v inventor) ec2Prefix(path string) string {
 }
 
 // name returns the resource's own name, given or made up.
-func (v inventor) name() string {
+func (v generator) name() string {
 	own := []string{v.resource() + "Name", "Name"}
 	for _, name := range slices.Backward(v.t.NameProperties) {
 		if len(v.t.NameProperties) == 1 && hasSuffix(name, "Name", "Identifier") {
@@ -202,13 +202,13 @@ func (v inventor) name() string {
 	return name
 }
 
-func (v inventor) plainARN(resource string) string {
+func (v generator) plainARN(resource string) string {
 	return fmt.Sprintf("arn:%s:%s:%s:%s:%s", v.scope.Partition, v.service(), v.scope.Region, v.scope.Account, resource)
 }
 
 var arnVariable = regexp.MustCompile(`\$\{[^}]*}`)
 
-func (v inventor) arn(path string) string {
+func (v generator) arn(path string) string {
 	kind := path[:len(path)-len("Arn")]
 	own := kind == "" || hasSuffix(v.resource(), kind) || hasSuffix(kind, v.resource(), "Resource") || slices.Contains(v.t.Identifier, path)
 	if !own {
@@ -225,7 +225,7 @@ func (v inventor) arn(path string) string {
 	return arn
 }
 
-func (v inventor) arnPart(variable string) string {
+func (v generator) arnPart(variable string) string {
 	fixed := map[string]string{"Partition": v.scope.Partition, "Region": v.scope.Region, "Account": v.scope.Account}
 	if value, ok := fixed[variable]; ok {
 		return value

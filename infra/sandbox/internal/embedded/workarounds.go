@@ -13,8 +13,8 @@ import (
 	"updraft/infra/sandbox/internal/wire"
 )
 
-// mendFor returns what answers a call in place of plain kumo, or nil.
-func (a *Account) mendFor(c *wire.Call) wire.Handler {
+// workaroundFor returns what answers a call in place of plain kumo, or nil.
+func (a *Account) workaroundFor(c *wire.Call) wire.Handler {
 	switch c.Service {
 	case "s3":
 		if c.Bucket != "" && c.Key == "" {
