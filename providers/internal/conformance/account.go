@@ -20,6 +20,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"updraft/providers"
+	"updraft/schema"
 )
 
 // Account is where a test makes its resources. Other tests use it too, so names must be unique.
@@ -92,9 +93,6 @@ func identify(t *testing.T, cfg aws.Config) Account {
 	require.NoError(t, err)
 	parsed, err := arn.Parse(aws.ToString(caller.Arn))
 	require.NoError(t, err)
-	scope := providers.Scope{Partition: parsed.Partition, Region: cfg.Region, Account: aws.ToString(caller.Account), URLSuffix: "amazonaws.com"}
-	if scope.Partition == "aws-cn" {
-		scope.URLSuffix += ".cn"
-	}
+	scope := providers.Scope{Partition: parsed.Partition, Region: cfg.Region, Account: aws.ToString(caller.Account), URLSuffix: schema.URLSuffix(parsed.Partition)}
 	return Account{Config: cfg, Scope: scope}
 }
