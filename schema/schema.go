@@ -160,3 +160,18 @@ func Covers(paths []string, path string) bool {
 	}
 	return false
 }
+
+// JoinPath returns the path of a key below path, which is "" at the top.
+func JoinPath(path, key string) string {
+	if path == "" {
+		return key
+	}
+	return path + "." + key
+}
+
+// IsScalar reports whether a value is neither an object nor a list.
+func IsScalar(value any) bool {
+	_, object := value.(map[string]any)
+	_, list := value.([]any)
+	return !object && !list
+}

@@ -188,11 +188,4 @@ func yamlNumber(text string) (json.Number, bool) {
 
 func isDigit(c byte) bool { return '0' <= c && c <= '9' }
 
-func allDigits(text string) bool {
-	for i := range len(text) {
-		if !isDigit(text[i]) {
-			return false
-		}
-	}
-	return text != ""
-}
+func allDigits(text string) bool { return text != "" && strings.TrimLeft(text, "0123456789") == "" }

@@ -3,6 +3,7 @@ package template
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"slices"
 
 	"updraft/events"
@@ -32,15 +33,10 @@ func (p *problemList) full() bool { return len(p.files) >= maxProblems }
 
 // sorted returns the problems by file and line.
 func (p *problemList) sorted() []events.Problem {
-	var out []events.Problem
-	for problem := range p.files {
-		out = append(out, problem)
-	}
-	slices.SortFunc(out, func(a, b events.Problem) int {
+	return slices.SortedFunc(maps.Keys(p.files), func(a, b events.Problem) int {
 		return cmp.Or(cmp.Compare(p.files[a], p.files[b]), cmp.Compare(a.Line, b.Line),
 			cmp.Compare(a.LogicalID, b.LogicalID), cmp.Compare(a.Message, b.Message))
 	})
-	return out
 }
 
 func (s *site) problem(code string, line int, format string, args []any) events.Problem {

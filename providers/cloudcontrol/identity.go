@@ -26,7 +26,7 @@ func joined(paths []string, sources ...object) string {
 	parts := make([]string, len(paths))
 	for i, path := range paths {
 		value := first(path, sources...)
-		if value == nil || value == "" || !isScalar(value) {
+		if value == nil || value == "" || !schema.IsScalar(value) {
 			return ""
 		}
 		parts[i] = fmt.Sprint(value)

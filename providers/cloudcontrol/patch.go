@@ -73,7 +73,7 @@ type location struct {
 
 func (l location) key(key string) location {
 	escaped := strings.ReplaceAll(strings.ReplaceAll(key, "~", "~0"), "/", "~1")
-	return location{l.pointer + "/" + escaped, join(l.path, key), l.shape.Child(key)}
+	return location{l.pointer + "/" + escaped, schema.JoinPath(l.path, key), l.shape.Child(key)}
 }
 
 func (l location) index(i int) location {
@@ -239,7 +239,7 @@ func (d *patcher) byItem(at location, value, live any) bool {
 	}
 	trial := &patcher{t: d.t, protected: d.protected, resent: d.resent}
 	for i := range want {
-		if isScalar(want[i]) || isScalar(have[i]) {
+		if schema.IsScalar(want[i]) || schema.IsScalar(have[i]) {
 			return false
 		}
 		trial.members(at.index(i), sides{prior: have[i], desired: want[i], live: have[i]})

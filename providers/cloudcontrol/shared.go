@@ -50,7 +50,7 @@ func dropSiblings(t *schema.Type, declared, live object, siblings []providers.Re
 
 // setBy reports whether an item is the sibling itself, or has the sibling's values wherever both have one.
 func setBy(sibling providers.Record, property string, item any) bool {
-	if isScalar(item) {
+	if schema.IsScalar(item) {
 		return item == sibling.PhysicalID || item == sibling.Ref || item == sibling.Properties["GroupName"]
 	}
 	if name := sharedlist.ItemName(item); name != nil {

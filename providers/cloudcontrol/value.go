@@ -7,21 +7,6 @@ import (
 	"updraft/schema"
 )
 
-func isScalar(value any) bool {
-	switch value.(type) {
-	case object, []any:
-		return false
-	}
-	return true
-}
-
-func join(path, key string) string {
-	if path == "" {
-		return key
-	}
-	return path + "." + key
-}
-
 // valueAt follows a dotted path through objects only.
 func valueAt(value any, path string) any {
 	for key := range strings.SplitSeq(path, ".") {
@@ -42,8 +27,8 @@ func strip(path string, value any, paths []string) any {
 	case object:
 		fields := make(object, len(v))
 		for key, child := range v {
-			if !slices.Contains(paths, join(path, key)) {
-				fields[key] = strip(join(path, key), child, paths)
+			if !slices.Contains(paths, schema.JoinPath(path, key)) {
+				fields[key] = strip(schema.JoinPath(path, key), child, paths)
 			}
 		}
 		return fields
@@ -65,7 +50,7 @@ func holds(path string, value any, paths []string) bool {
 	switch v := value.(type) {
 	case object:
 		for key, child := range v {
-			if holds(join(path, key), child, paths) {
+			if holds(schema.JoinPath(path, key), child, paths) {
 				return true
 			}
 		}

@@ -45,15 +45,8 @@ type place struct {
 	shape          *schema.Shape
 }
 
-func join(path, key string) string {
-	if path == "" {
-		return key
-	}
-	return path + "." + key
-}
-
 func (p place) key(key string) place {
-	return place{join(p.path, key), join(p.property, key), p.shape.As(schema.Object).Child(key)}
+	return place{schema.JoinPath(p.path, key), schema.JoinPath(p.property, key), p.shape.As(schema.Object).Child(key)}
 }
 
 func (p place) name() string { return p.property[strings.LastIndex(p.property, ".")+1:] }
@@ -87,7 +80,7 @@ func (c comparer) values(p place, declared, actual any) []providers.Difference {
 	}
 	_, wantText := declared.(string)
 	_, gotText := actual.(string)
-	if (wantText || gotText) && !isScalar(want) && !isScalar(got) {
+	if (wantText || gotText) && !schema.IsScalar(want) && !schema.IsScalar(got) {
 		// JSON text is one value: no path leads into it, and AWS adds nothing to it.
 		inside := comparer{&schema.Type{}, true}
 		return p.unless(len(inside.values(place{}, want, got)) == 0, declared, actual)
@@ -105,7 +98,7 @@ func (c comparer) present(p place, declared, actual any) []providers.Difference 
 		if got, ok := actual.([]any); ok {
 			return c.lists(p, want, got)
 		}
-		if len(want) == 1 && isScalar(actual) {
+		if len(want) == 1 && schema.IsScalar(actual) {
 			return p.unless(c.scalars(p, want[0], actual), declared, actual)
 		}
 	default:
@@ -148,7 +141,7 @@ func (c comparer) unset(p place, value any) bool {
 		if isEmpty(value) || len(comparer{c.t, true}.present(p, p.shape.Default, value)) == 0 {
 			return true
 		}
-		if isScalar(value) {
+		if schema.IsScalar(value) {
 			return false
 		}
 	}

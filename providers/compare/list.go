@@ -24,7 +24,7 @@ func ordered(p place) bool {
 }
 
 func (p place) item(i int) place {
-	item := place{path: join(p.path, strconv.Itoa(i)), property: p.property}
+	item := place{path: schema.JoinPath(p.path, strconv.Itoa(i)), property: p.property}
 	if list := p.shape.As(schema.List); list != nil {
 		item.shape = list.Items
 	}
@@ -59,7 +59,7 @@ func (c comparer) lists(p place, declared, actual []any) []providers.Difference 
 			spare = append(spare, actual[j])
 		}
 	}
-	if len(unmatched) != len(spare) || slices.ContainsFunc(spare, isScalar) {
+	if len(unmatched) != len(spare) || slices.ContainsFunc(spare, schema.IsScalar) {
 		return p.differs(declared, actual)
 	}
 	var found []providers.Difference
@@ -79,7 +79,7 @@ func (c comparer) lists(p place, declared, actual []any) []providers.Difference 
 func keyOf(item any) (string, bool) {
 	fields, _ := item.(map[string]any)
 	for _, field := range []string{"Key", "TagKey", "Name"} {
-		if isScalar(fields[field]) && fields[field] != nil {
+		if schema.IsScalar(fields[field]) && fields[field] != nil {
 			return text(fields[field]), true
 		}
 	}

@@ -9,20 +9,7 @@ import (
 	"updraft/schema"
 )
 
-func isScalar(value any) bool {
-	switch value.(type) {
-	case map[string]any, []any:
-		return false
-	}
-	return true
-}
-
-func text(value any) string {
-	if s, ok := value.(string); ok {
-		return s
-	}
-	return fmt.Sprint(value)
-}
+func text(value any) string { return fmt.Sprint(value) }
 
 func isEmpty(value any) bool {
 	switch v := value.(type) {
@@ -69,7 +56,7 @@ func sameNumber(a, b string) bool {
 }
 
 func (c comparer) scalars(p place, declared, actual any) bool {
-	if !isScalar(declared) || !isScalar(actual) {
+	if !schema.IsScalar(declared) || !schema.IsScalar(actual) {
 		return false
 	}
 	want, got := text(declared), text(actual)
