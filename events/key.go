@@ -41,14 +41,6 @@ func (k Key) String() string {
 	return string(k.Action) + "/" + k.Stack + "." + k.Ext
 }
 
-// Actions lists every action.
-func Actions() []Action {
-	return []Action{Deploy, Diff, Import, Drift, Revert, Accept, Rollback, Cancel, Destroy, Forget}
-}
-
-// TakesTemplate reports whether the action's upload carries a template, and so its key an extension.
-func (a Action) TakesTemplate() bool { return a == Deploy || a == Diff || a == Import }
-
 // ParseKey reads the key of an upload. It returns ErrIgnored for a key that is under no action or ends in
 // a slash. Any other error gives cause and remedy, and comes with the key's action and InvalidStack, which
 // say where to report it.

@@ -40,7 +40,7 @@ func (r *Report) Markdown() string {
 	}
 	markdownBlock(&out, "Stacks", "text", stacks)
 	markdownBlock(&out, "Outputs", "text", outputs)
-	if r.PlanHash != "" && r.Action == Diff {
+	if r.PlanHash != "" && r.Action.Traits().Preview {
 		fmt.Fprintf(&out, "Deploy exactly this with %s.\n\n", code("--expect-plan "+r.PlanHash))
 	}
 	return strings.TrimSuffix(out.String(), "\n")

@@ -23,7 +23,6 @@ var (
 // option binds a name to its field. Exactly one of the four pointers is set.
 type option struct {
 	name    string
-	actions []Action
 	flag    *bool
 	period  *time.Duration
 	text    *string
@@ -33,40 +32,38 @@ type option struct {
 }
 
 func (o *Options) table() []option {
-	deploy := []Action{Deploy, Diff}
-	and := func(more ...Action) []Action { return slices.Concat(deploy, more) }
 	id := matches(logicalIDForm, "a logical id, such as Jobs or Network/Vpc")
 	return []option{
-		{name: "no-rollback", actions: deploy, flag: &o.NoRollback},
-		{name: "yes", actions: Actions(), flag: &o.Yes},
-		{name: "replace", actions: and(Rollback, Revert), flag: &o.Replace},
-		{name: "force-stateful-recreation", actions: and(Rollback, Revert), flag: &o.ForceStatefulRecreation},
-		{name: "skip-final-snapshot", actions: and(Rollback, Revert, Destroy), flag: &o.SkipFinalSnapshot},
-		{name: "skip-signals", actions: and(Import), flag: &o.SkipSignals},
-		{name: "no-wait", actions: and(Rollback, Revert), flag: &o.NoWait},
-		{name: "full-wait", actions: and(Rollback, Revert), flag: &o.FullWait},
-		{name: "keep-vpc-order", actions: deploy, flag: &o.KeepVPCOrder},
-		{name: "dry-run", actions: []Action{Destroy, Forget}, flag: &o.DryRun},
-		{name: "resource-timeout", actions: and(Import, Rollback, Revert, Destroy), period: &o.ResourceTimeout},
-		{name: "confirm", actions: []Action{Destroy, Forget}, text: &o.Confirm},
-		{name: "expect-plan", actions: deploy, text: &o.ExpectPlan},
-		{name: "run", actions: []Action{Cancel}, text: &o.Run, check: matches(stackName, "the id of a run")},
-		{name: "from-stack", actions: []Action{Import}, text: &o.FromStack},
-		{name: "prefer-sdk-route", actions: and(Import), list: &o.PreferSDKRoute,
+		{name: "no-rollback", flag: &o.NoRollback},
+		{name: "yes", flag: &o.Yes},
+		{name: "replace", flag: &o.Replace},
+		{name: "force-stateful-recreation", flag: &o.ForceStatefulRecreation},
+		{name: "skip-final-snapshot", flag: &o.SkipFinalSnapshot},
+		{name: "skip-signals", flag: &o.SkipSignals},
+		{name: "no-wait", flag: &o.NoWait},
+		{name: "full-wait", flag: &o.FullWait},
+		{name: "keep-vpc-order", flag: &o.KeepVPCOrder},
+		{name: "dry-run", flag: &o.DryRun},
+		{name: "resource-timeout", period: &o.ResourceTimeout},
+		{name: "confirm", text: &o.Confirm},
+		{name: "expect-plan", text: &o.ExpectPlan},
+		{name: "run", text: &o.Run, check: matches(stackName, "the id of a run")},
+		{name: "from-stack", text: &o.FromStack},
+		{name: "prefer-sdk-route", list: &o.PreferSDKRoute,
 			check: matches(propertyForm, "Type:Property, such as AWS::Lambda::Function:TenancyConfig")},
-		{name: "allow-unsupported-types", actions: and(Import, Rollback, Destroy), list: &o.AllowUnsupportedTypes,
+		{name: "allow-unsupported-types", list: &o.AllowUnsupportedTypes,
 			check: matches(typeForm, "a type, such as AWS::AppMesh::Mesh")},
-		{name: "pin-cc-api", actions: deploy, list: &o.PinCloudControl, check: id},
-		{name: "recreate-via-cc-api", actions: deploy, list: &o.RecreateViaCCAPI, check: id},
-		{name: "recreate-via-sdk-provider", actions: deploy, list: &o.RecreateViaSDKProvider, check: id},
-		{name: "allow-delete", actions: deploy, list: &o.AllowDelete, check: id},
-		{name: "retain", actions: []Action{Destroy}, list: &o.Retain, check: id},
-		{name: "only", actions: []Action{Forget, Revert, Accept}, list: &o.Only, check: id},
-		{name: "recreate-empty", actions: []Action{Revert}, list: &o.RecreateEmpty, check: id},
-		{name: "import-file", actions: []Action{Forget}, flag: &o.ImportFile},
-		{name: "all", actions: and(Destroy), flag: &o.All},
-		{name: "stack", actions: and(Destroy), list: &o.Stacks},
-		{name: "exclusively", actions: and(Destroy), flag: &o.Exclusively},
+		{name: "pin-cc-api", list: &o.PinCloudControl, check: id},
+		{name: "recreate-via-cc-api", list: &o.RecreateViaCCAPI, check: id},
+		{name: "recreate-via-sdk-provider", list: &o.RecreateViaSDKProvider, check: id},
+		{name: "allow-delete", list: &o.AllowDelete, check: id},
+		{name: "retain", list: &o.Retain, check: id},
+		{name: "only", list: &o.Only, check: id},
+		{name: "recreate-empty", list: &o.RecreateEmpty, check: id},
+		{name: "import-file", flag: &o.ImportFile},
+		{name: "all", flag: &o.All},
+		{name: "stack", list: &o.Stacks},
+		{name: "exclusively", flag: &o.Exclusively},
 	}
 }
 
@@ -83,7 +80,7 @@ func matches(form *regexp.Regexp, want string) func(string) error {
 func OptionNames(a Action) []string {
 	var names []string
 	for _, opt := range new(Options).table() {
-		if slices.Contains(opt.actions, a) {
+		if a.Traits().TakesOption(opt.name) {
 			names = append(names, opt.name)
 		}
 	}
@@ -96,7 +93,7 @@ func ParseOptions(a Action, given map[string][]string) (Options, []Problem) {
 	var options Options
 	var problems []Problem
 	refuse := func(code, format string, args ...any) {
-		problems = append(problems, Problem{Code: code, Message: fmt.Sprintf(format, args...)})
+		problems = append(problems, Problemf(code, format, args...))
 	}
 	byName := map[string][]string{}
 	for _, name := range slices.Sorted(maps.Keys(given)) {
@@ -116,11 +113,11 @@ func ParseOptions(a Action, given map[string][]string) (Options, []Problem) {
 				hint = fmt.Sprintf(" Remove it; %s takes %s.", a, strings.Join(OptionNames(a), ", "))
 			}
 			refuse(CodeUnknownOption, "There is no option %q.%s", name, hint)
-		case name == "dry-run" && a == Deploy:
-			refuse(CodeOptionNotForAction, "The option dry-run means nothing for deploy. To see the plan, run diff, or upload under diff/.")
-		case !slices.Contains(table[at].actions, a):
+		case name == "dry-run" && a.Traits().Template && a.Traits().Provisions:
+			refuse(CodeOptionNotForAction, "The option dry-run means nothing for %s. To see the plan, run diff, or upload under diff/.", a)
+		case !a.Traits().TakesOption(name):
 			refuse(CodeOptionNotForAction, "The option %s means nothing for %s. Remove it; it is for %s.",
-				name, a, joinActions(table[at].actions))
+				name, a, actionsTaking(name))
 		default:
 			if err := table[at].set(byName[name]); err != nil {
 				refuse(CodeInvalidOption, "The option %s has a bad value: %v.", name, err)
@@ -136,10 +133,10 @@ func ParseOptions(a Action, given map[string][]string) (Options, []Problem) {
 	return options, problems
 }
 
-func joinActions(actions []Action) string {
-	names := make([]string, len(actions))
-	for i, a := range actions {
-		names[i] = string(a)
+func actionsTaking(option string) string {
+	var names []string
+	for _, a := range ActionsWhere(func(t Traits) bool { return t.TakesOption(option) }) {
+		names = append(names, string(a))
 	}
 	return strings.Join(names, ", ")
 }

@@ -2,27 +2,13 @@
 // EventBridge events. Every name here is public contract.
 package events
 
-import "time"
+import (
+	"fmt"
+	"time"
+)
 
 // FormatVersion is the version of the report format.
 const FormatVersion = 1
-
-// Action is what an upload asks for. It is the first segment of the key.
-type Action string
-
-// The actions.
-const (
-	Deploy   Action = "deploy"
-	Diff     Action = "diff"
-	Import   Action = "import"
-	Drift    Action = "drift"
-	Revert   Action = "revert"
-	Accept   Action = "accept"
-	Rollback Action = "rollback"
-	Cancel   Action = "cancel"
-	Destroy  Action = "destroy"
-	Forget   Action = "forget"
-)
 
 // Status is where a run stands.
 type Status string
@@ -192,4 +178,9 @@ type Problem struct {
 	Line      int    `json:"line,omitempty"`
 	// Stack is set in the report of an assembly.
 	Stack string `json:"stack,omitempty"`
+}
+
+// Problemf makes a problem that is about no one resource.
+func Problemf(code, format string, args ...any) Problem {
+	return Problem{Code: code, Message: fmt.Sprintf(format, args...)}
 }

@@ -59,12 +59,10 @@ func (a ResourceAction) Mark() string {
 // HasChanges reports whether the run changes, or would change, a resource. For a drift run it reports
 // whether one is modified or deleted.
 func (r *Report) HasChanges() bool {
-	return slices.ContainsFunc(r.Resources, func(resource Resource) bool {
-		if r.Action == Drift {
-			return resource.Drifted()
-		}
-		return resource.changed()
-	})
+	if r.Action.Traits().Drift == ReportsDrift {
+		return slices.ContainsFunc(r.Resources, Resource.Drifted)
+	}
+	return slices.ContainsFunc(r.Resources, Resource.changed)
 }
 
 func (r Resource) changed() bool { return r.Action != ActionNone && r.Action != "" }
@@ -109,7 +107,7 @@ func (r *Report) Summary() string {
 	}
 	out.problems("Errors", r.Errors)
 	out.add("%s", r.headline())
-	if r.PlanHash != "" && r.Action == Diff {
+	if r.PlanHash != "" && r.Action.Traits().Preview {
 		out.add("Plan hash: %s", r.PlanHash)
 	}
 	return out.String()
@@ -141,8 +139,9 @@ func (r *Report) headline() string {
 func (r *Report) Tally() string {
 	counts := map[string]int{}
 	var order []string
+	use := r.Action.Traits().Drift
 	for _, resource := range r.Resources {
-		word := resource.outcome(r.Action)
+		word := resource.outcome(use)
 		if counts[word]++; counts[word] == 1 {
 			order = append(order, word)
 		}
@@ -158,11 +157,11 @@ func (r *Report) Tally() string {
 	return strings.Join(order, ", ")
 }
 
-func (r Resource) outcome(run Action) string {
+func (r Resource) outcome(use DriftUse) string {
 	switch {
-	case run == Drift && r.Drift != "":
+	case use == ReportsDrift && r.Drift != "":
 		return strings.ReplaceAll(string(r.Drift), "-", " ")
-	case run == Accept && r.Drifted():
+	case use == AcceptsDrift && r.Drifted():
 		return "accepted"
 	case r.Status != ResourceFailed && !r.changed():
 		return "unchanged"

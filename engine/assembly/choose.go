@@ -39,7 +39,7 @@ func (a *Assembly) Choose(action events.Action, options events.Options) ([]*Stac
 	if err != nil {
 		return nil, invalid(err)
 	}
-	if action == events.Destroy || options.Exclusively {
+	if action.Traits().Removes || options.Exclusively {
 		ordered = slices.DeleteFunc(ordered, func(s *Stack) bool { return !slices.Contains(wanted, s) })
 	}
 	return ordered, nil

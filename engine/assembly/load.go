@@ -33,7 +33,7 @@ type metadata map[string][]struct {
 
 // Load checks that the chosen stacks can be taken to a place, and reads what the action needs of them.
 func (a *Assembly) Load(action events.Action, stacks []*Stack, place Place) []events.Problem {
-	if problems := checkPlace(stacks, place); len(problems) > 0 || action == events.Destroy {
+	if problems := checkPlace(stacks, place); len(problems) > 0 || action.Traits().Removes {
 		return problems
 	}
 	if len(a.missing) > 0 {

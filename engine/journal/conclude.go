@@ -16,9 +16,9 @@ func (r *Run) Conclude() (state.Contents, *events.Report) {
 	c.collect()
 	last := r.Last()
 	switch kind := last.Phase.Kind; {
-	case r.Header.Action == events.Revert && kind != plan.Reading:
+	case r.began(plan.Reading) && kind != plan.Reading:
 		c.reverted()
-	case r.Header.Action == events.Import:
+	case r.began(plan.Importing):
 		c.imported()
 	case kind == plan.Applying:
 		c.applied()
@@ -106,7 +106,7 @@ func (c *conclusion) partial() {
 	// out a parameter goes on with the value that this one gave.
 	h := c.Header
 	c.contents.Imports = slices.Compact(slices.Sorted(slices.Values(slices.Concat(c.contents.Imports, h.Goal.Imports))))
-	if h.Action == events.Deploy && c.Last().Phase.Kind == plan.Applying {
+	if c.Last().Phase.Kind == plan.Applying {
 		c.contents.Parameters, c.contents.Defaulted, c.contents.Tags = h.Goal.Parameters, h.Goal.Defaulted, h.Goal.Tags
 	}
 	c.note(events.CodePartialDeploy, "the stack is partly deployed. Upload a template to go forward, or run rollback to go back")
@@ -122,7 +122,7 @@ func (c *conclusion) rolledBack() {
 	c.contents = restored
 	c.refreshOutputs()
 	switch {
-	case c.Header.Action == events.Rollback:
+	case c.began(plan.RollingBack):
 		c.report.Status = events.Succeeded
 	case c.Logs[1].Phase.Cancelled:
 		c.report.Status = events.Cancelled
@@ -167,14 +167,14 @@ func (c *conclusion) keepUnreverted(log *Log) {
 
 func (c *conclusion) inspected() {
 	reads := c.Last()
-	switch c.Header.Action {
-	case events.Revert:
+	switch c.Header.Action.Traits().Drift {
+	case events.RevertsDrift:
 		if refusals := c.unrevertable(); len(refusals) > 0 {
 			c.report.Status, c.report.Errors = events.Refused, refusals
 			return
 		}
 		c.succeedIf(reads.Succeeded() && c.Next(false, nil) == nil)
-	case events.Accept:
+	case events.AcceptsDrift:
 		c.contents = c.observed()
 		c.succeedIf(reads.Succeeded())
 		if !slices.ContainsFunc(c.report.Resources, events.Resource.Drifted) {

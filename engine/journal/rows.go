@@ -13,7 +13,7 @@ func (c *conclusion) collect() {
 	for i := range c.report.Resources {
 		row := &c.report.Resources[i]
 		rows[row.LogicalID], row.Status = row, events.ResourceNotStarted
-		if row.Action == events.ActionNone || c.Header.Action == events.Forget {
+		if row.Action == events.ActionNone || c.began(plan.Forgetting) {
 			row.Status = events.ResourceDone
 		}
 	}
@@ -50,7 +50,7 @@ func (c *conclusion) collect() {
 			c.complain(log.Phase.Kind, entry.Errors)
 		}
 	}
-	if c.Header.Action == events.Deploy && len(c.Logs) > 1 && c.Logs[1].Phase.Kind == plan.RollingBack {
+	if c.began(plan.Applying) && len(c.Logs) > 1 && c.Logs[1].Phase.Kind == plan.RollingBack {
 		c.markUndone(rows)
 	}
 }
@@ -62,7 +62,7 @@ func (c *conclusion) complain(kind plan.PhaseKind, problems []events.Problem) {
 			// As on CloudFormation, the deploy stands. Unlike there, the resource is not forgotten.
 			problem.Message += ". It stays in state, and the next deploy tries again"
 			c.report.Warnings = append(c.report.Warnings, problem)
-		case kind == plan.Reading && c.Header.Action == events.Drift:
+		case kind == plan.Reading && c.Header.Action.Traits().Drift == events.ReportsDrift:
 			c.report.Warnings = append(c.report.Warnings, problem)
 		case kind == plan.RollingBack || kind == plan.CleaningBack:
 			problem.Message = "while rolling back: " + problem.Message
@@ -75,7 +75,7 @@ func (c *conclusion) complain(kind plan.PhaseKind, problems []events.Problem) {
 
 func (c *conclusion) update(row *events.Resource, log *Log, step *plan.Step, entry *Entry) {
 	kind := log.Phase.Kind
-	if c.Header.Action == events.Deploy && (kind == plan.RollingBack || kind == plan.CleaningBack) {
+	if c.began(plan.Applying) && (kind == plan.RollingBack || kind == plan.CleaningBack) {
 		return
 	}
 	if entry == nil {

@@ -22,6 +22,9 @@ type Run struct {
 // Last is the phase under way.
 func (r *Run) Last() *Log { return r.Logs[len(r.Logs)-1] }
 
+// began reports whether the first phase is of a kind.
+func (r *Run) began(kind plan.PhaseKind) bool { return r.Logs[0].Phase.Kind == kind }
+
 // Halts reports whether one failure stops the other steps of a phase from starting. Removals and rollbacks go
 // on with all that does not need the failed step, so that as little as possible is left.
 func Halts(kind plan.PhaseKind) bool { return kind == plan.Applying }
@@ -53,7 +56,7 @@ func (r *Run) Next(cancelled bool, objections []events.Problem) *plan.Phase {
 			next = plan.Unmake(&h.Context, contents, r.target())
 		}
 	case plan.Reading:
-		if h.Action == events.Revert && len(r.unrevertable()) == 0 {
+		if h.Action.Traits().Drift == events.RevertsDrift && len(r.unrevertable()) == 0 {
 			next = r.revert()
 		}
 	case plan.Reverting:
@@ -75,7 +78,7 @@ func (r *Run) Next(cancelled bool, objections []events.Problem) *plan.Phase {
 
 // target is what the run's rollback goes back to.
 func (r *Run) target() state.Contents {
-	if r.Header.Action == events.Rollback {
+	if r.began(plan.RollingBack) {
 		return *r.Header.Before.Undo
 	}
 	return r.Header.Before

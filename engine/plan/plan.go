@@ -217,7 +217,7 @@ func (p *planner) refuse(code, address, format string, args ...any) {
 // demand refuses for want of consent. A diff touches nothing, so it shows the plan and warns.
 func (p *planner) demand(problems ...events.Problem) {
 	for _, each := range problems {
-		if p.Action != events.Diff {
+		if !p.Action.Traits().Preview {
 			p.Errors = append(p.Errors, each)
 			continue
 		}
@@ -228,7 +228,7 @@ func (p *planner) demand(problems ...events.Problem) {
 
 // checkScope refuses state that was copied from elsewhere, where "not found" would mean nothing.
 func (p *planner) checkScope() {
-	if p.Action == events.Forget {
+	if p.Action.Traits().Offline {
 		return
 	}
 	for _, address := range p.Contents.Addresses() {

@@ -19,29 +19,27 @@ var (
 // field is one key of a deployment file.
 type field struct {
 	name    string
-	actions []events.Action
 	read    func(*parser, template.Entry)
 }
 
 func fields() []field {
-	templated := []events.Action{events.Deploy, events.Diff, events.Import}
 	return []field{
-		{"template", templated, (*parser).inline},
-		{"template-file-path", templated, (*parser).path},
-		{"parameters", templated, (*parser).parameters},
-		{"tags", templated, (*parser).tags},
-		{"options", events.Actions(), (*parser).fileOptions},
-		{"resources", []events.Action{events.Import}, (*parser).resources},
-		{"moved", []events.Action{events.Deploy, events.Diff}, (*parser).moved},
-		{"stack", events.Actions(), (*parser).stack},
-		{"account", events.Actions(), func(p *parser, e template.Entry) {
+		{"template", (*parser).inline},
+		{"template-file-path", (*parser).path},
+		{"parameters", (*parser).parameters},
+		{"tags", (*parser).tags},
+		{"options", (*parser).fileOptions},
+		{"resources", (*parser).resources},
+		{"moved", (*parser).moved},
+		{"stack", (*parser).stack},
+		{"account", func(p *parser, e template.Entry) {
 			p.AssertAccount = p.text(e, accountForm, "an account id of 12 digits")
 		}},
-		{"region", events.Actions(), func(p *parser, e template.Entry) {
+		{"region", func(p *parser, e template.Entry) {
 			p.AssertRegion = p.text(e, regionForm, "a region, such as eu-west-1")
 		}},
-		{"must-exist", templated, func(p *parser, e template.Entry) { p.MustExist = p.flag(e) }},
-		{"protect", templated, func(p *parser, e template.Entry) { p.Protect = new(p.flag(e)) }},
+		{"must-exist", func(p *parser, e template.Entry) { p.MustExist = p.flag(e) }},
+		{"protect", func(p *parser, e template.Entry) { p.Protect = new(p.flag(e)) }},
 	}
 }
 
@@ -49,7 +47,7 @@ func (p *parser) file(root *template.Node) {
 	table := fields()
 	var names []string
 	for _, f := range table {
-		if slices.Contains(f.actions, p.key.Action) {
+		if p.key.Action.Traits().TakesKey(f.name) {
 			names = append(names, f.name)
 		}
 	}

@@ -88,7 +88,7 @@ func (p *parser) body(body []byte) {
 	action := p.key.Action
 	if IsArchive(body) {
 		p.Archive = true
-		if !action.TakesTemplate() && action != events.Destroy {
+		if !action.TakesTemplate() && !action.Traits().Assembly {
 			p.unexpected("a zip")
 		}
 		return
@@ -130,7 +130,7 @@ func (p *parser) checkTemplate() {
 func (p *parser) checkConfirm() {
 	action, stack, confirm := p.key.Action, p.key.Stack, p.Options.Confirm
 	switch {
-	case action != events.Destroy && action != events.Forget, confirm == stack:
+	case !action.Traits().Confirm, confirm == stack:
 	case confirm != "":
 		p.fail(events.CodeConfirmationRequired, 0, "The option confirm names %q, but the key names the stack %s. If you mean to %s %[2]s, give confirm=%[2]s.",
 			confirm, stack, action)

@@ -55,11 +55,6 @@ func handle(ctx context.Context, own *install.Installation, upload events.Object
 
 func answerInvalid(ctx context.Context, own *install.Installation, start statemachine.Start, cause events.Problem) error {
 	start.Stack = events.InvalidStack
-	for _, action := range events.Actions() {
-		if prefix := string(action) + "/"; len(start.Key) >= len(prefix) && start.Key[:len(prefix)] == prefix {
-			start.Action = string(action)
-		}
-	}
 	report := own.NewReport(start, events.Refused, cause)
 	report.FinishedAt = report.StartedAt
 	body, err := install.Encode(report)

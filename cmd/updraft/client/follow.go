@@ -122,7 +122,7 @@ func (p *progress) finish(report *events.Report) {
 		r.LogicalID = report.Qualify(r.Stack, r.LogicalID)
 		line := statemachine.Line{LogicalID: r.LogicalID, Type: r.Type, Action: string(r.Action), Route: string(r.ProvisionedBy), Outcome: string(r.Status)}
 		switch {
-		case report.Action == events.Drift && r.Drift != "":
+		case report.Action.Traits().Drift == events.ReportsDrift && r.Drift != "":
 			line.Outcome = string(r.Drift)
 		case r.Status == events.ResourceFailed, r.Status == events.ResourceSkipped,
 			r.Status == events.ResourceDone && r.Action != events.ActionNone:

@@ -41,10 +41,10 @@ type Pool struct {
 // NewPool makes no call.
 func NewPool(own *install.Installation) *Pool { return &Pool{own: own} }
 
-// For returns a run's account. A diff and a drift run get a role that can change nothing.
+// For returns a run's account. A read-only action gets a role that can change nothing.
 func (p *Pool) For(c *plan.Context) *Account {
 	role, key := p.own.Settings.ProvisioningRole, ""
-	if (c.Action == events.Diff || c.Action == events.Drift) && p.own.Settings.ReadOnlyRole != "" {
+	if c.Action.Traits().ReadOnly && p.own.Settings.ReadOnlyRole != "" {
 		role = p.own.Settings.ReadOnlyRole
 	}
 	if role != "" {

@@ -18,8 +18,8 @@ import (
 // the manifests and what the chosen stacks need.
 func (a *app) loadAssembly(action events.Action, path string, names []string, inputs assembly.Inputs) (client.Request, error) {
 	request := client.Request{Action: action, Stack: filepath.Base(path)}
-	if action == events.Import {
-		return request, fmt.Errorf("%s is a cloud assembly, and import takes one stack's template. Give its <Stack>.template.json", path)
+	if !action.Traits().Assembly {
+		return request, fmt.Errorf("%s is a cloud assembly, and %s takes one stack's template. Give its <Stack>.template.json", path, action)
 	}
 	given := a.givenOptions()
 	if len(names) > 0 {
@@ -46,7 +46,7 @@ func (a *app) loadAssembly(action events.Action, path string, names []string, in
 		return request, err
 	}
 	// The installation makes the same checks. Making them here spares the assets of an app that would be refused.
-	if problems = source.Load(action, stacks, c.Place()); len(problems) == 0 && action != events.Destroy {
+	if problems = source.Load(action, stacks, c.Place()); len(problems) == 0 && action.TakesTemplate() {
 		inputs, problems = withStored(source, inputs, stacks)
 	}
 	if len(problems) > 0 {
@@ -96,7 +96,7 @@ func withStored(source *cdk.App, flags assembly.Inputs, stacks []*assembly.Stack
 
 // publishAssets returns the file assets that must go in the upload.
 func (a *app) publishAssets(action events.Action, source *cdk.App, stacks []*assembly.Stack) ([]assembly.File, error) {
-	if action != events.Deploy {
+	if action.Traits().ReadOnly || !action.TakesTemplate() {
 		// A diff publishes nothing. Reading its nested templates puts them in the zip.
 		var failures []error
 		for _, s := range stacks {

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"runtime/debug"
+	"reflect"
 	"slices"
 	"strings"
 
@@ -55,6 +56,16 @@ type grammar struct {
 	PrintVersion kong.VersionFlag `name:"version" hidden:""`
 }
 
+// plainVerbs makes a command of each action that the grammar has no field for.
+func plainVerbs() (verbs []kong.Option) {
+	for _, action := range events.Actions() {
+		if _, declared := reflect.TypeFor[grammar]().FieldByNameFunc(func(name string) bool { return strings.EqualFold(name, string(action)) }); !declared {
+			verbs = append(verbs, kong.DynamicCommand(string(action), "Run "+string(action)+" on a stack.", "Stacks", &stackCommand{}))
+		}
+	}
+	return verbs
+}
+
 // Main runs the command with these arguments and returns its exit code.
 func Main(ctx context.Context, version string, args []string, streams Streams) int {
 	var cli grammar
@@ -62,7 +73,7 @@ func Main(ctx context.Context, version string, args []string, streams Streams) i
 	defer a.close()
 	// Kong exits only after it has printed the help or the version.
 	answered := false
-	parser := kong.Must(&cli,
+	parser := kong.Must(&cli, append(plainVerbs(),
 		kong.Name("updraft"),
 		kong.Description("Deploy CloudFormation templates by uploading them to an Updraft installation."+
 			examples("updraft deploy examples/shop.yaml --stack Shop --sandbox")),
@@ -71,7 +82,7 @@ func Main(ctx context.Context, version string, args []string, streams Streams) i
 		kong.Vars{"version": a.version},
 		kong.ConfigureHelp(kong.HelpOptions{Compact: true, FlagsLast: true, WrapUpperBound: 110}),
 		kong.PostBuild(hideForeignOptions),
-	)
+	)...)
 	if len(args) == 0 {
 		args = []string{"--help"}
 	} else if args[0] == "help" {

@@ -158,7 +158,7 @@ func (a *app) publish(request client.Request, file source) (changed bool, err er
 	}
 	uploaded, err := c.Publish(a.ctx, packed.Artifacts)
 	switch {
-	case client.Denied(err) && request.Action == events.Diff:
+	case client.Denied(err) && request.Action.Traits().ReadOnly:
 		// A diff compares the keys, which follow from the content.
 		a.say("You may not upload artifacts, so this diff goes without them. It is refused if it needs to read one.")
 	case err != nil:

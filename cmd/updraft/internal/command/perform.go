@@ -34,10 +34,8 @@ func (r *refusal) result() *client.Result {
 	return &client.Result{Report: r.report, JSON: data}
 }
 
-// readOnly reports whether a request can change nothing.
-func readOnly(r client.Request) bool {
-	return r.Action == events.Diff || r.Action == events.Drift || r.Options.DryRun
-}
+// showsProgress reports whether a line for each resource tells enough. Other runs get the whole of their report.
+func showsProgress(t events.Traits) bool { return t.Provisions || !t.ReadOnly && !t.Template && t.Drift == "" }
 
 // perform runs a request and prints its report.
 func (a *app) perform(request client.Request) error {
@@ -71,8 +69,7 @@ func (a *app) follow(request client.Request) (*client.Result, error) {
 	submitted <- run
 	a.say("Run %s", run.ID)
 	observer := client.Observer{Notice: func(text string) { a.say("%s", text) }}
-	// The report of an import or an accept lists each resource anyway.
-	if !readOnly(request) && request.Action != events.Import && request.Action != events.Accept {
+	if showsProgress(request.Action.With(request.Options)) {
 		observer.Line = newProgress(a.commentary()).line
 	}
 	return c.Follow(ctx, run, observer)
@@ -86,7 +83,7 @@ func (a *app) interrupt(ctx context.Context, stop context.CancelCauseFunc, inter
 	case <-interrupts:
 	}
 	// A run that takes no lock has nothing to cancel.
-	if !readOnly(request) && request.Action != events.Cancel {
+	if request.Action.With(request.Options).Locks {
 		a.say("Cancelling. Steps under way finish first. Press Ctrl-C again to stop watching.")
 		go func() {
 			select {
@@ -118,7 +115,6 @@ func (a *app) commentary() io.Writer {
 // conclude prints a final report, and returns its exit code.
 func (a *app) conclude(result *client.Result) error {
 	var err error
-	planned := result.Action == events.Diff || result.Action == events.Drift || a.switched("dry-run")
 	switch {
 	case a.globals.JSON:
 		err = a.printJSON(json.RawMessage(result.JSON))
@@ -127,8 +123,7 @@ func (a *app) conclude(result *client.Result) error {
 	case result.Run == "":
 		// The command refused by itself, and there was no run to report on.
 		fmt.Fprint(a.Err, paint(a.Err, result.Text()))
-	// These have more to tell of each resource than a line of progress does.
-	case planned, result.Action == events.Import, result.Action == events.Accept, result.Status == events.Refused:
+	case !showsProgress(result.Action.With(events.Options{DryRun: a.switched("dry-run")})), result.Status == events.Refused:
 		err = a.print(paint(a.Out, result.Text()))
 	default:
 		err = a.print("\n" + paint(a.Out, result.Summary()))

@@ -29,7 +29,7 @@ func (c *stackCommand) Run(a *app) error {
 // confirmAndPerform asks first, where the action needs it. what names the subject in the question.
 func (a *app) confirmAndPerform(request client.Request, what string) error {
 	options := &request.Options
-	if (request.Action == events.Destroy || request.Action == events.Forget) && options.Confirm == "" && !options.DryRun {
+	if request.Action.With(*options).Confirm && options.Confirm == "" {
 		if !options.Yes {
 			preview := request
 			preview.Options.DryRun = true
