@@ -22,11 +22,11 @@ var (
 
 // option binds a name to its field. Exactly one of the four pointers is set.
 type option struct {
-	name    string
-	flag    *bool
-	period  *time.Duration
-	text    *string
-	list    *[]string
+	name   string
+	flag   *bool
+	period *time.Duration
+	text   *string
+	list   *[]string
 	// check judges a text or each entry of a list. It may be nil.
 	check func(string) error
 }

@@ -97,8 +97,9 @@ func readOnlyGrants() []statement {
 // readerGrants let a person see results, and ask for the runs that change nothing. They leave out templates/ and
 // artifacts/, where a file could be swapped for one that a deployer then deploys.
 func readerGrants() []statement {
+	readOnly := events.ActionsWhere(func(t events.Traits) bool { return t.ReadOnly })
 	return []statement{
-		allow("s3:PutObject s3:AbortMultipartUpload", under(uploads, string(events.Diff)+"/", string(events.Drift)+"/")...),
+		allow("s3:PutObject s3:AbortMultipartUpload", under(uploads, prefixes(readOnly)...)...),
 		allow("s3:GetObject", slices.Concat(under(uploads, "reports/"), under(state, "stacks/"))...),
 		allow("s3:ListBucket", uploads, state),
 		// For `updraft doctor`.

@@ -54,8 +54,10 @@ func logicalID(name, kind string) string {
 }
 
 // actionPrefixes are the folders in which an upload starts a run.
-func actionPrefixes() []string {
-	return each(events.Actions(), func(a events.Action) string { return string(a) + "/" })
+func actionPrefixes() []string { return prefixes(events.Actions()) }
+
+func prefixes(actions []events.Action) []string {
+	return each(actions, func(a events.Action) string { return string(a) + "/" })
 }
 
 // under gives the ARNs of all objects with these prefixes.

@@ -18,8 +18,8 @@ var (
 
 // field is one key of a deployment file.
 type field struct {
-	name    string
-	read    func(*parser, template.Entry)
+	name string
+	read func(*parser, template.Entry)
 }
 
 func fields() []field {

@@ -1,33 +1,29 @@
 package run
 
 import (
-	"cmp"
 	"context"
-	"crypto/sha256"
 	"errors"
-	"fmt"
-	"slices"
+
+	"golang.org/x/sync/errgroup"
 
 	"updraft/engine/journal"
-	"updraft/engine/plan"
 	"updraft/engine/state"
-	"updraft/engine/step"
 	"updraft/events"
+	"updraft/functions/internal/action"
+	"updraft/functions/internal/install"
+	"updraft/functions/internal/lock"
 	"updraft/statemachine"
 )
 
-const (
-	// maxStalls is how many passes in a row may get nowhere before their steps are given up.
-	maxStalls = 12
-	// Throttling narrows a run down to minWidth lanes. Reads keep to readWidth, and those of a scheduled run,
-	// which nobody waits for, to scheduledWidth.
-	minWidth       = 4
-	readWidth      = 10
-	scheduledWidth = 2
-)
+// driver takes a planned run from phase to phase, and commits it.
+type driver struct {
+	services   action.Services
+	dispatcher *dispatcher
+	reporter   *reporter
+}
 
 // advance works out from the journal what is left.
-func (c *call) advance(ctx context.Context) error {
+func (d *driver) advance(ctx context.Context, c *statemachine.Control) error {
 	var run *journal.Run
 	var stops journal.Stops
 	var stack *state.Loaded
@@ -35,28 +31,29 @@ func (c *call) advance(ctx context.Context) error {
 	if c.Last != nil {
 		admitted = c.Last.Limit
 	}
-	err := together(
-		func() (err error) { run, err = c.journal.RunAfterPass(ctx, c.Run, c.Phase, admitted); return err },
-		func() (err error) { stops, err = c.journal.Stops(ctx, c.Run); return err },
-		func() (err error) { stack, err = state.Load(ctx, c.State, c.Stack); return err })
-	switch {
+	var group errgroup.Group
+	group.Go(func() (err error) {
+		run, err = d.services.Journal.RunAfterPass(ctx, c.Run, c.Phase, admitted)
+		return err
+	})
+	group.Go(func() (err error) { stops, err = d.services.Journal.Stops(ctx, c.Run); return err })
+	group.Go(func() (err error) { stack, err = state.Load(ctx, d.services.Own.State, c.Stack); return err })
+	switch err := group.Wait(); {
 	case err != nil:
 		return err
 	case run == nil:
 		return errors.New("the journal of this run is gone")
 	case stops.Has(journal.Fence):
-		c.abort(events.CodeTakenOver, "This run was found dead, and another is settling it. Its report says how far it got.")
+		abort(c, events.CodeTakenOver, "This run was found dead, and another is settling it. Its report says how far it got.")
 		return nil
-	case locks(c.action()) && (stack.Lock == nil || stack.Lock.Run != c.Run):
-		// An earlier call committed, and died before it could report.
-		_, report := run.Conclude()
-		return c.finish(ctx, report)
+	case traitsOf(c).Locks && !lock.HeldBy(stack, c.Run):
+		return d.complete(ctx, c, run, stack) // an earlier call committed, and died before it could report
 	}
-	return c.proceed(ctx, run, stack, stops)
+	return d.proceed(ctx, c, run, stack, stops)
 }
 
 // proceed starts a pass over what the last phase has left, or decides the next phase, or commits.
-func (c *call) proceed(ctx context.Context, run *journal.Run, stack *state.Loaded, stops journal.Stops) error {
+func (d *driver) proceed(ctx context.Context, c *statemachine.Control, run *journal.Run, stack *state.Loaded, stops journal.Stops) error {
 	for {
 		c.Phase = len(run.Logs)
 		log, ref := run.Last(), journal.Ref{Run: c.Run, Phase: c.Phase}
@@ -67,109 +64,45 @@ func (c *call) proceed(ctx context.Context, run *journal.Run, stack *state.Loade
 			remaining, ready = log.Open(), log.Open()
 		}
 		if len(remaining) > 0 {
-			return c.pass(ctx, ref, log, remaining, ready, false)
+			return d.dispatcher.pass(ctx, c, ref, log, remaining, ready, false)
 		}
-		var objections []events.Problem
-		if log.Phase.Kind == plan.Importing && log.Succeeded() {
-			var err error
-			if objections, err = c.heldElsewhere(ctx, log.Fold(), run.Header.Before); err != nil {
-				return err
-			}
-		}
-		next := run.Next(cancelled, objections)
-		if next == nil {
-			return c.complete(ctx, run, stack)
-		}
-		ref.Phase++
-		head, err := c.journal.Stage(ctx, ref, &run.Header.Context, next)
+		objections, err := action.For(run.Header.Action).Review(ctx, d.services.Own, run)
 		if err != nil {
 			return err
 		}
-		if log, err = c.journal.Decide(ctx, ref, head); err != nil {
+		next := run.Next(cancelled, objections)
+		if next == nil {
+			return d.complete(ctx, c, run, stack)
+		}
+		ref.Phase++
+		head, err := d.services.Journal.Stage(ctx, ref, &run.Header.Context, next)
+		if err != nil {
+			return err
+		}
+		if log, err = d.services.Journal.Decide(ctx, ref, head); err != nil {
 			return err
 		}
 		run.Logs = append(run.Logs, log)
 	}
 }
 
-// pass fans out the ready steps, within the budgets.
-func (c *call) pass(ctx context.Context, ref journal.Ref, log *journal.Log, remaining, ready []int, settle bool) error {
-	if c.Width == 0 {
-		c.Width = min(cmp.Or(c.Settings.Concurrency, statemachine.MaxWidth), statemachine.MaxWidth)
-	}
-	if stalled, err := c.review(ctx, ref, log, ready); err != nil || stalled {
+// complete commits a run that has nothing left to do, if it holds the lock, and reports.
+func (d *driver) complete(ctx context.Context, c *statemachine.Control, run *journal.Run, stack *state.Loaded) error {
+	contents, report, err := conclude(ctx, d.services.Own, run, stack)
+	if err != nil {
 		return err
 	}
-	allowance, ok := statemachine.Allow(c.Used, len(remaining))
-	if !ok {
-		c.Next, c.HandOver = statemachine.NextAdvance, true
-		return nil
-	}
-	c.Pass++
-	pass := statemachine.Pass{
-		Run: ref.Run, Phase: ref.Phase, Plan: log.Plan, Settle: settle, Tickets: allowance.Tickets, Limit: remaining[allowance.Steps-1] + 1,
-		Name: fmt.Sprintf("%.4x-%d", sha256.Sum256([]byte(c.Run)), c.Pass),
-	}
-	// The longest chains go first, where not all can go at once.
-	steps := log.Phase.Steps
-	height := make([]int, len(steps))
-	for i, s := range slices.Backward(steps) {
-		for _, need := range s.Needs {
-			height[need] = max(height[need], height[i]+1)
+	if lock.HeldBy(stack, c.Run) {
+		if won, err := d.services.Locks.Commit(ctx, stack, contents); err != nil || !won {
+			c.Next = statemachine.NextAdvance
+			return err
 		}
 	}
-	var tasks []statemachine.Task
-	for _, i := range slices.SortedStableFunc(slices.Values(ready), func(a, b int) int { return height[b] - height[a] }) {
-		if i < pass.Limit {
-			tasks = append(tasks, statemachine.Task{Step: i, LogicalID: steps[i].Resource.Address})
-		}
-	}
-	width := c.Width
-	if log.Phase.Kind == plan.Reading {
-		if width = min(width, readWidth); c.Key == "" {
-			width = min(width, scheduledWidth)
-		}
-	}
-	if allowance.Steps <= width {
-		width = 0 // it cannot be exceeded, so no lane need be held to a share
-	}
-	c.Next, c.Lanes, c.Used = statemachine.NextFork, statemachine.Spread(pass, tasks, 0, width), c.Used+allowance.Events
-	c.Last = &statemachine.PassSummary{Run: ref.Run, Phase: ref.Phase, Name: pass.Name, Limit: pass.Limit, Entries: log.Count}
-	return nil
+	return d.reporter.finish(ctx, c, report)
 }
 
-// review looks at how the last pass went. It reports true if the run is to pause first.
-func (c *call) review(ctx context.Context, ref journal.Ref, log *journal.Log, ready []int) (bool, error) {
-	last := c.Last
-	if last == nil {
-		return false, nil
-	}
-	drawn, err := c.journal.Drawn(ctx, journal.Ref{Run: last.Run, Phase: last.Phase}, last.Name)
-	if err != nil {
-		return false, err
-	}
-	c.Last, c.Used = nil, c.Used+len(drawn)*statemachine.TicketEvents
-	if last.Run != ref.Run || last.Phase != ref.Phase {
-		c.Stalls = 0
-		return false, nil
-	}
-	progressed := log.Count > last.Entries || len(drawn) > 0
-	// A step that was admitted and ready, yet has written nothing, never reached a handler.
-	if !progressed || slices.ContainsFunc(ready, func(i int) bool { return i < last.Limit && log.Entries[i] == nil }) {
-		c.Width = max(min(c.Width, last.Limit)/3, min(c.Width, minWidth))
-	}
-	if progressed {
-		c.Stalls = 0
-		return false, nil
-	}
-	c.Stalls++
-	if c.Next, c.Wait = statemachine.NextAdvance, min(1<<c.Stalls, 60); c.Stalls < maxStalls {
-		return true, nil
-	}
-	c.Stalls, c.Wait = 0, 0
-	return true, forEach(ready, func(_, i int) error {
-		resource := &log.Phase.Steps[i].Resource
-		_, err := c.journal.Append(ctx, ref, i, step.Abandon(resource.Address, resource.Type, log.Entries[i], c.Now()))
-		return err
-	})
+// conclude folds a journal, and gives its action the last word on the report.
+func conclude(ctx context.Context, own *install.Installation, run *journal.Run, stack *state.Loaded) (state.Contents, *events.Report, error) {
+	contents, report := run.Conclude()
+	return contents, report, action.For(run.Header.Action).Conclude(ctx, own, run, stack, report)
 }

@@ -6,8 +6,8 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"runtime/debug"
 	"reflect"
+	"runtime/debug"
 	"slices"
 	"strings"
 

@@ -35,7 +35,9 @@ func (r *refusal) result() *client.Result {
 }
 
 // showsProgress reports whether a line for each resource tells enough. Other runs get the whole of their report.
-func showsProgress(t events.Traits) bool { return t.Provisions || !t.ReadOnly && !t.Template && t.Drift == "" }
+func showsProgress(t events.Traits) bool {
+	return t.Provisions || !t.ReadOnly && !t.Template && t.Drift == ""
+}
 
 // perform runs a request and prints its report.
 func (a *app) perform(request client.Request) error {

@@ -1,4 +1,4 @@
-package run
+package publish
 
 import (
 	"context"
@@ -13,19 +13,6 @@ import (
 	"updraft/events"
 )
 
-// discountOverlap withdraws what a drift run found, since a deploy may have been the cause.
-func discountOverlap(report *events.Report) {
-	const reason = "another run changed the stack while it was being read. Look for drift again"
-	if report.HasChanges() {
-		report.Warnings = append(report.Warnings, problem(events.CodeDriftOverlapped, reason))
-	}
-	for i, row := range report.Resources {
-		if row.Drifted() {
-			report.Resources[i].Drift, report.Resources[i].Differences, report.Resources[i].Reason = events.DriftUnknown, nil, reason
-		}
-	}
-}
-
 // announced is drift/<Stack>: the drift that subscribers have been told of, as a digest for each resource.
 type announced struct {
 	Digests map[string]string `json:"digests"`
@@ -33,11 +20,34 @@ type announced struct {
 
 func announcedKey(stack string) string { return "drift/" + stack }
 
+func (p *Publisher) announceDrift(ctx context.Context, report *events.Report, drift events.DriftFound) error {
+	news, remember, err := p.newDrift(ctx, report)
+	if err == nil && drift.Modified+drift.Deleted > 0 {
+		err = emit(ctx, p, events.DriftFoundType, drift)
+	}
+	if err == nil && news {
+		var text strings.Builder
+		fmt.Fprintf(&text, "The stack %s has drifted: %d modified, %d deleted.\n\n", report.Stack, drift.Modified, drift.Deleted)
+		for _, resource := range drift.Resources {
+			fmt.Fprintf(&text, "  %s: %s %s\n", events.Printable(resource.LogicalID), resource.Drift, events.Printable(strings.Join(resource.Paths, ", ")))
+		}
+		if more := drift.Modified + drift.Deleted - len(drift.Resources); more > 0 {
+			fmt.Fprintf(&text, "  and %d more\n", more)
+		}
+		fmt.Fprintf(&text, "\nTo put the account back: updraft revert %s\nTo keep the changes:     updraft accept %[1]s\nReport: s3://%s/%s\n", report.Stack, p.Own.Settings.Bucket, drift.ReportKey)
+		err = p.notify(ctx, "drift: "+report.Stack, text.String())
+	}
+	if err != nil {
+		return err
+	}
+	return remember()
+}
+
 // newDrift reports whether a drift run found something that has not been announced, and gives what to
 // remember once it has been. A resource that could not be read keeps its entry.
-func (c *call) newDrift(ctx context.Context, report *events.Report) (bool, func() error, error) {
+func (p *Publisher) newDrift(ctx context.Context, report *events.Report) (bool, func() error, error) {
 	key := announcedKey(report.Stack)
-	known, err := state.Read[announced](ctx, c.State, key)
+	known, err := state.Read[announced](ctx, p.Own.State, key)
 	if err != nil {
 		return false, nil, err
 	}
@@ -58,14 +68,14 @@ func (c *call) newDrift(ctx context.Context, report *events.Report) (bool, func(
 		if maps.Equal(known.Digests, next.Digests) {
 			return nil
 		}
-		return state.Write(ctx, c.State, key, &next)
+		return state.Write(ctx, p.Own.State, key, &next)
 	}, nil
 }
 
 // forgetDrift drops what a revert or an accept has dealt with, so that the same drift is news if it comes back.
-func (c *call) forgetDrift(ctx context.Context, report *events.Report) error {
+func (p *Publisher) forgetDrift(ctx context.Context, report *events.Report) error {
 	key := announcedKey(report.Stack)
-	known, err := state.Read[announced](ctx, c.State, key)
+	known, err := state.Read[announced](ctx, p.Own.State, key)
 	if err != nil || known == nil {
 		return err
 	}
@@ -74,7 +84,7 @@ func (c *call) forgetDrift(ctx context.Context, report *events.Report) error {
 			delete(known.Digests, row.LogicalID)
 		}
 	}
-	return state.Write(ctx, c.State, key, known)
+	return state.Write(ctx, p.Own.State, key, known)
 }
 
 func driftDigest(row events.Resource) string {

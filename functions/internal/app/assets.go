@@ -1,4 +1,4 @@
-package run
+package app
 
 import (
 	"bytes"
@@ -7,8 +7,10 @@ import (
 	"maps"
 	"slices"
 	"strconv"
+	"sync"
 
 	"github.com/aws/aws-sdk-go-v2/service/s3"
+	"golang.org/x/sync/errgroup"
 	"golang.org/x/sync/semaphore"
 
 	"updraft/engine/assembly"
@@ -25,30 +27,31 @@ const maxAssetBytes = 512 << 20
 // only looks for images. A repeated call skips what an earlier one published.
 func (p *preparation) publishAssets(ctx context.Context) error {
 	assets := assembly.AssetsOf(p.stacks)
-	target := p.accounts.For(&plan.Context{Run: p.Run, Action: p.action()})
-	store := asset.Store{S3: s3.NewFromConfig(target.Config), Config: target.Config, Account: p.Scope.Account}
-	if p.action() == events.Diff {
+	target := p.accounts.For(&plan.Context{Run: p.app.Start.Run, Action: p.traits.Action})
+	store := asset.Store{S3: s3.NewFromConfig(target.Config), Config: target.Config, Account: p.own.Scope.Account}
+	if p.traits.Preview {
 		assets.Files = nil
 	}
 	parameters := slices.Sorted(maps.Keys(assets.Bootstrap))
 	sizes := make([]*int64, len(assets.Files))
 	var bootstrap, images, files []events.Problem
-	_ = together(func() error {
+	var group sync.WaitGroup
+	group.Go(func() {
 		bootstrap = gather(parameters, func(_ int, name string) *events.Problem {
 			return p.checkBootstrap(ctx, target, store, name, assets.Bootstrap[name])
 		})
-		return nil
-	}, func() error {
+	})
+	group.Go(func() {
 		images = gather(assets.Images, func(_ int, image assembly.Image) *events.Problem { return checkImage(ctx, store, image) })
-		return nil
-	}, func() error {
+	})
+	group.Go(func() {
 		files = gather(assets.Files, func(i int, f assembly.File) (refusal *events.Problem) {
 			sizes[i], refusal = p.checkFile(ctx, store, f)
 			return refusal
 		})
-		return nil
 	})
-	if p.action() == events.Diff {
+	group.Wait()
+	if p.traits.Preview {
 		p.app.Warnings, images = append(p.app.Warnings, images...), nil
 	}
 	if p.refusals = bootstrap; len(bootstrap) == 0 {
@@ -70,7 +73,7 @@ func (p *preparation) publishAssets(ctx context.Context) error {
 		}
 	}
 	if published > 0 {
-		p.app.Notes = append(p.app.Notes, problem(events.CodeAssetsPublished, "file assets: %d published, %d already there", published, len(sizes)-published))
+		p.app.Notes = append(p.app.Notes, events.Problemf(events.CodeAssetsPublished, "file assets: %d published, %d already there", published, len(sizes)-published))
 	}
 	return ctx.Err()
 }
@@ -78,7 +81,12 @@ func (p *preparation) publishAssets(ctx context.Context) error {
 // gather checks items side by side, and returns each problem once.
 func gather[T any](items []T, check func(int, T) *events.Problem) []events.Problem {
 	found := make([]*events.Problem, len(items))
-	_ = forEach(items, func(i int, item T) error { found[i] = check(i, item); return nil })
+	var group errgroup.Group
+	group.SetLimit(parallelCalls)
+	for i, item := range items {
+		group.Go(func() error { found[i] = check(i, item); return nil })
+	}
+	_ = group.Wait()
 	var problems []events.Problem
 	for _, each := range found {
 		if each != nil && !slices.Contains(problems, *each) {
@@ -99,11 +107,11 @@ func assetProblem(err error) *events.Problem {
 func (p *preparation) checkBootstrap(ctx context.Context, target *account.Account, store asset.Store, parameter string, least int) *events.Problem {
 	text, found, err := target.Parameter(ctx, parameter)
 	if err == nil && !found {
-		err = store.NotBootstrapped("the SSM parameter "+parameter, p.Scope.Region)
+		err = store.NotBootstrapped("the SSM parameter "+parameter, p.own.Scope.Region)
 	}
 	if version, _ := strconv.Atoi(text); err == nil && version < least {
-		return new(problem(events.CodeBootstrapTooOld, "the app needs version %d of CDK's bootstrap stack, and %s says %q. Run cdk bootstrap aws://%s/%s with a recent CDK",
-			least, parameter, text, p.Scope.Account, p.Scope.Region))
+		return new(events.Problemf(events.CodeBootstrapTooOld, "the app needs version %d of CDK's bootstrap stack, and %s says %q. Run cdk bootstrap aws://%s/%s with a recent CDK",
+			least, parameter, text, p.own.Scope.Account, p.own.Scope.Region))
 	}
 	return assetProblem(err)
 }
@@ -113,13 +121,13 @@ func checkImage(ctx context.Context, store asset.Store, image assembly.Image) *e
 	if there || err != nil {
 		return assetProblem(err)
 	}
-	return new(problem(events.CodeImageNotPublished, "the image %s is not in ECR as %s:%s, and the installation builds no images. "+
+	return new(events.Problemf(events.CodeImageNotPublished, "the image %s is not in ECR as %s:%s, and the installation builds no images. "+
 		"Deploy with the command, which builds and pushes it with Docker, or push it first with cdk-assets", image.Name, image.Repository, image.Tag))
 }
 
 // checkFile returns the size of an asset that is to be published, or nil.
 func (p *preparation) checkFile(ctx context.Context, store asset.Store, f assembly.File) (*int64, *events.Problem) {
-	if f.Bucket == p.Settings.Bucket || f.Bucket == p.Settings.StateBucket {
+	if f.Bucket == p.own.Settings.Bucket || f.Bucket == p.own.Settings.StateBucket {
 		return nil, assetProblem(fmt.Errorf("the asset %s is meant for %s, a bucket of the installation. Publish it to the bootstrap bucket", f.Name, f.Bucket))
 	}
 	if there, err := store.HasFile(ctx, f); there || err != nil {

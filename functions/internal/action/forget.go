@@ -1,15 +1,25 @@
-package run
+package action
 
 import (
 	"context"
 	"encoding/json"
 	"strings"
 
+	"updraft/engine/journal"
+	"updraft/engine/plan"
 	"updraft/engine/route"
 	"updraft/engine/state"
 	"updraft/events"
+	"updraft/functions/internal/install"
 	"updraft/schema"
 )
+
+// forget drops a stack's records, and leaves its resources.
+type forget struct{ defaults }
+
+func (forget) Decide(ctx context.Context, in *Input) (Decision, error) {
+	return decide(ctx, in, from(plan.Forget))
+}
 
 // resourceToImport is an item of CloudFormation's --resources-to-import file.
 type resourceToImport struct {
@@ -18,11 +28,14 @@ type resourceToImport struct {
 	ResourceIdentifier map[string]string
 }
 
-// writeImportFile lists the forgotten resources for CloudFormation, and warns of those that it cannot take.
-func (c *call) writeImportFile(ctx context.Context, before state.Contents, report *events.Report) error {
+// Conclude lists the forgotten resources for CloudFormation, if asked to, and warns of those that it cannot take.
+func (forget) Conclude(ctx context.Context, own *install.Installation, run *journal.Run, _ *state.Loaded, report *events.Report) error {
+	if !run.Header.Options.ImportFile {
+		return nil
+	}
 	items := []resourceToImport{}
 	for _, row := range report.Resources {
-		record := before.Resources[row.LogicalID]
+		record := run.Header.Before.Resources[row.LogicalID]
 		if row.Action != events.ActionRetain || record.Type == route.MetadataType {
 			continue
 		}
@@ -55,7 +68,7 @@ func (c *call) writeImportFile(ctx context.Context, before state.Contents, repor
 	if err != nil {
 		return err
 	}
-	key := "reports/" + c.Stack + "/resources-to-import.json"
-	report.Notes = append(report.Notes, problem(events.CodeImportFile, "CloudFormation's resources-to-import file is s3://%s/%s", c.Settings.Bucket, key))
-	return c.Uploads.Put(ctx, key, append(body, '\n'))
+	key := "reports/" + report.Stack + "/resources-to-import.json"
+	report.Notes = append(report.Notes, events.Problemf(events.CodeImportFile, "CloudFormation's resources-to-import file is s3://%s/%s", own.Settings.Bucket, key))
+	return own.Uploads.Put(ctx, key, append(body, '\n'))
 }

@@ -1,0 +1,78 @@
+package action
+
+import (
+	"context"
+
+	"golang.org/x/sync/errgroup"
+
+	"updraft/engine/plan"
+	"updraft/engine/route"
+	"updraft/engine/state"
+	"updraft/engine/step"
+	"updraft/events"
+	"updraft/providers"
+	"updraft/schema"
+)
+
+// destroy deletes a stack and its resources.
+type destroy struct{ defaults }
+
+func (destroy) Decide(ctx context.Context, in *Input) (Decision, error) {
+	return decide(ctx, in, func(p *planner) (*plan.Plan, error) {
+		decided := plan.Destroy(p.request)
+		if decided.First != nil {
+			p.checkObstacles(ctx, decided.First)
+		}
+		return decided, nil
+	})
+}
+
+// checkObstacles looks for what would stop a destroy halfway.
+func (p *planner) checkObstacles(ctx context.Context, phase *plan.Phase) {
+	emptied := map[string]bool{}
+	for _, s := range phase.Steps {
+		if s.Kind == plan.Delete && schema.MayEmpty(s.Prior.Type, s.Prior.Properties) {
+			for _, read := range s.Prior.Reads {
+				emptied[read] = true
+			}
+		}
+	}
+	findings := make([]plan.Findings, len(phase.Steps))
+	var group errgroup.Group
+	group.SetLimit(parallelCalls)
+	for i, s := range phase.Steps {
+		if address := s.Resource.Address; s.Kind == plan.Delete && !(emptied[address] && schema.IsContainer(s.Prior.Type)) {
+			group.Go(func() error { findings[i] = p.obstacles(ctx, address, s.Prior); return nil })
+		}
+	}
+	_ = group.Wait()
+	for _, f := range findings {
+		p.Errors, p.Warnings = append(p.Errors, f.Errors...), append(p.Warnings, f.Warnings...)
+	}
+}
+
+func (p *planner) obstacles(ctx context.Context, address string, record *state.Record) (found plan.Findings) {
+	via := route.Existing(record.Type, record.Route())
+	if schema.IsContainer(record.Type) {
+		via = events.SDK // only the service can say whether it is empty
+	}
+	if record.Missing || route.Custom(record.Type) || route.Inert(record.Type) {
+		return found
+	}
+	checker, ok := p.lookups.Provider(record.Type, via).(providers.DeleteChecker)
+	if !ok {
+		return found
+	}
+	req := step.NewRequest(&p.request.Context, address, record, via)
+	req.Op, req.Now = providers.Delete, p.in.Own.Now()
+	obstacles, err := checker.Obstacles(ctx, req)
+	redactor := step.Redactor(&p.request.Context, record)
+	if err != nil && providers.ClassOf(err) != providers.NotFound {
+		found.Warnings = []events.Problem{{Code: events.CodeDeleteNotChecked, LogicalID: address, Message: redactor.Text(err.Error()) + ". The delete is tried all the same"}}
+	}
+	for _, obstacle := range obstacles {
+		found.Errors = append(found.Errors, events.Problem{Code: events.CodeDestroyBlocked, LogicalID: address,
+			Message: redactor.Text(obstacle) + ". To leave it in the account instead, add --retain " + address})
+	}
+	return found
+}

@@ -1,0 +1,118 @@
+package action
+
+import (
+	"cmp"
+	"context"
+	"crypto/sha256"
+	"fmt"
+	"slices"
+
+	"updraft/engine/journal"
+	"updraft/engine/plan"
+	"updraft/engine/step"
+	"updraft/events"
+	"updraft/functions/internal/account"
+	"updraft/functions/internal/exports"
+)
+
+// planner is one attempt to plan a run against one version of the state.
+type planner struct {
+	in      *Input
+	request plan.Request
+	lookups *account.Lookups
+	// Findings are what stands in the way, or is worth saying, outside the plan itself.
+	plan.Findings
+}
+
+// decide does what all actions that plan have in common. build returns nil if it has left errors in the planner.
+func decide(ctx context.Context, in *Input, build func(*planner) (*plan.Plan, error)) (Decision, error) {
+	p := newPlanner(ctx, in)
+	var decided *plan.Plan
+	if p.checkAssertions(); len(p.Errors) == 0 {
+		var err error
+		if decided, err = build(p); err != nil {
+			return Decision{}, err
+		}
+	}
+	if p.lookups.Busy != "" && in.Traits().Locks && in.Stack.Lock == nil {
+		return Decision{}, nil // another stack's run is deciding an export that this one reads
+	}
+	decided = cmp.Or(decided, &plan.Plan{Header: plan.Header{Context: p.request.Context, Before: in.Stack.Contents}})
+	if decided.First != nil && decided.First.Kind != plan.Reading {
+		refusals, err := exports.Check(ctx, in.Own.State, decided, in.Brief.Gone())
+		if p.Errors = append(p.Errors, refusals...); err != nil {
+			return Decision{}, err
+		}
+	}
+	header := &decided.Header
+	header.StartedAt, header.Serial = in.StartedAt, in.Stack.Serial
+	header.Upload = events.Upload{Key: in.Start.Key, VersionID: in.Start.VersionID, By: in.Start.By}
+	header.Warnings, header.Notes = slices.Concat(header.Warnings, p.lookups.Warnings, p.Warnings), append(header.Notes, p.Notes...)
+	if refusals := slices.Concat(p.Errors, decided.Errors); len(refusals) > 0 {
+		return Decision{Report: Refusal(header, refusals)}, nil
+	}
+	if !in.Traits().Preview {
+		return Decision{Plan: decided, Imported: p.lookups.Imported}, nil
+	}
+	report := (&journal.Run{Header: header}).Report()
+	if report.Status = events.Succeeded; header.Options.DryRun {
+		report.Notes = append(report.Notes, events.Problemf(events.CodeDryRun, "this shows what would happen. Nothing was touched"))
+	}
+	return Decision{Report: report}, nil
+}
+
+// from is the build function of an action that the pure planner decides alone.
+func from(build func(plan.Request) *plan.Plan) func(*planner) (*plan.Plan, error) {
+	return func(p *planner) (*plan.Plan, error) { return build(p.request), nil }
+}
+
+func newPlanner(ctx context.Context, in *Input) *planner {
+	start, stack, upload := in.Start, in.Stack, in.Upload
+	p := &planner{in: in, request: plan.Request{
+		Context: plan.Context{
+			Run: start.Run, Stack: start.Stack, StackID: stackID(in), Action: events.Action(start.Action), Scope: in.Own.Scope,
+			Options: upload.Options, NestedIDs: plan.NestedIDs(stack.Contents, upload.Moved),
+		},
+		Contents: stack.Contents, Tags: stack.Tags, Moved: upload.Moved, Protect: upload.Protect, ImportIDs: upload.Resources,
+	}}
+	if upload.TagsGiven {
+		p.request.Tags = upload.Tags
+	}
+	p.lookups = &account.Lookups{Account: in.Accounts.For(&p.request.Context), Stack: start.Stack, Held: stack.Imports}
+	p.request.World = step.World(ctx, &p.request.Context, p.lookups)
+	return p
+}
+
+// stackID is derived, not drawn, so that the diff of a new stack and its deploy see the same one.
+func stackID(in *Input) string {
+	if in.Stack.StackID != "" {
+		return in.Stack.StackID
+	}
+	scope, sum := in.Own.Scope, sha256.Sum256(fmt.Appendf(nil, "%s/%s/%d", in.Own.Settings.StateBucket, in.Start.Stack, in.Stack.Generation))
+	return fmt.Sprintf("arn:%s:cloudformation:%s:%s:stack/%s/%x-%x-%x-%x-%x",
+		scope.Partition, scope.Region, scope.Account, in.Start.Stack, sum[:4], sum[4:6], sum[6:8], sum[8:10], sum[10:16])
+}
+
+func (p *planner) refuse(code, format string, args ...any) {
+	p.Errors = append(p.Errors, events.Problemf(code, format, args...))
+}
+
+// checkAssertions refuses an upload that is meant for another place, or for a stack that is not there.
+func (p *planner) checkAssertions() {
+	if want := p.in.Upload.AssertAccount; want != "" && want != p.in.Own.Scope.Account {
+		p.refuse(events.CodeWrongAccount, "the deployment file is for the account %s, and this is %s. Upload it there, or correct account", want, p.in.Own.Scope.Account)
+	}
+	if want := p.in.Upload.AssertRegion; want != "" && want != p.in.Own.Scope.Region {
+		p.refuse(events.CodeWrongRegion, "the deployment file is for the region %s, and this is %s. Upload it there, or correct region", want, p.in.Own.Scope.Region)
+	}
+	switch traits := p.in.Traits(); {
+	case p.in.Stack.Exists:
+	case p.in.Upload.MustExist:
+		p.refuse(events.CodeStackNotFound, "the deployment file says must-exist, and there is no stack %s. Check the name, or remove must-exist to create it", p.in.Start.Stack)
+	case traits.Template:
+	case traits.Removes && p.in.Stack.Serial > 0:
+		p.Notes = append(p.Notes, events.Problemf(events.CodeAlreadyDestroyed, "the stack %s has nothing left to destroy", p.in.Start.Stack))
+	default:
+		p.refuse(events.CodeStackNotFound, "there is no stack %s. Names are case-sensitive; updraft state list shows them", p.in.Start.Stack)
+	}
+}

@@ -1,0 +1,71 @@
+package action
+
+import (
+	"context"
+	"maps"
+	"slices"
+	"strings"
+
+	"golang.org/x/sync/errgroup"
+
+	"updraft/engine/state"
+	"updraft/engine/template"
+	"updraft/engine/value"
+	"updraft/events"
+)
+
+// templateInput is the upload's template with all that reducing it needs, apart from the stack's identity.
+func (p *planner) templateInput() template.Input {
+	return template.Input{
+		Document: p.in.Upload.Template, Scope: p.in.Own.Scope, Parameters: p.in.Upload.Parameters, Account: p.lookups,
+		Previous: p.in.Stack.Parameters, Defaulted: p.in.Stack.Defaulted, SkipSignals: p.request.Options.SkipSignals,
+	}
+}
+
+// loadTemplate reduces the template, while the name of a new stack is checked. It reports whether planning can go on.
+func (p *planner) loadTemplate(ctx context.Context, in template.Input) (bool, error) {
+	if in.Document == nil {
+		p.refuse(events.CodeTemplateNotFound, "the upload has no template. Give one under template or template-file-path")
+		return false, nil
+	}
+	in.Stack, in.StackID, in.NestedIDs, in.Tags = template.NameIn(p.request.StackID), p.request.StackID, p.request.NestedIDs, p.request.Tags
+	var group errgroup.Group
+	if !p.in.Stack.Exists {
+		group.Go(func() error { return p.checkNameCase(ctx) })
+	}
+	loaded, refusals := template.Load(ctx, in)
+	err := group.Wait()
+	if p.request.Template, p.Errors = loaded, append(p.Errors, refusals...); err == nil && len(refusals) == 0 {
+		p.warnOfLiteralSecrets()
+	}
+	return err == nil && len(p.Errors) == 0, err
+}
+
+// checkNameCase refuses a new stack whose name is probably meant for one that exists.
+func (p *planner) checkNameCase(ctx context.Context) error {
+	stacks, err := state.Stacks(ctx, p.in.Own.State)
+	for _, name := range stacks {
+		if name == p.in.Start.Stack || !strings.EqualFold(name, p.in.Start.Stack) {
+			continue
+		}
+		if other, damage, err := p.in.Own.LoadStack(ctx, name); err != nil {
+			return err
+		} else if damage != nil || other.Exists || other.Lock != nil {
+			p.refuse(events.CodeStackNameCase, "there is no stack %s, but there is %s. Use that name, or one that differs in more than case", p.in.Start.Stack, name)
+		}
+	}
+	return err
+}
+
+// warnOfLiteralSecrets warns of each NoEcho value that the upload itself holds, as a parameter or as a Default.
+func (p *planner) warnOfLiteralSecrets() {
+	t := p.request.Template
+	for _, name := range slices.Sorted(maps.Keys(t.Parameters)) {
+		_, given := p.in.Upload.Parameters[name]
+		text, _ := value.Text(value.Reveal(t.Parameters[name]))
+		if (given || slices.Contains(t.Defaulted, name)) && value.HasSecret(t.Parameters[name]) && text != "" && !strings.Contains(text, "{{resolve:") {
+			p.Warnings = append(p.Warnings, events.Problemf(events.CodeLiteralSecret,
+				"the NoEcho parameter %s is given as a literal, which stays in this version of the upload. Keep it in Secrets Manager or SSM, and pass a dynamic reference such as {{resolve:secretsmanager:NAME}}", name))
+		}
+	}
+}

@@ -1,0 +1,66 @@
+// Package app runs a cloud assembly: it publishes the assets, and starts a member run for each stack.
+package app
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"updraft/engine/journal"
+	"updraft/engine/state"
+	"updraft/events"
+	"updraft/functions/internal/account"
+	"updraft/functions/internal/install"
+	"updraft/functions/internal/lock"
+	"updraft/functions/internal/publish"
+	"updraft/statemachine"
+)
+
+// parallelCalls bounds the calls to AWS that are under way at once.
+const parallelCalls = 32
+
+// Runner prepares apps, and starts their members.
+type Runner struct {
+	Own       *install.Installation
+	Journal   *journal.Store
+	Accounts  *account.Pool
+	Locks     *lock.Manager
+	Publisher *publish.Publisher
+}
+
+// App is the run of a cloud assembly, which takes no lock and touches no resource: it starts a member run for
+// each stack. It is written once, after every member's brief and before any member starts.
+type App struct {
+	Start     statemachine.Start `json:"start"`
+	StartedAt time.Time          `json:"startedAt"`
+	Uploaded  time.Time          `json:"uploaded"`
+	// Members are each after those that it waits for.
+	Members  []member         `json:"members"`
+	Warnings []events.Problem `json:"warnings,omitempty"`
+	Notes    []events.Problem `json:"notes,omitempty"`
+}
+
+type member struct {
+	Stack string `json:"stack"`
+	// After names the stacks whose runs must succeed first.
+	After []string `json:"after,omitempty"`
+}
+
+func key(run, name string) string { return "runs/" + run + "/app/" + name }
+
+// Read returns nil for a run that is no app, or is not prepared yet.
+func (r *Runner) Read(ctx context.Context, run string) (*App, error) {
+	return state.Read[App](ctx, r.Own.State, key(run, "app.json"))
+}
+
+func (a *App) memberStart(bucket, stack string) statemachine.Start {
+	start := a.Start
+	start.Stack, start.Leg, start.Run = stack, 0, events.MemberRunID(bucket, start.Key, start.VersionID, stack)
+	return start
+}
+
+// Choice tells apart uploads to one key that are for different stacks, and so do not supersede each other.
+func Choice(object *state.Object) string {
+	options := events.MetadataOptions(object.Metadata)
+	return fmt.Sprintf("%q %q", options["stack"], options["exclusively"])
+}

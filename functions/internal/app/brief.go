@@ -1,0 +1,54 @@
+package app
+
+import (
+	"context"
+	"time"
+
+	"updraft/engine/state"
+	"updraft/engine/template"
+	"updraft/engine/upload"
+	"updraft/events"
+)
+
+// Brief is one stack's part of an uploaded assembly. Its member run reads this in place of the zip, and is
+// otherwise a run like any other.
+type Brief struct {
+	Uploaded time.Time `json:"uploaded"`
+	// Choice is that of the upload.
+	Choice     string            `json:"choice"`
+	Options    events.Options    `json:"options"`
+	Template   []byte            `json:"template,omitempty"`
+	Parameters map[string]string `json:"parameters,omitempty"`
+	Tags       map[string]string `json:"tags,omitempty"`
+	Protect    bool              `json:"protect,omitempty"`
+	// After names the stacks whose runs went first. A run that changes nothing plans as if theirs had.
+	After []string `json:"after,omitempty"`
+	// Files are the templates that a diff would have published, by bucket/key.
+	Files map[string][]byte `json:"files,omitempty"`
+}
+
+// briefKey is sealed, since parameters may be NoEcho.
+func briefKey(run string) string { return "sealed/runs/" + run + "/brief.json" }
+
+// Brief returns nil if a member's has expired.
+func (r *Runner) Brief(ctx context.Context, run string) (*Brief, error) {
+	return state.Read[Brief](ctx, r.Own.State, briefKey(run))
+}
+
+// Upload gives CDK the last word on tags and protection, as its own deploy does.
+func (b *Brief) Upload(action events.Action) (*upload.Upload, []events.Problem) {
+	if !action.TakesTemplate() {
+		return &upload.Upload{Options: b.Options}, nil
+	}
+	root, refusals := template.Read(b.Template)
+	return &upload.Upload{Template: root, Options: b.Options, Parameters: b.Parameters, Tags: b.Tags, TagsGiven: true, Protect: &b.Protect}, refusals
+}
+
+// Gone names the stacks that the same app's destroy takes first, where a dry run has left them standing. It may be
+// called on nil.
+func (b *Brief) Gone() []string {
+	if b == nil || !b.Options.DryRun {
+		return nil
+	}
+	return b.After
+}

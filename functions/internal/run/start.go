@@ -1,0 +1,139 @@
+package run
+
+import (
+	"context"
+	"errors"
+
+	"golang.org/x/sync/errgroup"
+
+	"updraft/engine/journal"
+	"updraft/engine/state"
+	"updraft/events"
+	"updraft/functions/internal/action"
+	"updraft/functions/internal/exports"
+	"updraft/functions/internal/lock"
+	"updraft/statemachine"
+)
+
+// starter takes a run from its upload to its first pass.
+type starter struct {
+	services action.Services
+	apps     *appDriver
+	driver   *driver
+	settler  *settler
+	reporter *reporter
+}
+
+// begin goes on from wherever an earlier call left the run, and sees to it that it is the run's turn.
+func (s *starter) begin(ctx context.Context, c *statemachine.Control) error {
+	o, err := open(ctx, s.services, c.Start)
+	if err != nil {
+		return err
+	}
+	locked, held := o.stack != nil && o.stack.Lock != nil, lock.HeldBy(o.stack, c.Run)
+	switch {
+	case locked && !held && o.stack.Lock.Holder == c.Run:
+		return s.settler.settle(ctx, c, o.stack)
+	case o.planned:
+		c.Phase = 1
+		return s.driver.advance(ctx, c)
+	case o.published != nil:
+		return s.reporter.finish(ctx, c, o.published)
+	case mayBeApp(c.Start, o):
+		return s.apps.begin(ctx, c, o)
+	case o.refusal != nil:
+		return s.reporter.decline(ctx, c, o.stack, events.Refused, *o.refusal)
+	case held || !traitsOf(c).Locks:
+	case lock.Superseded(o.object, o.current, o.stack):
+		return s.reporter.decline(ctx, c, o.stack, events.Superseded)
+	case o.cancel.Covers(o.object.Modified, c.StartedAt):
+		return s.reporter.decline(ctx, c, o.stack, events.Cancelled)
+	}
+	if refusals, err := o.parse(ctx, s.services.Own.Uploads, c); err != nil {
+		return err
+	} else if len(refusals) > 0 {
+		return s.reporter.decline(ctx, c, o.stack, events.Refused, refusals...)
+	}
+	in := &action.Input{Services: s.services, Start: c.Start, StartedAt: c.StartedAt, Stack: o.stack, Upload: o.upload, Brief: o.brief}
+	if o.object != nil {
+		in.Uploaded = o.object.Modified
+	}
+	if locked && !held && in.Traits().Locks {
+		return errors.Join(s.reporter.waiting(ctx, c), s.settler.takeOver(ctx, c, o.stack))
+	}
+	switch decision, err := action.For(events.Action(c.Action)).Decide(ctx, in); {
+	case err != nil:
+		return err
+	case decision.Report != nil:
+		return s.reporter.finishUntouched(ctx, c, o.stack, decision.Report)
+	case decision.Plan != nil:
+		return s.start(ctx, c, o, decision)
+	}
+	planAgain(c, s.services.Own.Now(), lock.Poll)
+	return s.reporter.waiting(ctx, c)
+}
+
+// start shows the plan while it takes the stack, and then begins the first pass.
+func (s *starter) start(ctx context.Context, c *statemachine.Control, o *snapshot, decision action.Decision) error {
+	header := &decision.Plan.Header
+	var group errgroup.Group
+	// With no steps, the final report is a moment away.
+	if len(decision.Plan.First.Steps) > 0 {
+		running := (&journal.Run{Header: header}).Report()
+		group.Go(func() error { return s.reporter.publisher.RunningOver(ctx, o.latest, running, c.Leg) })
+	}
+	got, err := s.acquire(ctx, o, decision)
+	switch err := errors.Join(err, group.Wait()); {
+	case err != nil:
+		return err
+	case len(got.refusals) > 0:
+		return s.reporter.finishUntouched(ctx, c, got.stack, action.Refusal(header, got.refusals))
+	case got.log == nil:
+		c.Next = statemachine.NextPlan // the state has moved on, so the plan is out of date
+		return nil
+	}
+	c.Last, c.Stalls = nil, 0
+	return s.driver.proceed(ctx, c, &journal.Run{Header: got.log.Header, Logs: []*journal.Log{got.log}}, got.stack, got.stops)
+}
+
+// acquisition is how far a run got with its stack. log is set once its plan is journaled.
+type acquisition struct {
+	stack    *state.Loaded
+	refusals []events.Problem
+	log      *journal.Log
+	stops    journal.Stops
+}
+
+// acquire takes the lock, claims the exports and journals the plan.
+func (s *starter) acquire(ctx context.Context, o *snapshot, decision action.Decision) (acquisition, error) {
+	header, store, got := &decision.Plan.Header, s.services.Journal, acquisition{stack: o.stack}
+	first, locks := journal.Ref{Run: header.Run, Phase: 1}, header.Action.Traits().Locks
+	var group errgroup.Group
+	if locks {
+		group.Go(func() (err error) {
+			got.stack, err = s.services.Locks.Acquire(ctx, o.stack, header, o.object.Modified)
+			return err
+		})
+	}
+	head, err := store.Stage(ctx, first, &header.Context, decision.Plan.First)
+	if err := errors.Join(err, group.Wait()); err != nil || got.stack == nil {
+		return got, err
+	}
+	if locks {
+		if got.refusals, err = exports.Claim(ctx, s.services.Own.State, decision.Plan, decision.Imported); err != nil || len(got.refusals) > 0 {
+			return got, err
+		}
+		group.Go(func() error {
+			cancel, err := s.services.Locks.Cancellation(ctx, header.Stack, header.Run)
+			if err != nil || !cancel.Covers(o.object.Modified, header.StartedAt) {
+				return err
+			}
+			got.stops = journal.Stops{journal.Cancel}
+			return store.Signal(ctx, header.Run, journal.Cancel)
+		})
+	}
+	head.Header = header
+	got.log, err = store.Decide(ctx, first, head)
+	err = errors.Join(err, group.Wait())
+	return got, err
+}
