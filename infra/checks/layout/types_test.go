@@ -39,7 +39,7 @@ func TestThePlannerAndTheGuardsNameNoResourceType(t *testing.T) {
 	files := os.DirFS(root)
 	for _, folder := range []string{"engine/plan", "engine/route", "engine/step", "functions/internal"} {
 		require.NoError(t, fs.WalkDir(files, folder, func(path string, _ fs.DirEntry, err error) error {
-			if err != nil || !strings.HasSuffix(path, ".go") || strings.HasSuffix(path, "_test.go") || path == "functions/internal/run/guards.go" {
+			if err != nil || !strings.HasSuffix(path, ".go") || strings.HasSuffix(path, "_test.go") {
 				return err
 			}
 			source, err := fs.ReadFile(files, path)
