@@ -18,7 +18,8 @@ func TestEveryOptionSetsItsOwnFieldAndComesBack(t *testing.T) {
 		if text, special := texts[opt.name]; special {
 			given[opt.name] = []string{text}
 		}
-		options, problems := ParseOptions(opt.actions[0], given)
+		takers := ActionsWhere(func(t Traits) bool { return t.TakesOption(opt.name) })
+		options, problems := ParseOptions(takers[0], given)
 		require.Empty(t, problems, opt.name)
 		for field, v := range reflect.ValueOf(options).Fields() {
 			assert.Equal(t, field.Tag.Get("option") == opt.name, !v.IsZero(), "%s and %s", opt.name, field.Name)
