@@ -5,6 +5,7 @@
 package states
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -70,6 +71,7 @@ type Config struct {
 	Invoke func(ctx context.Context, function string, payload []byte) ([]byte, error)
 	// Transition, if set, gives the delay before each state and each retry. Seeded, it orders the lanes.
 	Transition func() time.Duration
+	Timing     Timing
 	// Random returns a number in [0, 1), for jitter. Calls of it and of Transition never overlap.
 	Random func() float64
 	// OnStatus, if set, is called on a goroutine of its own at each change of status, so in no set order.
@@ -97,6 +99,9 @@ type execution struct {
 	cancel  context.CancelFunc
 	// closed is closed when the status leaves RUNNING, and unwound when the interpreter has let go of root.
 	closed, unwound chan struct{}
+	// forks is the number of open branches beyond the first, and lastTask the latest start that a task was given.
+	forks    int
+	lastTask time.Time
 }
 
 // Machine is a state machine with its executions. It serves the Step Functions API.
@@ -206,7 +211,11 @@ func (m *Machine) launch(x *execution, previous int) {
 			})
 			defer timer.Stop()
 		}
-		if f := b.run(root, &x.root); f != nil {
+		f := b.sleep(m.cfg.Timing.Edge)
+		if f == nil {
+			f = b.run(root, &x.root)
+		}
+		if f = cmp.Or(b.sleep(m.cfg.Timing.Edge), f); f != nil {
 			m.finish(ctx, x, Failed, Event{Type: "ExecutionFailed", PreviousID: b.previous, Error: f.name, Cause: f.cause})
 		} else {
 			m.finish(ctx, x, Succeeded, Event{Type: "ExecutionSucceeded", PreviousID: b.previous, Data: x.root.data.text})

@@ -52,6 +52,8 @@ type branch struct {
 	ctx      context.Context
 	previous int
 	redrives int
+	// place is the k of Timing.Gap for the branch's first task, and 0 after it.
+	place int
 }
 
 // scope is what the context object says during one state.

@@ -88,6 +88,9 @@ func (b *branch) task(s *state, input any, sc *scope) (any, *failure) {
 	}
 	timeout := valueOr(s.TimeoutSeconds, 0)
 	if f = b.emit(Event{Type: "TaskScheduled", Name: s.name, Data: parameters.text, Number: timeout}); f == nil {
+		f = b.admit()
+	}
+	if f == nil {
 		f = b.emit(Event{Type: "TaskStarted", Name: s.name})
 	}
 	if f != nil {
@@ -95,6 +98,7 @@ func (b *branch) task(s *state, input any, sc *scope) (any, *failure) {
 	}
 	var result document
 	returned, f := b.invoke(function, payload, timeout)
+	f = cmp.Or(b.sleep(b.m.cfg.Timing.AfterTask), f)
 	if f == nil {
 		result, f = sc.limitedDocument(fields{"ExecutedVersion": "$LATEST", "Payload": returned, "StatusCode": number(200)})
 	}
@@ -231,6 +235,8 @@ func (b *branch) iterate(s *state, frames []frame, width int) (first *failure) {
 	var mu sync.Mutex
 	last := b.previous
 	slots := make(chan struct{}, width)
+	b.countBranches(-1)
+	defer b.countBranches(1)
 	for i := range frames {
 		if frames[i].state == "" {
 			continue
@@ -246,8 +252,9 @@ func (b *branch) iterate(s *state, frames []frame, width int) (first *failure) {
 		if emit(Event{Type: "MapIterationStarted", Name: s.name, Number: i}) != nil {
 			break
 		}
+		lane.place = b.countBranches(1)
 		wg.Go(func() {
-			defer func() { <-slots }()
+			defer func() { b.countBranches(-1); <-slots }()
 			f := lane.run(g, &frames[i])
 			e := Event{Type: "MapIterationSucceeded", Name: s.name, Number: i}
 			mu.Lock()
