@@ -28,9 +28,6 @@ func Hash(req Request, plan *Plan, source, answers any, key []byte) string {
 	for _, resource := range req.Template.Resources {
 		reduced = append(reduced, resource.Address, resource.Type, value.Reveal(map[string]any(resource.Properties)),
 			resource.Needs, resource.DeletionPolicy, resource.UpdateReplacePolicy, resource.IgnoreDrift)
-		if len(resource.Policies) > 0 {
-			reduced = append(reduced, value.Reveal(map[string]any(resource.Policies)))
-		}
 	}
 	for _, output := range req.Template.Outputs {
 		reduced = append(reduced, output.Name, value.Reveal(output.Value), output.Export)

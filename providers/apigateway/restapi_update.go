@@ -124,7 +124,7 @@ func putDefinition(c *restAPICall) error {
 		c.Settled()
 		return nil
 	}
-	body, err := definition.Text(c.Operation)
+	body, err := definition.Text(c.Operation, c.Client.config)
 	if err != nil {
 		return err
 	}

@@ -328,7 +328,7 @@ func (o *Operation) result(err error) (providers.Result, error) {
 			return result, failure
 		}
 	}
-	result.Pending, result.Memo, result.RetryAfter, result.Stoppable = true, o.save(), o.pause(), o.stoppable
+	result.Pending, result.Memo, result.RetryAfter = true, o.save(), o.pause()
 	return result, nil
 }
 
