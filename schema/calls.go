@@ -1,0 +1,210 @@
+package schema
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+	"time"
+)
+
+// calls lists the buckets that a type's operations draw on, with a word for each call. "bucket@Path" is a call
+// for each value at that path of the properties; for an update, it is one call if they have changed.
+type calls struct {
+	// all stands for those of create, update, delete and read that are not given.
+	all, create, update, delete, read string
+	// parent lists the properties that name a resource on which AWS takes one change at a time.
+	parent string
+	// seconds is roughly how long AWS works on a create or a delete after it has answered.
+	seconds int
+}
+
+var callsByType = map[string]calls{
+	"AWS::ApiGateway::Account":          {all: "apigateway"},
+	"AWS::ApiGateway::Authorizer":       {all: "apigateway", parent: "RestApiId"},
+	"AWS::ApiGateway::Deployment":       {all: "apigateway", create: "apigateway apigateway:CreateDeployment", parent: "RestApiId"},
+	"AWS::ApiGateway::GatewayResponse":  {all: "apigateway", parent: "RestApiId"},
+	"AWS::ApiGateway::Method":           {all: "apigateway", create: methodCalls, update: methodCalls, parent: "RestApiId"},
+	"AWS::ApiGateway::Model":            {all: "apigateway", parent: "RestApiId"},
+	"AWS::ApiGateway::RequestValidator": {all: "apigateway", parent: "RestApiId"},
+	"AWS::ApiGateway::Resource":         {all: "apigateway", create: "apigateway apigateway:CreateResource", delete: "apigateway apigateway:DeleteResource", parent: "RestApiId"},
+	"AWS::ApiGateway::RestApi":          {all: "apigateway", create: "apigateway apigateway:CreateRestApi", delete: "apigateway apigateway:DeleteRestApi"},
+	"AWS::ApiGateway::Stage":            {all: "apigateway", parent: "RestApiId"},
+
+	"AWS::ApiGatewayV2::Api":         {all: "apigateway"},
+	"AWS::ApiGatewayV2::Authorizer":  {all: "apigateway", parent: "ApiId"},
+	"AWS::ApiGatewayV2::Integration": {all: "apigateway", parent: "ApiId"},
+	"AWS::ApiGatewayV2::Route":       {all: "apigateway", parent: "ApiId"},
+	"AWS::ApiGatewayV2::Stage":       {all: "apigateway", parent: "ApiId"},
+
+	"AWS::AppSync::ApiKey":                {all: "unpaced"},
+	"AWS::AppSync::DataSource":            {all: "unpaced", parent: "ApiId"},
+	"AWS::AppSync::FunctionConfiguration": {all: "unpaced", parent: "ApiId"},
+	"AWS::AppSync::GraphQLApi":            {all: "unpaced"},
+	"AWS::AppSync::GraphQLSchema":         {all: "unpaced", parent: "ApiId", seconds: 2},
+	"AWS::AppSync::Resolver":              {all: "unpaced", parent: "ApiId"},
+
+	"AWS::CloudFront::Distribution":        {all: "unpaced", seconds: 10},
+	"AWS::CloudFront::OriginAccessControl": {all: "unpaced"},
+
+	"AWS::CloudWatch::Alarm": {all: "cloudwatch:PutMetricAlarm", delete: "cloudwatch:DeleteAlarms", read: "cloudwatch:DescribeAlarms"},
+
+	"AWS::CodeBuild::Project": {all: "unpaced"},
+
+	"AWS::DynamoDB::Table": {all: "unpaced", read: "dynamodb:DescribeTimeToLive", seconds: 7},
+
+	"AWS::EC2::EIP":                         {all: "ec2", read: "ec2:Describe"},
+	"AWS::EC2::InternetGateway":             {all: "ec2", read: "ec2:Describe"},
+	"AWS::EC2::NatGateway":                  {all: "ec2:NatGateway", read: "ec2:Describe", seconds: 100},
+	"AWS::EC2::NetworkAclEntry":             {all: "ec2", read: "ec2:Describe"},
+	"AWS::EC2::Route":                       {all: "ec2", read: "ec2:Describe"},
+	"AWS::EC2::RouteTable":                  {all: "ec2", read: "ec2:Describe"},
+	"AWS::EC2::SecurityGroup":               {all: "ec2", read: "ec2:Describe"},
+	"AWS::EC2::SecurityGroupEgress":         {all: "ec2", read: "ec2:Describe"},
+	"AWS::EC2::SecurityGroupIngress":        {all: "ec2", read: "ec2:Describe"},
+	"AWS::EC2::Subnet":                      {all: "ec2", read: "ec2:Describe"},
+	"AWS::EC2::SubnetRouteTableAssociation": {all: "ec2", read: "ec2:Describe"},
+	"AWS::EC2::VPC":                         {all: "ec2", read: "ec2:Describe"},
+	"AWS::EC2::VPCGatewayAttachment":        {all: "ec2", read: "ec2:Describe"},
+
+	"AWS::ECR::Repository": {all: "unpaced"},
+
+	"AWS::ECS::Cluster":        {all: "ecs:cluster", read: "ecs:read"},
+	"AWS::ECS::Service":        {all: "ecs:service", read: "ecs:read", seconds: 5},
+	"AWS::ECS::TaskDefinition": {all: "ecs:task-definition", read: "ecs:read"},
+
+	"AWS::ElasticLoadBalancingV2::Listener":     {all: "elb", read: "elb:read elb:read"},
+	"AWS::ElasticLoadBalancingV2::LoadBalancer": {all: "elb", create: "elb:CreateLoadBalancer", read: "elb:read elb:read elb:read", seconds: 150},
+	"AWS::ElasticLoadBalancingV2::TargetGroup":  {all: "elb", read: "elb:read elb:read elb:read"},
+
+	"AWS::Events::EventBus": {all: "events"},
+	"AWS::Events::Rule":     {all: "events events"},
+
+	"AWS::IAM::AccessKey":           {all: "iam", parent: "UserName"},
+	"AWS::IAM::Group":               {all: "iam iam@ManagedPolicyArns iam@Policies", delete: identityDelete, read: identityRead},
+	"AWS::IAM::GroupPolicy":         {all: "iam", parent: "GroupName"},
+	"AWS::IAM::InstanceProfile":     {all: "iam iam@Roles"},
+	"AWS::IAM::ManagedPolicy":       {all: "iam " + onIdentities, delete: "iam iam iam " + onIdentities, read: "iam iam iam", parent: "Roles Users Groups"},
+	"AWS::IAM::Policy":              {all: onIdentities, update: "iam", parent: "Roles Users Groups"},
+	"AWS::IAM::Role":                {all: "iam iam@ManagedPolicyArns iam@Policies", delete: identityDelete, read: identityRead},
+	"AWS::IAM::RolePolicy":          {all: "iam", parent: "RoleName"},
+	"AWS::IAM::User":                {all: "iam iam@ManagedPolicyArns iam@Policies iam@Groups", delete: identityDelete, read: identityRead},
+	"AWS::IAM::UserPolicy":          {all: "iam", parent: "UserName"},
+	"AWS::IAM::UserToGroupAddition": {all: "iam@Users", read: "iam", parent: "GroupName"},
+
+	"AWS::KMS::Alias": {all: "kms:CreateAlias", delete: "kms", read: "unpaced"},
+	"AWS::KMS::Key":   {all: "kms", create: "kms:CreateKey", read: "unpaced"},
+
+	"AWS::Kinesis::Stream": {all: "kinesis", read: "kinesis:read", seconds: 6},
+
+	"AWS::Lambda::Alias":              {all: "lambda", parent: "FunctionName"},
+	"AWS::Lambda::EventInvokeConfig":  {all: "lambda", parent: "FunctionName"},
+	"AWS::Lambda::EventSourceMapping": {all: "lambda", seconds: 1},
+	"AWS::Lambda::Function":           {all: "lambda lambda@ReservedConcurrentExecutions", delete: "lambda", read: "lambda lambda lambda", seconds: 1},
+	"AWS::Lambda::LayerVersion":       {all: "lambda"},
+	"AWS::Lambda::Permission":         {all: "lambda", parent: "FunctionName"},
+	"AWS::Lambda::Url":                {all: "lambda", parent: "TargetFunctionArn"},
+	"AWS::Lambda::Version":            {all: "lambda", parent: "FunctionName"},
+
+	"AWS::Logs::LogGroup": {create: "logs:CreateLogGroup logs:PutRetentionPolicy@RetentionInDays", update: "logs:PutRetentionPolicy@RetentionInDays logs:TagResource@Tags", delete: "logs:DeleteLogGroup", read: "logs:ListTagsForResource"},
+
+	"AWS::Route53::HostedZone":     {all: "route53", create: "route53 route53:CreateHostedZone route53"},
+	"AWS::Route53::RecordSet":      {all: "route53 route53", parent: "HostedZoneId HostedZoneName", seconds: 1},
+	"AWS::Route53::RecordSetGroup": {all: "route53 route53", parent: "HostedZoneId HostedZoneName", seconds: 1},
+
+	"AWS::S3::Bucket":       {all: "unpaced", seconds: 1},
+	"AWS::S3::BucketPolicy": {all: "unpaced", parent: "Bucket"},
+
+	"AWS::SNS::Subscription": {all: "sns:Subscribe"},
+	"AWS::SNS::Topic":        {all: "sns", read: "sns sns:tags"},
+	"AWS::SNS::TopicPolicy":  {all: "sns@Topics", update: "sns"},
+
+	"AWS::SQS::Queue":       {all: "unpaced"},
+	"AWS::SQS::QueuePolicy": {all: "unpaced"},
+
+	"AWS::SSM::Parameter": {all: "ssm:PutParameter", delete: "ssm:DeleteParameter", read: "ssm:DescribeParameters"},
+
+	"AWS::Scheduler::Schedule": {all: "unpaced"},
+
+	"AWS::SecretsManager::Secret": {all: "secretsmanager"},
+
+	"AWS::StepFunctions::StateMachine": {all: "states"},
+}
+
+const (
+	methodCalls    = "apigateway apigateway@Integration apigateway@MethodResponses apigateway@Integration.IntegrationResponses"
+	onIdentities   = "iam@Roles iam@Users iam@Groups"
+	identityDelete = "iam iam iam iam iam@ManagedPolicyArns iam@Policies"
+	identityRead   = "iam iam iam iam@Policies"
+)
+
+// A Demand is what one operation on a resource asks of AWS.
+type Demand struct {
+	// Draws has an entry for each call.
+	Draws []Draw
+	// Parents lists the properties that name a resource on which AWS takes one change at a time.
+	Parents []string
+	// Takes is roughly how long AWS goes on working after the calls.
+	Takes time.Duration
+}
+
+// A Draw is a call from a bucket. With Each, it is one for each value at that path of the properties or, in an
+// update, one if they have changed.
+type Draw struct {
+	Bucket
+	Each string
+}
+
+// DemandOf describes a create, update, delete or read through a type's SDK provider. It reports false for a type
+// that the table lacks.
+func DemandOf(typeName, operation string) (Demand, bool) {
+	row, found := callsByType[typeName]
+	var demand Demand
+	words := row.update
+	switch operation {
+	case "create":
+		words, demand.Takes = row.create, time.Duration(row.seconds)*time.Second
+	case "delete":
+		words, demand.Takes = row.delete, time.Duration(row.seconds)*time.Second
+	case "read":
+		words, row.parent = row.read, ""
+	}
+	for word := range strings.FieldsSeq(cmp.Or(words, row.all)) {
+		name, each, _ := strings.Cut(word, "@")
+		bucket := buckets[name]
+		if bucket.Name = name; perAction(name) {
+			bucket.Name += " " + typeName
+		}
+		demand.Draws = append(demand.Draws, Draw{bucket, each})
+	}
+	demand.Parents = strings.Fields(row.parent)
+	return demand, found
+}
+
+// CloudControlDemandOf is DemandOf through Cloud Control, whose handlers draw on their service's buckets too.
+func CloudControlDemandOf(typeName, operation string) Demand {
+	demand, _ := DemandOf(typeName, operation)
+	own := Draw{Bucket: buckets["cloudcontrol"]}
+	own.Name = "cloudcontrol"
+	count := 1
+	if operation != "read" {
+		// The request and a poll, and a read before and after it unless it deletes. A slow type is polled more often.
+		if count = 4; operation == "delete" {
+			count = 2
+		} else if demand.Takes > 0 {
+			count += 2
+		}
+		demand.Takes = max(demand.Takes, 2*time.Second)
+	}
+	demand.Draws = append(demand.Draws, slices.Repeat([]Draw{own}, count)...)
+	return demand
+}
+
+// GrantsAccess reports whether a type is a role, a policy or a key, whose changes take AWS some seconds to honour.
+func GrantsAccess(typeName string) bool {
+	switch typeName {
+	case "AWS::S3::BucketPolicy", "AWS::SNS::TopicPolicy", "AWS::SNS::TopicInlinePolicy", "AWS::SQS::QueuePolicy", "AWS::SQS::QueueInlinePolicy",
+		"AWS::Events::EventBusPolicy", "AWS::Lambda::Permission", "AWS::KMS::Key", "AWS::KMS::ReplicaKey", "AWS::KMS::Alias":
+		return true
+	}
+	return strings.HasPrefix(typeName, "AWS::IAM::") || strings.HasSuffix(typeName, "::ResourcePolicy")
+}
