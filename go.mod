@@ -44,7 +44,7 @@ require (
 	github.com/rogpeppe/go-internal v1.16.0
 	github.com/sivchari/kumo v0.33.1
 	github.com/stretchr/testify v1.12.1
-	go.yaml.in/yaml/v4 v4.0.0
+	go.yaml.in/yaml/v4 v4.0.0-rc.6
 	golang.org/x/sync v0.24.0
 	golang.org/x/term v0.39.0
 	golang.org/x/text v0.33.0

@@ -61,6 +61,10 @@ func TestReadYAMLValues(t *testing.T) {
 		"[1.10, +1, .5, 0x1F, 1_000]":  `[1.10,1,0.5,31,1000]`,
 		"[007, 1.2.3, 12:30, '1', -a]": `["007","1.2.3","12:30","1","-a"]`,
 		"12345678901234567890123":      `12345678901234567890123`,
+		"!Split [-, !Ref AWS::Region]": `{"Fn::Split":["-",{"Ref":"AWS::Region"}]}`,
+		"[a?b, -]":                     `["a?b","-"]`,
+		`"x"# note`:                    `"x"`,
+		"[a]# note":                    `["a"]`,
 		"!!str 5":                      `"5"`,
 		"!Ref A":                       `{"Ref":"A"}`,
 		"!Condition C":                 `{"Condition":"C"}`,
@@ -71,6 +75,14 @@ func TestReadYAMLValues(t *testing.T) {
 		"{<<: [{a: 1, b: 1}, {b: 2, c: 2}], a: 3}": `{"a":3,"b":1,"c":2}`,
 	} {
 		assert.Equal(t, want, toJSON(t, read(t, "v: "+written).Get("v")), written)
+	}
+}
+
+func TestReadTakesAnyVersionDirectiveOfYAML1(t *testing.T) {
+	for _, directive := range []string{"%YAML 1.1", "%YAML 1.2", "%YAML  1.2 # note"} {
+		document := read(t, "# A comment.\n\n"+directive+"\n---\na: yes\n")
+		assert.Equal(t, map[string]any{"a": true}, document.Value(), directive)
+		assert.Equal(t, 5, document.Get("a").Line, directive)
 	}
 }
 
@@ -101,6 +113,7 @@ func TestReadRefuses(t *testing.T) {
 		"code fence":          {"```yaml\na: 1\n```", "SYNTAX_ERROR", "Markdown", 1},
 		"no-break space":      {"a:\u00a01\nb: 2", "SYNTAX_ERROR", "no-break space", 1},
 		"dense YAML":          {"a: [" + strings.Repeat("1,", 500_000) + "]", "LIMIT_EXCEEDED", "commas", 0},
+		"unknown escape":      {`a: "\d"`, "SYNTAX_ERROR", "single quotes", 1},
 		"two tags":            {"a: !Base64 !Sub x", "SYNTAX_ERROR", "one short tag", 1},
 		"two documents":       {"a: 1\n---\nb: 2", "SYNTAX_ERROR", "second YAML document", 3},
 		"bare reference":      {"a: {{resolve:ssm:x}}", "SYNTAX_ERROR", "quote", 1},

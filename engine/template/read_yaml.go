@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"errors"
 	"io"
+	"regexp"
 	"strings"
 
 	"go.yaml.in/yaml/v4"
@@ -11,6 +12,11 @@ import (
 	"updraft/events"
 )
 
+// versionDirective matches the start of a file up to the end of a %YAML 1.x directive.
+var versionDirective = regexp.MustCompile(`\A(?:[ \t]*(?:#.*)?\n)*%YAML[ \t]+1\.[0-9]+\b`)
+
+// readYAML needs a parser that is as lenient as CloudFormation's. From v4.0.0-rc.7 on, ours refuses [-, a] and a
+// comment that touches a quote, and has no setting for it, so go.mod holds it at rc.6.
 func (r *reader) readYAML(text []byte) *Node {
 	// The parser builds a whole document before anything can be counted, so a file that would take it seconds and
 	// gigabytes is told by its punctuation.
@@ -24,7 +30,11 @@ func (r *reader) readYAML(text []byte) *Node {
 	}
 	walk := yamlWalk{reader: r, anchors: map[*yaml.Node]*anchored{}}
 	root := &Node{Line: 1}
-	for decoder := yaml.NewDecoder(bytes.NewReader(text)); ; {
+	// CloudFormation reads every 1.x as 1.1, and the parser refuses the others. So it starts after the directive, on
+	// the same line number.
+	head := versionDirective.Find(text)
+	source := io.MultiReader(strings.NewReader(strings.Repeat("\n", bytes.Count(head, []byte("\n")))), bytes.NewReader(text[len(head):]))
+	for decoder := yaml.NewDecoder(source); ; {
 		var document yaml.Node
 		if err := decoder.Decode(&document); errors.Is(err, io.EOF) {
 			return root
@@ -66,6 +76,8 @@ func (r *reader) explainYAML(text []byte, err error) {
 		return
 	case strings.Contains(cause, "unknown anchor"):
 		cause = "a value that starts with * is an alias, and no anchor has its name; quote it if it is text"
+	case strings.Contains(cause, "unknown escape"):
+		cause = `text in double quotes has a backslash that begins no escape; write \\ for a backslash and / for a slash, or use single quotes`
 	case strings.Contains(indent, "\t"):
 		cause = "the line is indented with a tab; use spaces"
 	case strings.Contains(indent, "\u00a0"):
