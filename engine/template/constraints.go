@@ -3,20 +3,14 @@ package template
 import (
 	"errors"
 	"fmt"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
-	"time"
 	"unicode/utf8"
-
-	"github.com/dlclark/regexp2/v2"
 
 	"updraft/engine/value"
 	"updraft/events"
 )
-
-const patternTimeout = 250 * time.Millisecond
 
 func parseNumber(text string) (float64, bool) {
 	number, err := strconv.ParseFloat(text, 64)
@@ -76,8 +70,12 @@ func (s *site) checkConstraints(p *parameter, text string, o *operands) (broken 
 	}
 	matches := func(string) (bool, error) { return true, nil }
 	if pattern := p.Value.Get("AllowedPattern"); pattern != nil {
-		var err error
-		if matches, err = compilePattern(pattern.Text); err != nil {
+		switch compiled, err := compilePattern(pattern.Text); {
+		case err == nil:
+			matches = compiled
+		case errors.As(err, new(unreadPatternError)):
+			s.warn(events.CodeNotChecked, pattern.Line, "its AllowedPattern is not checked: it has %v, and may not be read here as Java reads it", err)
+		default:
 			s.fail(events.CodeInvalidTemplate, pattern.Line, "its AllowedPattern is not a valid regular expression: %v", err)
 			return "", false
 		}
@@ -144,33 +142,4 @@ func (s *site) brokenConstraint(p *parameter, item string) string {
 		broken += fmt.Sprintf(" (a parameter's value is text, and is taken as it is spelled; write %t)", truth)
 	}
 	return broken
-}
-
-// compilePattern returns a test of whole values. Patterns are Java's: one with look-around or a back-reference
-// needs the backtracking engine, which is given a time limit.
-func compilePattern(pattern string) (func(string) (bool, error), error) {
-	whole := `\A(?:` + javaClasses().Replace(pattern) + `)\z`
-	if plain, err := regexp.Compile(whole); err == nil {
-		return func(text string) (bool, error) { return plain.MatchString(text), nil }, nil
-	}
-	backtracking, err := regexp2.Compile(whole, regexp2.RE2)
-	if err != nil {
-		return nil, err
-	}
-	backtracking.MatchTimeout = patternTimeout
-	return func(text string) (bool, error) {
-		matched, err := backtracking.MatchString(text)
-		if err != nil {
-			// The engine's own error quotes the value.
-			return false, errors.New("its AllowedPattern takes too long to match; simplify it")
-		}
-		return matched, nil
-	}, nil
-}
-
-// javaClasses spells Java's POSIX classes as Unicode categories, which both engines know. They are a little wider:
-// Java's hold only ASCII.
-func javaClasses() *strings.Replacer {
-	return strings.NewReplacer(`\\`, `\\`, `\p{Alpha}`, `\p{L}`, `\p{Lower}`, `\p{Ll}`, `\p{Upper}`, `\p{Lu}`,
-		`\p{Digit}`, `\d`, `\p{Space}`, `\s`)
 }
