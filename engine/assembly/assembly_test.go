@@ -4,6 +4,7 @@ import (
 	"archive/zip"
 	"bytes"
 	"io/fs"
+	"os"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -179,10 +180,23 @@ func TestAssets(t *testing.T) {
 	}
 	assert.Equal(t, map[string]fs.FileMode{"bootstrap": 0o755, "lib/data": 0o644}, modes)
 
-	app["asset.code/lib/data"].Mode |= fs.ModeSymlink
-	a, _, _ = load(app.Zip(""), events.Options{})
-	_, err = a.Size(assets.Files[1])
-	assert.ErrorContains(t, err, "asset.code/lib/data is a link")
+	const nowhere = "../pruned/tool"
+	for _, target := range []string{"../bootstrap", "/usr/bin/tool", nowhere} {
+		app.With("asset.code/lib/link", target)["asset.code/lib/link"].Mode |= fs.ModeSymlink
+		a, _, _ = load(app.Zip(""), events.Options{})
+		if _, err = a.Size(assets.Files[1]); target != nowhere {
+			assert.ErrorContains(t, err, "asset.code/lib/link is a link")
+		} else {
+			assert.NoError(t, err)
+		}
+	}
+
+	dir := t.TempDir()
+	require.NoError(t, os.CopyFS(dir, app.FS()))
+	a, _ = assembly.Read(os.DirFS(dir))
+	var withoutLink bytes.Buffer
+	require.NoError(t, a.Package(&withoutLink, assets.Files[1]))
+	assert.Equal(t, packaged.Bytes(), withoutLink.Bytes(), "a link that leads nowhere is left out of a folder too")
 }
 
 func TestInputs(t *testing.T) {

@@ -13,6 +13,7 @@ import (
 	"runtime"
 	"slices"
 	"strings"
+	"syscall"
 	"time"
 
 	"updraft/events"
@@ -159,7 +160,7 @@ func modeOf(info fs.FileInfo) fs.FileMode {
 }
 
 // walk visits the files at or below a path, in order. In a folder it follows links, as CDK does; a zip has
-// nothing to follow them to.
+// nothing to follow them to. As with CDK, a link that leads nowhere is left out.
 func (a *Assembly) walk(name string, depth int, visit func(string, fs.FileInfo) error) error {
 	info, err := fs.Stat(a.Files, name)
 	switch {
@@ -176,11 +177,37 @@ func (a *Assembly) walk(name string, depth int, visit func(string, fs.FileInfo) 
 	}
 	entries, err := fs.ReadDir(a.Files, name)
 	for _, entry := range entries {
-		if err == nil {
-			err = a.walk(path.Join(name, entry.Name()), depth+1, visit)
+		if below := path.Join(name, entry.Name()); err == nil && !Dangles(a.Files, below, entry) {
+			err = a.walk(below, depth+1, visit)
 		}
 	}
 	return err
+}
+
+// Dangles reports whether a folder's entry, which is at name in files, is a link that leads nowhere.
+func Dangles(files fs.FS, name string, entry fs.DirEntry) bool {
+	if entry.Type()&fs.ModeSymlink == 0 {
+		return false
+	}
+	info, err := fs.Stat(files, name)
+	if err != nil || info.Mode()&fs.ModeSymlink == 0 {
+		return errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR) || errors.Is(err, syscall.ELOOP)
+	}
+	// A zip keeps a link as a file that holds its target. One that goes outside, or through another link, may lead
+	// somewhere.
+	if info.Size() > maxNameBytes {
+		return false
+	}
+	target, err := fs.ReadFile(files, name)
+	at := path.Join(path.Dir(name), string(target))
+	if err != nil || path.IsAbs(string(target)) || !fs.ValidPath(at) {
+		return false
+	}
+	for missing := false; ; missing, at = true, path.Dir(at) {
+		if info, err := fs.Stat(files, at); !errors.Is(err, fs.ErrNotExist) || at == "." {
+			return missing && err == nil && info.IsDir()
+		}
+	}
 }
 
 func (a *Assembly) copy(out io.Writer, name string) error {

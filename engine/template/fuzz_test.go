@@ -46,3 +46,26 @@ func FuzzTemplate(f *testing.F) {
 		}
 	})
 }
+
+// FuzzWrite checks that what is read is written so that it reads the same.
+func FuzzWrite(f *testing.F) {
+	for _, seed := range []string{
+		"%YAML 1.2\n---\na: &a {True: [0644, -, .5]}\nb: {<<: *a, ~: !GetAtt A.B}# c", `{"a": [1E3, "\u0000\ud800", null], "": {}}`, "- |+\n a\n\n- !!int '1'",
+	} {
+		f.Add([]byte(seed))
+	}
+	f.Fuzz(func(t *testing.T, data []byte) {
+		document, problems := template.Read(data)
+		if len(problems) > 0 {
+			return
+		}
+		written := template.Write(document)
+		again, problems := template.Read(written)
+		if len(problems) > 0 && problems[0].Code == "LIMIT_EXCEEDED" {
+			return // aliases and short tags are written out in full
+		}
+		require.Empty(t, problems, string(written))
+		require.Equal(t, document.Value(), again.Value())
+		require.Equal(t, string(written), string(template.Write(again)))
+	})
+}

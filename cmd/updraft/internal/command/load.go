@@ -128,7 +128,7 @@ func (a *app) attach(request *client.Request, file source, read *upload.Upload) 
 	changed, err := a.publish(*request, file)
 	// Text in UTF-16 or UTF-32 cannot be put into a deployment file as it is.
 	if changed || file.text == nil || !utf8.Valid(file.text) || bytes.IndexByte(file.text, 0) >= 0 {
-		file.text = pack.Write(file.root)
+		file.text = template.Write(file.root)
 	}
 	request.Template = file.text
 	return err

@@ -18,6 +18,7 @@ import (
 	"time"
 
 	"updraft/cmd/updraft/client"
+	"updraft/engine/assembly"
 )
 
 var plainExtension = regexp.MustCompile(`^\.[A-Za-z0-9]{1,10}$`)
@@ -103,7 +104,8 @@ type member struct {
 
 type members []member
 
-// collect lists the files at or below source, in order. It follows links, as the AWS CLI does.
+// collect lists the files at or below source, in order. It follows links, as the AWS CLI does, and leaves out
+// those that lead nowhere.
 func collect(source, name string, parents []fs.FileInfo) (members, error) {
 	info, err := os.Stat(source)
 	switch {
@@ -127,6 +129,9 @@ func collect(source, name string, parents []fs.FileInfo) (members, error) {
 	}
 	var all members
 	for _, entry := range entries {
+		if assembly.Dangles(os.DirFS(source), entry.Name(), entry) {
+			continue
+		}
 		below, err := collect(filepath.Join(source, entry.Name()), path.Join(name, entry.Name()), append(parents, info))
 		if err != nil {
 			return nil, err

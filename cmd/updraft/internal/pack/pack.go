@@ -92,19 +92,32 @@ type packer struct {
 }
 
 func (p *packer) template(root *template.Node) {
-	p.includes(root)
+	*root = *root.Clone()
+	p.includes(root.Get("Transform"))
+	p.transforms(root)
 	p.resources(root.Get("Resources"))
 }
 
-func (p *packer) includes(n *template.Node) {
-	if name := n.Get("Name"); name != nil && name.Text == "AWS::Include" {
-		p.fill(n, slot{path: "Parameters.Location"}, "")
-	}
+// transforms packages what each Fn::Transform at or below n includes.
+func (p *packer) transforms(n *template.Node) {
+	p.includes(n.Get("Fn::Transform"))
 	for _, entry := range n.Entries {
-		p.includes(entry.Value)
+		p.transforms(entry.Value)
 	}
 	for _, item := range n.Items {
-		p.includes(item)
+		p.transforms(item)
+	}
+}
+
+// includes takes one transform or a list of them.
+func (p *packer) includes(n *template.Node) {
+	if n == nil {
+		return
+	}
+	for _, transform := range append([]*template.Node{n}, n.Items...) {
+		if name := transform.Get("Name"); name != nil && name.Text == "AWS::Include" {
+			p.fill(transform, slot{path: "Parameters.Location"}, "")
+		}
 	}
 }
 
@@ -166,7 +179,6 @@ func (p *packer) fill(parent *template.Node, s slot, logicalID string) {
 			filled.Entries = append(filled.Entries, template.Entry{Key: s.version, Line: old.Line, Value: text(version)})
 		}
 	}
-	// The entry changes and not the node, which an alias may share with something else.
 	parent.Entries[slices.IndexFunc(parent.Entries, func(e template.Entry) bool { return e.Key == name })].Value = filled
 	p.Changed = true
 }
@@ -222,7 +234,7 @@ func (p *packer) nested(path string) (client.Artifact, error) {
 	p.open, p.Changed = append(p.open, path), false
 	p.template(root)
 	if p.open = p.open[:len(p.open)-1]; p.Changed {
-		data = Write(root)
+		data = template.Write(root)
 	}
 	return FromBytes(data, ".template"), nil
 }

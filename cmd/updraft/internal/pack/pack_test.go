@@ -151,28 +151,12 @@ func TestRefusals(t *testing.T) {
 	}
 }
 
-func TestWriteKeepsMeaningAndLines(t *testing.T) {
-	for _, text := range []string{`# A comment.
-
-Version: 2012-10-17
-Scalars: [1.10, 0x1F, yes, "yes", 0644, "0644", ~, "", -1e3, "a: b, #c", "\e\u2028\x7f\u0085\ufeff é 😀 \\"]
-"<<": 1
-Deep:
-  List:
-    - A: !GetAtt B.Arn
-
-      C: !Sub |
-        two
-        ${lines}
-    - []
-  Empty: {}
-Last: end
-`, "{\n\t\"A\": [1.50,\n true, null,\n\n \"007\"]\n}"} {
-		root := read(t, []byte(text))
-		assert.Equal(t, root, read(t, Write(root)))
+func TestALinkThatLeadsNowhereIsLeftOut(t *testing.T) {
+	dir := folder(t, map[string]string{"src/a": "a"})
+	for link, target := range map[string]string{"gone": "../pruned", "itself": "itself", "under-a-file": "a/b", "good": "a"} {
+		require.NoError(t, os.Symlink(target, filepath.Join(dir, "src", link)))
 	}
-	aliased := read(t, []byte("A: &a\n  X: 1\nB: *a\nC: 2\n"))
-	again := read(t, Write(aliased))
-	assert.Equal(t, aliased.Value(), again.Value())
-	assert.Equal(t, 4, again.Get("C").Line)
+	_, result := packed(t, dir, function)
+	require.Empty(t, result.Problems)
+	assert.Equal(t, []string{"-rw-r--r-- a", "-rw-r--r-- good"}, listing(t, result.Artifacts[0]))
 }
