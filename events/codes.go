@@ -225,5 +225,6 @@ const (
 	CodeStackNotStarted    = "STACK_NOT_STARTED"
 	CodeCDKWarning         = "CDK_WARNING"
 	CodeUnknownArtifact    = "UNKNOWN_ARTIFACT"
+	CodeEmptyStack         = "EMPTY_STACK"
 	CodeAssetsPublished    = "ASSETS_PUBLISHED"
 )

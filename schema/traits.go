@@ -41,7 +41,20 @@ func MayEmpty(typeName string, properties map[string]any) bool {
 
 // MayWriteParameter reports whether making or updating a resource may change what an ssm dynamic reference gives.
 func MayWriteParameter(typeName string) bool {
-	return typeName == "AWS::SSM::Parameter" || IsCustom(typeName)
+	_, _, writes := WrittenParameter(typeName, nil)
+	return writes || IsCustom(typeName)
+}
+
+// ParameterValue is the property, and the attribute, that holds an SSM parameter's value.
+const ParameterValue = "Value"
+
+// WrittenParameter returns the name and the value of a resource that is an SSM parameter. Its Ref is the name too,
+// which is nil here if it is generated.
+func WrittenParameter(typeName string, properties map[string]any) (name, value any, is bool) {
+	if typeName != "AWS::SSM::Parameter" {
+		return nil, nil, false
+	}
+	return properties["Name"], properties[ParameterValue], true
 }
 
 // SnapshotByDefault reports whether CloudFormation's default DeletionPolicy is Snapshot, as for a database that stands alone.

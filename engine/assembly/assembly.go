@@ -51,8 +51,10 @@ type Stack struct {
 	Account, Region  string
 	Parameters, Tags map[string]string
 	Protect          bool
-	// Template, Assets and Warnings are set by Load.
+	// Template, Empty, Assets and Warnings are set by Load.
 	Template []byte
+	// Empty is set if the template has no resources, and no transform that could give it any.
+	Empty    bool
 	Assets   Assets
 	Warnings []events.Problem
 

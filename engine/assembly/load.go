@@ -76,6 +76,9 @@ func (a *Assembly) loadTemplate(s *Stack) ([]events.Problem, error) {
 		problems[i].Stack = s.Name
 	}
 	s.parameterNames, s.logicalIDs = keysOf(root.Get("Parameters")), keysOf(root.Get("Resources"))
+	resources := root.Get("Resources")
+	s.Empty = root != nil && root.Kind == template.MapNode && root.Get("Transform") == nil && root.Get("Fn::Transform") == nil &&
+		(resources == nil || resources.Kind == template.MapNode && len(resources.Entries) == 0)
 	if len(p.NotificationArns) > 0 {
 		s.warn(events.CodeSettingIgnored, "no stack events are sent to notificationArns. Follow the run's events on EventBridge")
 	}

@@ -24,6 +24,7 @@ func Deploy(req Request) *Plan {
 		base.Undo = &before
 	}
 	f := &forecast{Records: Records{base.Resources, req.World}, verdicts: map[string]*Verdict{}}
+	f.limited = template.Limited(f)
 	declared := make(map[string]*template.Resource, len(req.Template.Resources))
 	order := make([]string, 0, len(req.Template.Resources))
 	for _, resource := range req.Template.Resources {
@@ -54,7 +55,9 @@ func Deploy(req Request) *Plan {
 	}
 	needs := applyNeeds(req.Template.Resources, req.Options.KeepVPCOrder)
 	link(steps, order, func(address string) []string { return needs[address] }, base)
-	return p.finish(&Phase{Kind: Applying, Base: base, Steps: steps})
+	decided := p.finish(&Phase{Kind: Applying, Base: base, Steps: steps})
+	decided.Parameters = p.parameterChanges(f)
+	return decided
 }
 
 // adoptTemplate makes the template's stack-wide settings the run's goal.
@@ -99,9 +102,9 @@ func (p *planner) predict(step *Step, f *forecast, base *state.Contents) bool {
 	resource := &step.Resource
 	row := events.Resource{LogicalID: resource.Address, Type: resource.Type, Status: events.ResourcePlanned}
 	reader := slices.ContainsFunc(resource.Reads, func(read string) bool { return f.verdicts[read] != nil })
-	reader = reader || HasReference(map[string]any(resource.Properties)) && slices.ContainsFunc(resource.Needs, f.writesParameter)
+	reader = reader || HasReference(map[string]any(resource.Properties)) && (slices.ContainsFunc(resource.Needs, f.writesParameter) || f.followsCustom(resource))
 	f.guessed = false
-	properties, err := Resolve(step, f, p.World)
+	properties, err := Resolve(step, f.limited, p.worldOf(resource, f))
 	if _, missing := errors.AsType[*missingParameterError](err); missing && len(resource.Needs) > 0 {
 		// Something that it waits for may make the parameter.
 		properties, err, f.guessed = unresolved(resource), nil, true
@@ -115,6 +118,7 @@ func (p *planner) predict(step *Step, f *forecast, base *state.Contents) bool {
 	p.revive(step, properties, base)
 	verdict := Judge(&p.Context, step, WithFateOfParents(step, f.remade), properties, "")
 	verdict.Describe(&row)
+	p.noteParameter(step, &verdict, f)
 	f.routes = append(f.routes, verdict.Route)
 	if step.Prior != nil && !step.Prior.Missing {
 		row.PhysicalID = step.Prior.PhysicalID
@@ -222,8 +226,11 @@ type forecast struct {
 	doubtful map[string]bool
 	// unsure marks a resource that may yet be a new one: AWS may refuse its update, an unfinished delete may have
 	// taken effect, or it reads such a resource.
-	unsure map[string]bool
-	routes []route.Decision
+	unsure     map[string]bool
+	routes     []route.Decision
+	parameters parameterForecast
+	// limited is the forecast itself, with one allowance for all the resources.
+	limited template.Resolver
 	// guessed is set when an Unknown was given for a value that may well stay as it is.
 	guessed bool
 }

@@ -5,8 +5,10 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"encoding/json"
+	"slices"
 	"strings"
 
+	"updraft/engine/template"
 	"updraft/engine/value"
 	"updraft/events"
 )
@@ -25,11 +27,12 @@ const firstDerived = 3
 // otherwise be found by trying.
 func Hash(req Request, plan *Plan, source, answers any, key []byte) string {
 	var reduced, records, actions []any
-	for _, resource := range req.Template.Resources {
+	// The order of the template's keys is no part of a plan.
+	for _, resource := range sortedBy(req.Template.Resources, func(r *template.Resource) string { return r.Address }) {
 		reduced = append(reduced, resource.Address, resource.Type, value.Reveal(map[string]any(resource.Properties)),
 			resource.Needs, resource.DeletionPolicy, resource.UpdateReplacePolicy, resource.IgnoreDrift)
 	}
-	for _, output := range req.Template.Outputs {
+	for _, output := range sortedBy(req.Template.Outputs, func(o template.Output) string { return o.Name }) {
 		reduced = append(reduced, output.Name, value.Reveal(output.Value), output.Export)
 	}
 	inputs := []any{value.Reveal(map[string]any(req.Template.Parameters)), value.Reveal(answers), req.Tags, req.Moved, plan.Header.Goal.Protect}
@@ -42,7 +45,7 @@ func Hash(req Request, plan *Plan, source, answers any, key []byte) string {
 	for _, old := range req.Contents.Retiring {
 		records = append(records, old.Record.Instance)
 	}
-	for _, row := range plan.Header.Rows {
+	for _, row := range sortedBy(plan.Header.Rows, func(r events.Resource) string { return r.LogicalID }) {
 		actions = append(actions, row.LogicalID, row.Action, row.ProvisionedBy, row.Changes)
 	}
 	var parts []string
@@ -52,6 +55,10 @@ func Hash(req Request, plan *Plan, source, answers any, key []byte) string {
 		parts = append(parts, hex.EncodeToString(mac.Sum(nil)[:8]))
 	}
 	return strings.Join(parts, "-")
+}
+
+func sortedBy[T any](items []T, key func(T) string) []T {
+	return slices.SortedStableFunc(slices.Values(items), func(a, b T) int { return strings.Compare(key(a), key(b)) })
 }
 
 // CheckHash refuses a plan that is not the expected one.

@@ -33,6 +33,8 @@ type Request struct {
 type World struct {
 	// Parameter reads a plain SSM parameter, for a dynamic reference.
 	Parameter func(name string) (text string, found bool, err error)
+	// ExpectedParameter, if set, comes before Parameter. It is as in template.Input.
+	ExpectedParameter func(name string) (v any, changes bool)
 	// Attributes reads a resource, for an attribute that its record lacks.
 	Attributes func(address string, record *state.Record) (value.Map, error)
 }
@@ -57,6 +59,8 @@ type Plan struct {
 	// First is the first phase. It is nil if the plan has errors.
 	First  *Phase
 	Errors []events.Problem
+	// Parameters is set for a deploy or a diff.
+	Parameters ParameterChanges
 }
 
 // Header is what the whole of a run is judged against.

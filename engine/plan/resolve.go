@@ -44,6 +44,9 @@ func (r Records) Ref(address string) (any, error) {
 
 // Attribute implements template.Resolver.
 func (r Records) Attribute(address, name string) (any, error) {
+	if parameter, is := template.ParameterAfter(name); is && r.World.Parameter != nil {
+		return r.World.parameter(parameter)
+	}
 	record, err := r.record(address)
 	if err != nil {
 		return nil, err
@@ -85,7 +88,7 @@ func Resolve(step *Step, resolver template.Resolver, world World) (map[string]an
 	properties := map[string]any(step.Resource.Properties)
 	var lacking error
 	if len(step.Resource.Reads) > 0 {
-		properties = make(map[string]any, len(properties))
+		properties, resolver = make(map[string]any, len(properties)), template.Limited(resolver)
 		for _, key := range slices.Sorted(maps.Keys(step.Resource.Properties)) {
 			expr := step.Resource.Properties[key]
 			v, err := template.Evaluate(value.Map{key: expr}, resolver)
@@ -141,11 +144,7 @@ func (world World) plainReferences(v any) (any, error) {
 		if ref.Service != template.ServiceSSM {
 			return nil, nil
 		}
-		text, found, err := world.Parameter(ref.Name)
-		if err == nil && !found {
-			err = &missingParameterError{ref.Name}
-		}
-		return text, err
+		return world.parameter(ref.Name)
 	})
 }
 
@@ -216,6 +215,7 @@ func (s *readRecorder) Attribute(address, name string) (any, error) {
 // Outputs gives declared outputs their values, nil where one is not known yet. previous supplies one whose attribute can no longer be read.
 func Outputs(declared, previous map[string]state.Output, resolver template.Resolver) (map[string]state.Output, error) {
 	outputs := make(map[string]state.Output, len(declared))
+	resolver = template.Limited(resolver)
 	var failures []error
 	for _, name := range slices.Sorted(maps.Keys(declared)) {
 		output := declared[name]

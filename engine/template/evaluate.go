@@ -50,18 +50,35 @@ func isCall(expr any) bool { _, _, is := asCall(expr); return is }
 
 // Evaluate finishes an expression from Load. What is computed from an Unknown is Unknown, and what is computed from
 // a Secret is a Secret. A value.Map gives a map[string]any. An error of the resolver is returned as it is; no other
-// holds a secret. Dynamic references are left for ResolveReferences.
+// holds a secret. Dynamic references are left for ResolveReferences. What the functions give is under the limits of
+// a template; see Limited.
 func Evaluate(expr any, r Resolver) (any, error) {
-	v, err := evaluate(expr, r)
+	v, err := evaluate(expr, limited(r))
 	if err != nil || !isNoValue(v) {
 		return v, err
 	}
 	return nil, nil //nolint:nilnil // nil is the value of nothing
 }
 
-func evaluate(expr any, r Resolver) (any, error) {
+// Limited returns r with one allowance of values and text for all the calls of Evaluate that it is given to, one at
+// a time. With any other Resolver each call has its own.
+func Limited(r Resolver) Resolver { return limited(r) }
+
+type limitedResolver struct {
+	Resolver
+	allowance
+}
+
+func limited(r Resolver) *limitedResolver {
+	if already, is := r.(*limitedResolver); is {
+		return already
+	}
+	return &limitedResolver{Resolver: r}
+}
+
+func evaluate(expr any, r *limitedResolver) (any, error) {
 	if name, argument, is := asCall(expr); is {
-		return evaluateCall(name, argument, r)
+		return r.count(evaluateCall(name, argument, r))
 	}
 	switch expr := expr.(type) {
 	case value.Map:
@@ -76,7 +93,7 @@ func evaluate(expr any, r Resolver) (any, error) {
 }
 
 // evaluateMap goes in the order of the keys, so that of several errors the same one is always returned.
-func evaluateMap(m map[string]any, r Resolver) (any, error) {
+func evaluateMap(m map[string]any, r *limitedResolver) (any, error) {
 	out := make(map[string]any, len(m))
 	for _, key := range sortedKeys(m) {
 		v, err := evaluate(m[key], r)
@@ -90,7 +107,7 @@ func evaluateMap(m map[string]any, r Resolver) (any, error) {
 	return out, nil
 }
 
-func evaluateEach(items []any, r Resolver) ([]any, error) {
+func evaluateEach(items []any, r *limitedResolver) ([]any, error) {
 	out := make([]any, len(items))
 	for i, item := range items {
 		var err error
@@ -101,7 +118,7 @@ func evaluateEach(items []any, r Resolver) ([]any, error) {
 	return out, nil
 }
 
-func evaluateCall(name string, argument any, r Resolver) (any, error) {
+func evaluateCall(name string, argument any, r *limitedResolver) (any, error) {
 	arguments := []any{argument}
 	switch name {
 	case fnRef:

@@ -12,13 +12,37 @@ import (
 // Load reduces a template. It returns all the errors that it can find at once, by file and line, or else the Template.
 // No problem holds a secret.
 func Load(ctx context.Context, in Input) (*Template, []events.Problem) {
+	account, learned := newAccountCache(ctx, in.Account), hints{exporters: map[string]string{}, makers: map[lookup]string{}}
+	l, root := loadOnce(in, account, learned)
+	for passes := 1; l.learn(); passes++ {
+		if passes == maxPasses {
+			return nil, []events.Problem{events.Problemf(events.CodeLimitExceeded,
+				"more than %d nested stacks in a row read each other's exports or SSM parameters without saying so; give each a DependsOn to the one that it reads", maxPasses)}
+		}
+		l, root = loadOnce(in, account, learned)
+	}
+	l.linkReferences(root)
+	l.order()
+	if l.errors.any() {
+		return nil, l.errors.sorted()
+	}
+	l.result.Imports = slices.Clip(sortedKeys(l.imports))
+	l.result.Warnings, l.result.Notes = l.warnings.sorted(), l.notes.sorted()
+	return l.result, nil
+}
+
+func loadOnce(in Input, account *accountCache, learned hints) (*loader, *stack) {
 	l := &loader{
-		in:        in,
-		account:   newAccountCache(ctx, in.Account),
-		result:    &Template{Parameters: value.Map{}},
-		byAddress: map[string]*declaration{},
-		exports:   map[string]*export{},
-		imports:   map[string]bool{},
+		in:          in,
+		account:     account,
+		hints:       learned,
+		result:      &Template{Parameters: value.Map{}},
+		byAddress:   map[string]*declaration{},
+		exports:     map[string]*export{},
+		imports:     map[string]bool{},
+		lateExports: map[string]string{},
+		makers:      map[string]*declaration{},
+		unanswered:  map[lookup]bool{},
 	}
 	root := l.newStack(in.Stack, in.StackID)
 	for key, text := range in.Tags {
@@ -29,16 +53,10 @@ func Load(ctx context.Context, in Input) (*Template, []events.Problem) {
 		given[name] = text
 	}
 	root.load(in.Document, given)
-	l.order()
-	if l.errors.any() {
-		return nil, l.errors.sorted()
-	}
-	l.result.Imports = slices.Clip(sortedKeys(l.imports))
-	l.result.Warnings, l.result.Notes = l.warnings.sorted(), l.notes.sorted()
-	return l.result, nil
+	return l, root
 }
 
-// loader is one call of Load. A value that an error made impossible is Unknown from there on, so that one fault
+// loader is one pass of Load. A value that an error made impossible is Unknown from there on, so that one fault
 // gives one error.
 type loader struct {
 	in      Input
@@ -55,6 +73,15 @@ type loader struct {
 	byAddress map[string]*declaration
 	exports   map[string]*export
 	imports   map[string]bool
+
+	hints hints
+	// lateExports has the nested stack that exports each name which had been imported by then.
+	lateExports map[string]string
+	// makers has the resource that makes each thing that can be looked up, and unanswered the lookups that found none.
+	makers     map[string]*declaration
+	unanswered map[lookup]bool
+	hasCustom  bool
+	walks      int
 }
 
 // stack is one template file: the root, or a nested stack.

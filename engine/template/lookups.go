@@ -44,6 +44,9 @@ func (s *site) importValue(f Entry) any {
 	if !ok {
 		return value.Unknown{}
 	}
+	if exporter, hinted := s.hints.exporters[name]; hinted {
+		s.loadHinted(exporter)
+	}
 	// An export of a nested stack in the same graph does not exist yet, so it is read as that stack's output is.
 	if own := s.exports[name]; own != nil && own.stack != s.stack {
 		s.needs = append(s.needs, own.stack.address)

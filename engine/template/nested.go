@@ -5,7 +5,6 @@ import (
 	"encoding/base32"
 	"fmt"
 	"maps"
-	"slices"
 	"strings"
 
 	"updraft/engine/value"
@@ -55,10 +54,9 @@ func (s *site) loadNested(d *declaration, properties map[string]any, at *Node) {
 	if properties == nil || !s.readStackSettings(child, properties, at) {
 		return
 	}
-	given, ok := s.nestedParameters(properties["Parameters"], within(at, "Parameters"))
+	given, ok := s.nestedParameters(d, properties["Parameters"], within(at, "Parameters"))
 	document := s.nestedTemplate(child, properties["TemplateURL"], within(at, "TemplateURL").Line)
 	if ok && document != nil {
-		d.inherited = sortedSet(slices.Clone(s.needs))
 		child.load(document, given)
 	}
 }
@@ -102,7 +100,7 @@ func (s *site) readStackTags(child *stack, tags any, line int) {
 	}
 }
 
-func (s *site) nestedParameters(v any, at *Node) (map[string]any, bool) {
+func (s *site) nestedParameters(holder *declaration, v any, at *Node) (map[string]any, bool) {
 	written, is := v.(map[string]any)
 	if v != nil && (!is || isCall(v)) {
 		if !isUnknown(v) || !s.errors.any() {
@@ -112,19 +110,14 @@ func (s *site) nestedParameters(v any, at *Node) (map[string]any, bool) {
 	}
 	given := make(map[string]any, len(written))
 	for _, name := range sortedKeys(written) {
-		given[name] = s.asString(written[name], within(at, name).Line, "the parameter "+name)
+		line := within(at, name).Line
 		// CloudFormation resolves a reference before the nested stack sees it. One that cannot be read yet is passed on.
-		resolved, err := ResolveReferences(given[name], func(reference Reference) (v any, _ error) {
-			if reference.Service == ServiceSSM {
-				if found := s.account.parameter(reference.Name); found.found {
-					v = found.value
-				}
+		given[name] = s.replaceReferences(s.asString(written[name], line, "the parameter "+name), line, func(name string) any {
+			if read := s.readParameter(holder, name); read.found {
+				return read.value
 			}
-			return v, nil
+			return nil
 		})
-		if err == nil {
-			given[name] = resolved
-		}
 	}
 	return given, true
 }

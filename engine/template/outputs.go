@@ -102,7 +102,10 @@ func (s *site) exportName(n *Node, output Output) string {
 	case other != nil:
 		s.fail(events.CodeInvalidExport, n.Line, "the output %s exports the name %s too; export names must be unique", other.output, name)
 	case s.imports[name]:
-		s.fail(events.CodeInvalidExport, n.Line, "the stack imports its own export %s; refer to the value directly, or if a nested stack exports it, add a DependsOn to that stack", name)
+		if s.parent != nil {
+			s.lateExports[name] = s.address
+		}
+		s.fail(events.CodeInvalidExport, n.Line, "the stack imports its own export %s, in a place that must be deployed before the export is made; refer to the value directly", name)
 	default:
 		s.exports[name] = &export{stack: s.stack, output: output.Name, value: output.Value}
 	}

@@ -1,6 +1,7 @@
 package template
 
 import (
+	"errors"
 	"slices"
 	"strings"
 
@@ -159,24 +160,27 @@ func markSecretExpr(v any) any {
 
 // parameterValue checks the chosen value, and returns what Ref gives for it.
 func (s *site) parameterValue(p *parameter, v any) any {
-	if isCall(v) || isUnknown(v) {
-		return s.lateParameterValue(p, v)
-	}
 	var o operands
-	text := o.text(v, "its value")
-	if o.err != nil {
-		return s.refuse(events.CodeInvalidParameter, p.Line, "%v", o.err)
-	}
 	// The constraints of an SSM-typed parameter apply to the name that is given.
-	if !s.meetsConstraints(p, text, &o) {
+	if isCall(v) || isUnknown(v) {
+		s.warnOfUnchecked(p)
+	} else if text := o.text(v, "its value"); o.err != nil {
+		return s.refuse(events.CodeInvalidParameter, p.Line, "%v", o.err)
+	} else if !s.meetsConstraints(p, text, &o) {
 		return value.Unknown{}
 	}
-	if p.fromSSM {
-		var found bool
-		if text, found = s.readSSM(p, text, &o); !found {
-			return value.Unknown{}
+	if p.fromSSM && !isUnknown(v) {
+		if v = s.readSSM(p, v, &o); p.noEcho || o.secret {
+			v = markSecretExpr(v)
 		}
 	}
+	switch late := isCall(v) || isUnknown(v); {
+	case late && p.list:
+		return s.compute(p.Line, fnSplit, ",", v, "trim")
+	case late:
+		return v
+	}
+	text := o.text(v, "its value")
 	items := p.items(text)
 	if !strings.Contains(text, referenceStart) && !s.idsExist(p, items, &o) {
 		return value.Unknown{}
@@ -200,37 +204,32 @@ func (p *parameter) items(text string) []string {
 	return items
 }
 
-func (s *site) lateParameterValue(p *parameter, v any) any {
-	if p.fromSSM {
-		s.public(v, p.Line, "the name of an SSM parameter")
-		return value.Unknown{}
-	}
+func (s *site) warnOfUnchecked(p *parameter) {
 	constrained := func(entry Entry) bool {
 		return strings.HasPrefix(entry.Key, "Allowed") || strings.HasPrefix(entry.Key, "Min") || strings.HasPrefix(entry.Key, "Max")
 	}
 	if slices.ContainsFunc(p.Value.Entries, constrained) {
 		s.warn(events.CodeNotChecked, p.Line, "its constraints are not checked, because its value comes from a resource")
 	}
-	if p.list {
-		return s.compute(p.Line, fnSplit, ",", v, "trim")
-	}
-	return v
 }
 
-func (s *site) readSSM(p *parameter, name string, o *operands) (string, bool) {
-	found := s.account.parameter(name)
-	switch {
+// readSSM gives the value of an SSM-typed parameter. given is the name, which may be an expression.
+func (s *site) readSSM(p *parameter, given any, o *operands) any {
+	name, _ := scalarText(value.Reveal(given))
+	switch found := s.readParameter(s.holder, given); {
+	case errors.Is(found.err, errNameNotKnown):
+		s.public(given, p.Line, "the name of an SSM parameter")
 	case found.err != nil:
 		s.fail(events.CodeLookupFailed, p.Line, "read the SSM parameter %s: %s", o.show(name), o.show(found.err))
 	case found.found:
-		return found.value, true
+		return found.value
 	case strings.HasPrefix(name, "/cdk-bootstrap/") && strings.HasSuffix(name, "/version"):
 		s.fail(events.CodeNotBootstrapped, p.Line, "this account is not bootstrapped for CDK: the SSM parameter %s does not exist; run cdk bootstrap aws://%s/%s",
 			o.show(name), s.in.Scope.Account, s.in.Scope.Region)
 	default:
-		s.fail(events.CodeSSMParameterNotFound, p.Line, "the SSM parameter %s does not exist; it is read before anything is deployed, so create it first", o.show(name))
+		s.fail(events.CodeSSMParameterNotFound, p.Line, "the SSM parameter %s does not exist, and nothing that is deployed before this stack writes it; create it first", o.show(name))
 	}
-	return "", false
+	return value.Unknown{}
 }
 
 // idsExist checks that the values of an AWS-specific type name things in the account, as CloudFormation does.
@@ -243,9 +242,9 @@ func (s *site) idsExist(p *parameter, ids []string, o *operands) bool {
 		var exists bool
 		var err error
 		if p.item == ssmNameType {
-			found := s.account.parameter(id)
+			found := s.readParameter(s.holder, id)
 			exists, err = found.found, found.err
-		} else {
+		} else if exists = s.holder != nil && s.makerBefore(s.holder, p.item+" "+id) != nil; !exists {
 			things := s.account.describe(p.item)
 			_, exists = things.value[id]
 			exists, err = exists || things.value == nil, things.err

@@ -27,11 +27,16 @@ type Reference struct{ Text, Service, Name, JSONKey, VersionStage, VersionID str
 // A reference inside a Secret is itself secret, so an error about one has a message that names nothing. It still
 // wraps lookup's error.
 func ResolveReferences(v any, lookup func(Reference) (resolved any, err error)) (any, error) {
+	var used allowance
+	return resolveReferences(v, func(reference Reference) (any, error) { return used.count(lookup(reference)) })
+}
+
+func resolveReferences(v any, lookup func(Reference) (any, error)) (any, error) {
 	switch v := v.(type) {
 	case string:
 		return resolveText(v, lookup)
 	case value.Secret:
-		resolved, err := ResolveReferences(v.Value, lookup)
+		resolved, err := resolveReferences(v.Value, lookup)
 		if err != nil {
 			return nil, hiddenError{err}
 		}
@@ -40,12 +45,12 @@ func ResolveReferences(v any, lookup func(Reference) (resolved any, err error)) 
 		}
 		return value.Secret{Value: value.Reveal(resolved)}, nil
 	case value.Map:
-		return ResolveReferences(map[string]any(v), lookup)
+		return resolveReferences(map[string]any(v), lookup)
 	case map[string]any:
 		out := make(map[string]any, len(v))
 		for _, key := range sortedKeys(v) {
 			var err error
-			if out[key], err = ResolveReferences(v[key], lookup); err != nil {
+			if out[key], err = resolveReferences(v[key], lookup); err != nil {
 				return nil, err
 			}
 		}
@@ -54,7 +59,7 @@ func ResolveReferences(v any, lookup func(Reference) (resolved any, err error)) 
 		out := make([]any, len(v))
 		for i, item := range v {
 			var err error
-			if out[i], err = ResolveReferences(item, lookup); err != nil {
+			if out[i], err = resolveReferences(item, lookup); err != nil {
 				return nil, err
 			}
 		}

@@ -17,9 +17,13 @@ type declaration struct {
 	state presence
 	// condition is the name of its Condition, if it has one.
 	condition string
-	// started is set once it is being reduced, and child once a nested stack's resource has been.
-	started bool
-	child   *stack
+	// started is set once it is being reduced and loaded once it has been, with child if it is a nested stack.
+	started, loaded bool
+	child           *stack
+	// followed is set once its needs are being loaded, and complete once they all have been, however indirect.
+	followed, complete bool
+	// walk is the last of the loader's walks that has visited it.
+	walk int
 	// inherited is what every resource of a nested stack needs.
 	inherited []string
 }
@@ -125,14 +129,20 @@ func (d *declaration) load() {
 	d.Properties = value.Map{}
 	switch {
 	case d.Type == StackType:
+		d.inherited = sortedSet(slices.Clone(s.needs))
+		for _, address := range d.inherited {
+			s.loadWithNeeds(address)
+		}
 		s.loadNested(d, properties, at)
 	case properties != nil && d.Type != WaitConditionType && d.Type != WaitHandleType:
 		d.Properties = s.withStackTags(d, properties, at)
 		s.checkProperties(d, at)
 		d.Reads = sortedSet(appendReads(nil, map[string]any(d.Properties)))
+		s.offer(d)
 	}
 	d.Needs = sortedSet(slices.Concat(d.Needs, s.needs, d.Reads))
 	s.spend(d.Line, len(d.Needs)/8, 0)
+	d.loaded = true
 }
 
 // properties reduces a resource's Properties, and returns the node that stands for them. They are nil after an error.
@@ -160,10 +170,7 @@ func (s *site) properties(resource *Node) (map[string]any, *Node) {
 func (s *site) dependsOn(n *Node) {
 	for _, item := range itemsOf(n) {
 		for _, name := range s.dependencyNames(item) {
-			// A nested stack that comes first is loaded first, so that its exports are known.
-			if target := s.referToResource(name, item.Line); target != nil && target.Type == StackType {
-				target.load()
-			}
+			s.referToResource(name, item.Line)
 		}
 	}
 }

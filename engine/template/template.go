@@ -28,6 +28,11 @@ type Input struct {
 	Tags        map[string]string
 	SkipSignals bool
 	Account     Account
+	// Deployed holds the properties of the stack's resources, by address, where they are known to be in force.
+	Deployed map[string]value.Map
+	// ExpectedParameter, if set, says whether an SSM parameter changes before this run starts, and to what: a string,
+	// a Secret, Unknown, or nil if it goes.
+	ExpectedParameter func(name string) (v any, changes bool)
 }
 
 // Account answers the questions that a template asks of the world. Load asks each at most once, and only

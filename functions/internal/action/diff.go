@@ -19,9 +19,12 @@ func (diff) Decide(ctx context.Context, in *Input) (Decision, error) {
 	decision, err := decide(ctx, in, func(p *planner) (_ *plan.Plan, err error) {
 		source := p.templateInput()
 		if in.Brief != nil {
-			if source.Account, err = in.Apps.Forecast(ctx, in.Start, in.Brief, p.lookups); err != nil {
+			forecast, err := in.Apps.Forecast(ctx, in.Start, in.Brief, p.lookups)
+			if err != nil {
 				return nil, err
 			}
+			expected := func(name string) (any, bool) { return forecast.ExpectedParameter(ctx, name) }
+			source.Account, source.ExpectedParameter, p.request.World.ExpectedParameter = forecast, expected, expected
 		}
 		decided, err = p.planDeploy(ctx, source)
 		return decided, err
@@ -30,7 +33,7 @@ func (diff) Decide(ctx context.Context, in *Input) (Decision, error) {
 		return decision, err
 	}
 	if decision.Report.Outputs = predictedOutputs(decided.Header.Goal.Outputs); in.Brief != nil {
-		err = in.Apps.RecordForecast(ctx, in.Start, decided.Header.Goal.Outputs)
+		err = in.Apps.RecordForecast(ctx, in.Start, decided)
 	}
 	return decision, err
 }

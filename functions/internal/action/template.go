@@ -16,9 +16,15 @@ import (
 
 // templateInput is the upload's template with all that reducing it needs, apart from the stack's identity.
 func (p *planner) templateInput() template.Input {
+	deployed := make(map[string]value.Map, len(p.in.Stack.Resources))
+	for address, record := range p.in.Stack.Resources {
+		if !record.Dirty && !record.Missing {
+			deployed[address] = record.Properties
+		}
+	}
 	return template.Input{
 		Document: p.in.Upload.Template, Scope: p.in.Own.Scope, Parameters: p.in.Upload.Parameters, Account: p.lookups,
-		Previous: p.in.Stack.Parameters, Defaulted: p.in.Stack.Defaulted, SkipSignals: p.request.Options.SkipSignals,
+		Previous: p.in.Stack.Parameters, Defaulted: p.in.Stack.Defaulted, SkipSignals: p.request.Options.SkipSignals, Deployed: deployed,
 	}
 }
 

@@ -62,7 +62,7 @@ func (p *preparation) refuse(code string, stack *assembly.Stack, format string, 
 }
 
 func (p *preparation) prepare(ctx context.Context) error {
-	steps := []func(context.Context) error{p.unpack, p.checkOptions, p.publishAssets, p.writeBriefs}
+	steps := []func(context.Context) error{p.unpack, p.skipEmpty, p.checkOptions, p.publishAssets, p.writeBriefs}
 	if p.traits.Removes {
 		steps = []func(context.Context) error{p.unpack, p.checkOptions, p.checkRemoval, p.writeBriefs}
 	}
@@ -111,6 +111,24 @@ func (p *preparation) unpack(context.Context) error {
 			p.refusals = inputs.Apply(p.stacks)
 		}
 	}
+	return nil
+}
+
+// skipEmpty leaves out the stacks that have no resources, as CDK does. CDK would also delete one that is deployed;
+// here only a destroy does that.
+func (p *preparation) skipEmpty(ctx context.Context) error {
+	empty := slices.DeleteFunc(slices.Clone(p.stacks), func(s *assembly.Stack) bool { return !s.Empty })
+	if err := p.loadStates(ctx, empty); err != nil || len(p.refusals) > 0 {
+		return err
+	}
+	for _, s := range empty {
+		warning := events.Problemf(events.CodeEmptyStack, "the stack %s has no resources, so it is skipped", s.Name)
+		if warning.Stack = s.Name; p.states[s].Exists {
+			warning.Message += ". What was deployed under that name stays as it is. To delete it, run updraft destroy " + s.Name
+		}
+		p.app.Warnings = append(p.app.Warnings, warning)
+	}
+	p.stacks = slices.DeleteFunc(p.stacks, func(s *assembly.Stack) bool { return s.Empty })
 	return nil
 }
 
