@@ -37,6 +37,8 @@ type Error struct {
 	// Patient is set on a Transient error that can last many minutes, such as a network interface that AWS
 	// has yet to release. It is retried until the resource's deadline.
 	Patient bool
+	// Conflict is set on a Transient error that another change to the same resource or parent has caused.
+	Conflict bool
 	// Attempts, on a Spent error of any class, asks for new attempts until the step has made so many.
 	Attempts int
 	Err      error

@@ -125,6 +125,9 @@ type Request struct {
 	// Started is when the intent was written, and Now is the time. Providers do not read the clock.
 	Started, Now time.Time
 	Wait         WaitMode
+	// NewAccess is set for a minute after the run has changed a role, a policy or a key that the resource rests on. Any
+	// refusal is then tried again, so a call that has made progress returns that first.
+	NewAccess bool
 	// Held lists the physical ids and the Claims of the stack's other records of this type. Create may take
 	// over one of them, where the API allows it, as when a logical id is renamed. Delete leaves them alone.
 	Held []string
@@ -169,6 +172,8 @@ type Result struct {
 	Pending    bool
 	Memo       json.RawMessage
 	RetryAfter time.Duration
+	// Throttled is set on a pending Result whose last call AWS turned away, for its rate or for a conflict.
+	Throttled bool
 	// Skipped, on a Delete that made no call although the resource may exist, says why. It stays in state.
 	Skipped  string
 	Warnings []string

@@ -101,7 +101,8 @@ func (f Functions) lane(depth int) *machine {
 		{ErrorEquals: []string{"States.ALL"}, ResultPath: json.RawMessage("null"), Next: name("Lost")},
 	}
 	then := state{Type: "Choice", Default: name("Done"), Choices: []choice{when(NextStep, name("Resource")), when(NextWait, name("Wait"))}}
-	lane := &machine{ProcessorConfig: &processorConfig{Mode: "INLINE"}, StartAt: name("Resource"), States: map[string]state{
+	// A lane may start with a wait for its step's turn, or be a group that forks at once.
+	lane := &machine{ProcessorConfig: &processorConfig{Mode: "INLINE"}, StartAt: name("Then"), States: map[string]state{
 		name("Resource"): resource,
 		name("Wait"):     {Type: "Wait", SecondsPath: "$.wait", Next: name("Resource")},
 		name("Lost"):     {Type: "Wait", Seconds: Seconds(Quiet), End: true},
@@ -110,10 +111,6 @@ func (f Functions) lane(depth int) *machine {
 	if depth < MaxDepth {
 		then.Choices = append(then.Choices, when(NextFork, name("Fork")))
 		lane.States[name("Fork")] = f.fork(depth+1, "")
-	}
-	if depth == 1 {
-		// Wide stacks start as groups. Deeper down groups are rare, and pass through the function instead.
-		lane.StartAt = name("Then")
 	}
 	lane.States[name("Then")] = then
 	return lane

@@ -1,10 +1,6 @@
 package statemachine
 
-import (
-	"cmp"
-	"slices"
-	"time"
-)
+import "time"
 
 const (
 	// MaxDepth is how deep lanes nest. The deepest works through its steps in turn.
@@ -15,19 +11,15 @@ const (
 
 // Continue returns the lane as it goes on with a queue: it ends, takes the next step, waits for it, or forks.
 func (l Lane) Continue(queue []Task, now time.Time) Lane {
-	slices.SortStableFunc(queue, func(a, b Task) int { return cmp.Compare(a.Due, b.Due) })
 	next := Lane{Line: l.Line, Pass: l.Pass, Depth: l.Depth, Width: l.Width}
 	switch {
 	case len(queue) == 0:
 		return Lane{Line: l.Line, Next: NextEnd}
-	case len(queue) > 1 && l.Depth < MaxDepth && l.Width != 1 && queue[len(queue)-1].Due == 0:
-		return Lane{Line: l.Line, Next: NextFork, Lanes: Spread(l.Pass, queue, l.Depth, l.Width)}
+	case len(queue) > 1 && l.Depth < MaxDepth && l.Width != 1:
+		return Lane{Line: l.Line, Next: NextFork, Lanes: Await(Spread(l.Pass, queue, l.Depth, l.Width), now)}
 	}
-	next.Next, next.Queue, next.LogicalID = NextStep, queue, queue[0].label()
-	if wait := time.UnixMilli(queue[0].Due).Sub(now); wait > 0 {
-		next.Next, next.Wait = NextWait, Seconds(wait)
-	}
-	return next
+	next.Next, next.Queue = NextStep, queue
+	return Await([]Lane{next}, now)[0]
 }
 
 // label keeps the payload of the widest fan-out under Step Functions' limit of 256 KiB.

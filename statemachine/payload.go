@@ -154,7 +154,8 @@ type Pass struct {
 	// Tickets is how many the pass has for steps that need more than one call.
 	Tickets int `json:"tickets"`
 	// Settle makes the steps close their open intents, and start nothing.
-	Settle bool `json:"settle,omitempty"`
+	Settle bool    `json:"settle,omitempty"`
+	Served *Served `json:"served,omitempty"`
 }
 
 // Task is one step in a lane's queue.
@@ -166,6 +167,10 @@ type Task struct {
 	Credit int `json:"credit,omitempty"`
 	// Due is when it wants its next call, in Unix milliseconds.
 	Due int64 `json:"due,omitempty"`
+	// Turn is set if the step is paced.
+	Turn *Turn `json:"turn,omitempty"`
+	// Cleared is when the lane knew that the step had not begun and that the run had no stop, in Unix milliseconds.
+	Cleared int64 `json:"cleared,omitempty"`
 }
 
 // Line is the outcome of one call of the resource function, at $.line of its output. It is what the

@@ -62,6 +62,11 @@ type Work struct {
 	// outcome open.
 	FailingSince time.Time `json:"failingSince,omitzero"`
 	Unclear      int       `json:"unclear,omitempty"`
+	// RefusedSince is when the present stretch of transient errors began, and Refused is how long earlier ones lasted.
+	Refused      time.Duration `json:"refused,omitempty"`
+	RefusedSince time.Time     `json:"refusedSince,omitzero"`
+	// ThrottledSince is when AWS began to turn away the calls of an operation that is under way.
+	ThrottledSince time.Time `json:"throttledSince,omitzero"`
 	// NotBefore is when a call that may still be running cannot be any more.
 	NotBefore time.Time `json:"notBefore,omitzero"`
 	// Cause is set once the step has given up. It then only settles its open attempt.

@@ -143,6 +143,9 @@ type Step struct {
 	// A resource that it reads is in FromSteps if that is a step too, and otherwise in FromRecords.
 	FromSteps   map[string]int           `json:"fromSteps,omitempty"`
 	FromRecords map[string]*state.Record `json:"fromRecords,omitempty"`
+	// Grants are the latest steps that it rests on, however indirectly, which change a role, a policy or a key.
+	Grants []int `json:"grants,omitempty"`
+	Pace   *Pace `json:"pace,omitempty"`
 	// Restore is the record that a rollback or a revert goes back to.
 	Restore *state.Record `json:"restore,omitempty"`
 	// Ignored holds the account's values under ignore-drift, which a revert's update leaves as they are.
@@ -161,6 +164,7 @@ type Step struct {
 type Dependent struct {
 	Index   int    `json:"index"`
 	Address string `json:"address"`
+	Pace    *Pace  `json:"pace,omitempty"`
 	// Others are the rest of its needs.
 	Others []int `json:"others,omitempty"`
 }

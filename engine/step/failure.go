@@ -9,6 +9,7 @@ import (
 
 	"updraft/engine/journal"
 	"updraft/engine/plan"
+	"updraft/engine/route"
 	"updraft/events"
 	"updraft/providers"
 )
@@ -21,6 +22,17 @@ const (
 	// longestWait bounds every wait, and so how long a cancel goes unseen.
 	longestWait = time.Minute
 )
+
+// Retry is an error that a step is going to try again after.
+type Retry struct {
+	Error     string
+	At        time.Time
+	Throttled bool
+}
+
+func (r *Retry) String() string {
+	return strings.TrimSuffix(r.Error, ".") + ". The next try is at " + r.At.UTC().Format(time.TimeOnly) + " UTC"
+}
 
 // failed decides what follows an error from Prepare, where no attempt is open, or from a call.
 func (x *execution) failed(ctx context.Context, err error) (time.Duration, error) {
@@ -57,7 +69,18 @@ func (x *execution) failed(ctx context.Context, err error) (time.Duration, error
 	if news {
 		w.FailingSince = x.Now()
 	}
-	wait := x.jitter(min(max(x.Now().Sub(w.FailingSince)/2, 500*time.Millisecond), 20*time.Second))
+	if refused := e.Class == providers.Transient; refused && w.RefusedSince.IsZero() {
+		w.RefusedSince, news = x.Now(), true
+	} else if !refused && !w.RefusedSince.IsZero() {
+		w.Refused, w.RefusedSince, news = x.refusedFor(), time.Time{}, true
+	}
+	x.failure = x.redactor().Text(err.Error())
+	wait := x.retryAfter(e)
+	if e.Class == providers.Throttled || e.Conflict && !e.Patient {
+		if wait, err = x.throttled(ctx, w.FailingSince); err != nil {
+			return 0, err
+		}
+	}
 	switch {
 	case e.Spent:
 		w.Open, news = nil, true
@@ -74,19 +97,38 @@ func (x *execution) failed(ctx context.Context, err error) (time.Duration, error
 	return wait, x.save(ctx, journal.Progress)
 }
 
+// retryAfter keeps to about a second for as long as a new role usually takes, so that little time is lost after it.
+func (x *execution) retryAfter(e providers.Error) time.Duration {
+	failing := x.Now().Sub(x.work.FailingSince)
+	switch {
+	case e.Attempts == 0 && x.work.Draft != nil && route.Custom(x.work.Draft.Type) && e.Class == providers.Terminal:
+		return max(failing, accessSettles/2) // each try is a request that its handler acts on
+	case failing < accessSettles:
+		return x.jitter(min(max(failing, 500*time.Millisecond), 1200*time.Millisecond))
+	}
+	return x.jitter(min(failing/3, 20*time.Second))
+}
+
+func (x *execution) refusedFor() time.Duration {
+	if x.work.RefusedSince.IsZero() {
+		return x.work.Refused
+	}
+	return x.work.Refused + x.Now().Sub(x.work.RefusedSince)
+}
+
 func (x *execution) mayRetry(e providers.Error) bool {
 	w, now := &x.work, x.Now()
 	if made := x.entry.Record; now.After(w.Deadline) || e.Spent && w.Op == providers.Create && made != nil && slices.Contains(x.step.Held, made.ID()) {
 		return false
 	}
-	if e.Attempts > 0 {
-		return w.Attempt < e.Attempts
+	if heals := x.heals(e.Class); heals || e.Attempts > 0 {
+		return heals || w.Attempt < e.Attempts
 	}
 	switch e.Class {
 	case providers.Throttled:
 		return w.Attempt < 40
 	case providers.Transient:
-		return w.Attempt < 40 && (e.Patient || w.FailingSince.IsZero() || now.Sub(w.FailingSince) < transientBudget)
+		return w.Attempt < 40 && (e.Patient || x.refusedFor() < transientBudget)
 	case providers.Unclear:
 		return w.Unclear < unclearTries && (!e.Spent || w.Attempt <= unclearTries)
 	}
@@ -101,7 +143,12 @@ func (x *execution) jitter(wait time.Duration) time.Duration {
 
 // pollAfter stretches a provider's wait as the operation goes on, which adds at most a twentieth to its time.
 func (x *execution) pollAfter(asked time.Duration) time.Duration {
-	return min(max(asked, x.Now().Sub(x.work.Open.Started)/20, 50*time.Millisecond), longestWait)
+	spent := x.Now().Sub(x.work.Open.Started)
+	if p := x.step.Pace; p != nil {
+		// Polls that share a bucket with the calls of other steps double their pauses, until all of them fit.
+		asked = max(asked, min(p.Poll, max(spent, 2*time.Second)))
+	}
+	return min(max(asked, spent/20, 50*time.Millisecond), longestWait)
 }
 
 // vanished tells a resource that is gone from an update that misses something else.

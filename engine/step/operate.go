@@ -1,6 +1,7 @@
 package step
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -82,14 +83,21 @@ func (x *execution) call(ctx context.Context) (time.Duration, error) {
 		return 0, x.completed(ctx, &result)
 	}
 	x.called, x.resumed = true, true
-	if learnt || !x.work.FailingSince.IsZero() {
-		x.work.FailingSince = time.Time{}
+	// The waits of an operation whose polls are throttled grow, but it is not failing: a halt lets it finish.
+	if throttledSince := x.work.ThrottledSince; learnt || !x.work.FailingSince.IsZero() || result.Throttled == throttledSince.IsZero() {
+		x.work.FailingSince, x.work.RefusedSince, x.work.Refused, x.work.ThrottledSince = time.Time{}, time.Time{}, 0, time.Time{}
+		if result.Throttled {
+			x.work.ThrottledSince = cmp.Or(throttledSince, x.Now())
+		}
 		if err := x.save(ctx, journal.Progress); err != nil {
 			return 0, err
 		}
 	}
 	if x.Now().After(x.work.Deadline) {
 		return 0, x.giveUp(ctx, x.timedOut(), true)
+	}
+	if result.Throttled {
+		return x.throttled(ctx, x.work.ThrottledSince)
 	}
 	return x.pollAfter(result.RetryAfter), nil
 }

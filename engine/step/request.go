@@ -31,6 +31,7 @@ func (x *execution) request(ctx context.Context, attempt *journal.Attempt) *prov
 		req.Held = x.step.HeldForCreate()
 	}
 	req.Token, req.Started, req.Now = attempt.Token, attempt.Started, x.Now()
+	req.NewAccess = x.accessIsNew()
 	if memo, _ := value.Reveal(attempt.Memo).(string); memo != "" {
 		req.Memo = json.RawMessage(memo)
 	}

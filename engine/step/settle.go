@@ -48,6 +48,9 @@ func (x *execution) settle(ctx context.Context) (time.Duration, error) {
 	case err != nil && (class == providers.Throttled || class == providers.Transient || class == providers.Unclear) && spent < settleErrors:
 		return x.jitter(min(max(spent/2, time.Second), longestWait)), nil
 	case err == nil && settlement.Pending && spent < settleLongest && (cause.Code != events.CodeResourceTimeout || x.entry.Record == nil):
+		if settlement.Throttled {
+			return x.jitter(min(max(spent/4, 2*time.Second), longestWait)), nil
+		}
 		return x.pollAfter(settlement.RetryAfter), nil
 	case x.work.Op != providers.Create:
 		// The record stays dirty, which is true whatever happened.

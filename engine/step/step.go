@@ -9,6 +9,8 @@ import (
 	"encoding/hex"
 	"errors"
 	"fmt"
+	"slices"
+	"sync"
 	"time"
 
 	"golang.org/x/sync/errgroup"
@@ -51,6 +53,12 @@ type Job struct {
 	Settle bool
 	// Patience is how long the call may go on polling or retrying before it asks for a wait.
 	Patience time.Duration
+	// NotBefore is when a paced step may begin. Follows is set if that came from the step before it in its lane.
+	NotBefore time.Time
+	Follows   bool
+	// Cleared is the Outcome.Cleared of the step that has made this one ready. A call that comes soon after it need not
+	// read the step's entries or the run's stops.
+	Cleared time.Time
 }
 
 // Outcome is where a call left its step.
@@ -63,6 +71,16 @@ type Outcome struct {
 	Wait time.Duration
 	// Stopped is set when the phase starts nothing new.
 	Stopped bool
+	// Cleared is set if this call has journaled the result, and is when the run had no stop beside that. No dependent
+	// can have begun by then.
+	Cleared time.Time
+	// Queued is set if Wait is for the step's turn. Slot is when that is, or was.
+	Queued bool
+	Slot   time.Time
+	// Retry is set if Wait follows an error.
+	Retry *Retry
+
+	slowdown *slowdown
 }
 
 // errOvertaken is returned when another call has journaled the step in the meantime.
@@ -78,7 +96,18 @@ func (r *Runner) Run(ctx context.Context, job Job) (Outcome, error) {
 	if errors.Is(err, errOvertaken) {
 		wait, err = r.Quiet, nil
 	}
-	return Outcome{Part: x.part, Step: x.step, Entry: x.saved, Wait: wait, Stopped: x.stopped()}, err
+	outcome := Outcome{
+		Part: x.part, Step: x.step, Entry: x.saved, Wait: wait, Stopped: x.stopped(), Cleared: x.cleared,
+		Queued: x.queued, Slot: x.slot(), slowdown: x.slowdown(),
+	}
+	// A step that began late does not hurry the next.
+	if late := x.began.Add(-inFlight); late.After(outcome.Slot) {
+		outcome.Slot = late
+	}
+	if wait > 0 && x.failure != "" {
+		outcome.Retry = &Retry{Error: x.failure, At: x.Now().Add(wait), Throttled: x.queued}
+	}
+	return outcome, err
 }
 
 // execution is one call's view of its step.
@@ -100,12 +129,23 @@ type execution struct {
 	called, resumed bool
 	// secrets are values to look for in what AWS says, beside those of the records.
 	secrets []any
+	// accessChanged is when the run last changed a role, a policy or a key that the step rests on.
+	accessChanged time.Time
+	// failure is the error of the last turn, and queued is set if that turn ended in a wait for AWS's rate.
+	failure string
+	queued  bool
+	cleared time.Time
 }
+
+// clearedFor is how long a Job's Cleared is trusted. A call that Step Functions repeats after an error comes far later.
+const clearedFor = time.Second
 
 func (x *execution) load(ctx context.Context) error {
 	group, ctx := errgroup.WithContext(ctx)
-	group.Go(func() (err error) { x.saved, err = x.Journal.Latest(ctx, x.job.Ref, x.job.Step); return err })
-	group.Go(func() (err error) { x.stops, err = x.Journal.Stops(ctx, x.job.Run); return err })
+	if x.began.Sub(x.job.Cleared).Abs() > clearedFor {
+		group.Go(func() (err error) { x.saved, err = x.Journal.Latest(ctx, x.job.Ref, x.job.Step); return err })
+		group.Go(func() error { return x.readStops(ctx) })
+	}
 	group.Go(func() (err error) {
 		if x.part, x.step, err = x.Journal.Step(ctx, x.job.Ref, x.job.Plan, x.job.Step); err != nil {
 			return err
@@ -115,10 +155,10 @@ func (x *execution) load(ctx context.Context) error {
 		for address, step := range x.step.FromSteps {
 			addresses, steps = append(addresses, address), append(steps, step)
 		}
-		results, err := x.Journal.Results(ctx, x.job.Ref, steps)
-		x.sources = make(map[string]*journal.Entry, len(results))
-		for i, result := range results {
-			x.sources[addresses[i]] = result
+		results, err := x.Journal.Results(ctx, x.job.Ref, append(steps, x.step.Grants...))
+		x.sources, x.accessChanged = make(map[string]*journal.Entry, len(addresses)), lastChange(results[len(addresses):])
+		for i, address := range addresses {
+			x.sources[address] = results[i]
 		}
 		return err
 	})
@@ -145,10 +185,14 @@ func (x *execution) stopped() bool {
 
 // drive takes turns until the step has a result, or wants a wait that is not worth holding the call for.
 func (x *execution) drive(ctx context.Context) (time.Duration, error) {
+	if wait, err := x.awaitSlot(ctx); wait > 0 || err != nil {
+		return wait, err
+	}
 	if x.stops.Has(journal.Fence) && !x.job.Settle || x.saved == nil && x.stopped() {
 		return 0, nil
 	}
 	for !x.saved.Finished() {
+		x.failure, x.queued = "", false
 		wait, err := x.turn(ctx)
 		if err != nil {
 			return 0, err
@@ -186,6 +230,11 @@ func (x *execution) turn(ctx context.Context) (time.Duration, error) {
 	case retrying && x.stopped():
 		return 0, x.giveUp(ctx, x.problem(events.CodeHalted, "this %s was not tried again, since another resource failed", x.work.Op), true)
 	case x.work.Open == nil:
+		if wait := x.accessWait(); wait > longestSleep {
+			return wait - WakeEarly, nil
+		} else if wait > 0 {
+			return wait, nil
+		}
 		return x.prepare(ctx)
 	}
 	return x.call(ctx)
@@ -217,7 +266,34 @@ func (x *execution) finish(ctx context.Context, status events.ResourceStatus) er
 	if record := x.entry.Record; record != nil {
 		row.PhysicalID, row.ProvisionedBy = record.PhysicalID, record.Route()
 	}
-	return x.save(ctx, journal.Result)
+	if status != events.ResourceDone || len(x.step.Dependents) == 0 || x.stopped() {
+		return x.save(ctx, journal.Result)
+	}
+	// What the dependents and their claims have to read is read beside the write, and not after it.
+	var ahead sync.WaitGroup
+	var stops journal.Stops
+	var stopsErr error
+	asked := x.Now()
+	ahead.Go(func() { stops, stopsErr = x.Journal.Stops(ctx, x.job.Run) })
+	ahead.Go(func() { _, _ = x.Journal.Results(ctx, x.job.Ref, x.coNeeds()) }) // the store keeps them; a claim asks again
+	err := x.save(ctx, journal.Result)
+	if ahead.Wait(); err == nil && stopsErr == nil {
+		x.stops, x.cleared = stops, asked
+	}
+	return err
+}
+
+// coNeeds lists the other steps that the step's dependents need, if they are few.
+func (x *execution) coNeeds() []int {
+	const few = 8
+	var others []int
+	for _, dependent := range x.step.Dependents {
+		if others = append(others, dependent.Others...); len(others) > few {
+			return nil
+		}
+	}
+	slices.Sort(others)
+	return slices.Compact(others)
 }
 
 // fail journals a failure. The halt goes first, so that no failure is ever journaled without it.

@@ -15,6 +15,7 @@ import (
 	"updraft/functions"
 	"updraft/functions/internal/account"
 	"updraft/functions/internal/install"
+	"updraft/functions/internal/pace"
 	"updraft/statemachine"
 )
 
@@ -48,6 +49,8 @@ func (h *handler) handle(ctx context.Context, call statemachine.Call[statemachin
 	pass, task, queue := lane.Pass, lane.Queue[0], slices.Clone(lane.Queue[1:])
 	ref := journal.Ref{Run: pass.Run, Phase: pass.Phase}
 	job := step.Job{Ref: ref, Plan: pass.Plan, Step: task.Step, Settle: pass.Settle, Patience: 15 * time.Second}
+	job.NotBefore, job.Follows = pace.NotBefore(task, h.Now()), task.Turn != nil && task.Turn.Follows
+	job.Cleared, task.Cleared = time.UnixMilli(task.Cleared), 0
 	if lane.Width > 0 || len(queue) > 0 {
 		job.Patience = time.Second // other steps are waiting for this lane or this function
 	}
@@ -57,6 +60,10 @@ func (h *handler) handle(ctx context.Context, call statemachine.Call[statemachin
 		return lane, err
 	}
 	line := describe(outcome)
+	now := h.Now()
+	var follower []statemachine.Task
+	task.Turn, follower = pace.Next(task, outcome, now)
+	queue = append(queue, follower...)
 	switch store := h.runner.Journal; {
 	case outcome.Wait > 0:
 		if task.Credit == 0 {
@@ -71,21 +78,26 @@ func (h *handler) handle(ctx context.Context, call statemachine.Call[statemachin
 			task.Credit = statemachine.TicketCalls
 		}
 		task.Credit--
-		task.LogicalID, task.Due = line.LogicalID, h.Now().Add(outcome.Wait).UnixMilli()
+		task.LogicalID, task.Due = line.LogicalID, now.Add(outcome.Wait).UnixMilli()
+		now = h.Now()
 		queue = append(queue, task)
 	case outcome.Entry.Succeeded() && !outcome.Stopped:
 		dependents, err := store.Claim(ctx, ref, pass.Name, outcome.Step, pass.Limit)
 		if err != nil {
 			return lane, err
 		}
-		for _, dependent := range dependents {
-			queue = append(queue, statemachine.Task{Step: dependent.Index, LogicalID: dependent.Address})
+		now = h.Now()
+		for _, next := range pace.Tasks(dependents, pass.Served, now) {
+			if next.Turn == nil && !outcome.Cleared.IsZero() {
+				next.Cleared = outcome.Cleared.UnixMilli()
+			}
+			queue = append(queue, next)
 		}
 	}
 	h.Log.InfoContext(ctx, "step", "stack", outcome.Part.Context.Stack, "run", pass.Run, "logicalId", line.LogicalID,
 		"phase", line.Phase, "type", line.Type, "action", line.Action, "route", line.Route, "outcome", line.Outcome, "detail", line.Detail)
 	lane.Line = line
-	return lane.Continue(queue, h.Now()), nil
+	return lane.Continue(queue, now), nil
 }
 
 // logInterruption names the stack if the step got as far as reading its plan.
@@ -112,6 +124,8 @@ func describe(outcome step.Outcome) *statemachine.Line {
 		line.Detail = entry.Row.Detail()
 	case outcome.Wait == 0:
 		line.Outcome = string(events.ResourceNotStarted)
+	case outcome.Retry != nil:
+		line.Detail = outcome.Retry.String()
 	}
 	return line
 }

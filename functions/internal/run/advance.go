@@ -12,6 +12,7 @@ import (
 	"updraft/functions/internal/action"
 	"updraft/functions/internal/install"
 	"updraft/functions/internal/lock"
+	"updraft/functions/internal/pace"
 	"updraft/statemachine"
 )
 
@@ -75,6 +76,7 @@ func (d *driver) proceed(ctx context.Context, c *statemachine.Control, run *jour
 			return d.complete(ctx, c, run, stack)
 		}
 		ref.Phase++
+		pace.Schedule(next, nil)
 		head, err := d.services.Journal.Stage(ctx, ref, &run.Header.Context, next)
 		if err != nil {
 			return err

@@ -13,6 +13,7 @@ import (
 	"updraft/engine/plan"
 	"updraft/engine/step"
 	"updraft/functions/internal/install"
+	"updraft/functions/internal/pace"
 	"updraft/statemachine"
 )
 
@@ -49,7 +50,7 @@ func (d *dispatcher) pass(ctx context.Context, c *statemachine.Control, ref jour
 	c.Pass++
 	pass := statemachine.Pass{
 		Run: ref.Run, Phase: ref.Phase, Plan: log.Plan, Settle: settle, Tickets: allowance.Tickets, Limit: remaining[allowance.Steps-1] + 1,
-		Name: fmt.Sprintf("%.4x-%d", sha256.Sum256([]byte(c.Run)), c.Pass),
+		Name: fmt.Sprintf("%.4x-%d", sha256.Sum256([]byte(c.Run)), c.Pass), Served: pace.Served(log),
 	}
 	// The longest chains go first, where not all can go at once.
 	steps := log.Phase.Steps
@@ -59,13 +60,18 @@ func (d *dispatcher) pass(ctx context.Context, c *statemachine.Control, ref jour
 			height[need] = max(height[need], height[i]+1)
 		}
 	}
-	var tasks []statemachine.Task
+	var admitted []plan.Dependent
 	for _, i := range slices.SortedStableFunc(slices.Values(ready), func(a, b int) int { return height[b] - height[a] }) {
 		if i < pass.Limit {
-			tasks = append(tasks, statemachine.Task{Step: i, LogicalID: steps[i].Resource.Address})
+			s := plan.Dependent{Index: i, Address: steps[i].Resource.Address}
+			if log.Entries[i] == nil {
+				s.Pace = steps[i].Pace
+			}
+			admitted = append(admitted, s)
 		}
 	}
-	width := c.Width
+	now := d.own.Now()
+	tasks, width := pace.Tasks(admitted, pass.Served, now), c.Width
 	if log.Phase.Kind == plan.Reading {
 		if width = min(width, readWidth); c.Key == "" {
 			width = min(width, scheduledWidth)
@@ -74,7 +80,7 @@ func (d *dispatcher) pass(ctx context.Context, c *statemachine.Control, ref jour
 	if allowance.Steps <= width {
 		width = 0 // it cannot be exceeded, so no lane need be held to a share
 	}
-	c.Next, c.Lanes, c.Used = statemachine.NextFork, statemachine.Spread(pass, tasks, 0, width), c.Used+allowance.Events
+	c.Next, c.Lanes, c.Used = statemachine.NextFork, statemachine.Await(statemachine.Spread(pass, tasks, 0, width), now), c.Used+allowance.Events
 	c.Last = &statemachine.PassSummary{Run: ref.Run, Phase: ref.Phase, Name: pass.Name, Limit: pass.Limit, Entries: log.Count}
 	return nil
 }

@@ -12,6 +12,7 @@ import (
 	"updraft/functions/internal/action"
 	"updraft/functions/internal/exports"
 	"updraft/functions/internal/lock"
+	"updraft/functions/internal/pace"
 	"updraft/statemachine"
 )
 
@@ -115,6 +116,7 @@ func (s *starter) acquire(ctx context.Context, o *snapshot, decision action.Deci
 			return err
 		})
 	}
+	pace.Schedule(decision.Plan.First, header.Rows)
 	head, err := store.Stage(ctx, first, &header.Context, decision.Plan.First)
 	if err := errors.Join(err, group.Wait()); err != nil || got.stack == nil {
 		return got, err

@@ -324,9 +324,12 @@ func (o *Operation) result(err error) (providers.Result, error) {
 			failure.Class = providers.Terminal
 		}
 		// These classes promise that the call had no effect. If it had, its progress is journaled first.
-		if !o.moved || failure.Class != providers.Transient && failure.Class != providers.Throttled {
+		retried := failure.Class == providers.Transient || failure.Class == providers.Throttled ||
+			o.Request.NewAccess && (failure.Class == providers.Terminal || failure.Class == providers.Denied)
+		if !o.moved || !retried {
 			return result, failure
 		}
+		result.Throttled = failure.Class == providers.Throttled || failure.Conflict
 	}
 	result.Pending, result.Memo, result.RetryAfter = true, o.save(), o.pause()
 	return result, nil
