@@ -59,7 +59,8 @@ func (s *Sandbox) connect(ctx context.Context) (id string, err error) {
 		return "", fmt.Errorf("--account %s is the sandbox's own address: give the emulator's", target)
 	}
 	// A bare transport takes no proxy and follows no redirect, so nothing but the target is reached.
-	transport := &http.Transport{MaxIdleConnsPerHost: 64, DisableCompression: true}
+	// An idle connection would stop a virtual clock.
+	transport := &http.Transport{MaxIdleConnsPerHost: 64, DisableCompression: true, DisableKeepAlives: s.cfg.Virtual != nil}
 	s.onClose(transport.CloseIdleConnections)
 	forward := func(c *Call) *Response { return s.forward(transport, target, c) }
 	s.account = func(c *Call) *Response {

@@ -7,6 +7,7 @@ import (
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 
+	"updraft/infra/sandbox/internal/embedded"
 	"updraft/providers"
 	"updraft/schema"
 )
@@ -31,6 +32,8 @@ type Config struct {
 	Bare bool
 	// Latency is added to calls, events and transitions.
 	Latency Latency
+	// Harsh, if set, makes the account throttle, lag and queue, with the figures of that model.
+	Harsh Model
 	// Log receives the sandbox's own remarks, such as an answer given in place of a custom resource.
 	Log io.Writer
 	// FunctionLog receives what the installation's functions and deployed functions write.
@@ -38,7 +41,7 @@ type Config struct {
 
 	// Schema gives Cloud Control its types; the default is schema.Lookup.
 	Schema func(typeName string) *schema.Type
-	// Duration is how long a Cloud Control operation stays in progress; the default is no time.
+	// Duration is how long a Cloud Control operation stays in progress; the default is no time, or Harsh's.
 	Duration func(typeName string, op providers.Op) time.Duration
 	// FreshHandlers makes a new handler for every Lambda call.
 	FreshHandlers bool
@@ -52,43 +55,28 @@ type Config struct {
 	Periods map[string]time.Duration
 	// Deliver, if set, stands between a rule and its function. It may call deliver late, twice or never.
 	Deliver func(rule string, event []byte, deliver func())
-	// Virtual, if set, leaves out the port and the emulator, so that the sandbox can run under testing/synctest.
+	// Virtual, if set, leaves out the port, so that the sandbox can run under testing/synctest.
 	Virtual *Virtual
 }
 
-// Virtual is what a simulation brings, so that all of a run follows from its seed. Every field is needed.
+// Virtual is what a simulation may bring, so that all of a run follows from its seed.
 type Virtual struct {
-	// Account answers the calls to the account, whose id is AccountID.
+	// Account, if set, answers the calls to the account, whose id is AccountID.
 	Account   Handler
 	AccountID string
-	// Invoke stands before every call of the installation's functions. It is given the function's name.
+	// Invoke, if set, stands before every call of the installation's functions. It is given the function's name.
 	Invoke func(ctx context.Context, function string, payload []byte, next Invoker) ([]byte, error)
-	// Retryer is the SDK clients', whose default draws its waits at random, and Jitter the workflow's.
+	// Retryer is the SDK clients', and Jitter the workflow's. By default both draw at random.
 	Retryer func() aws.Retryer
 	Jitter  func() float64
 }
 
+// NewVirtual returns a Virtual for the embedded account, or for Config.Account. Call it outside testing/synctest's
+// bubble, since the embedded account's goroutines outlive it.
+func NewVirtual() (*Virtual, error) {
+	_, err := embedded.Shared()
+	return &Virtual{}, err
+}
+
 // Invoker calls one function.
 type Invoker func(ctx context.Context, payload []byte) ([]byte, error)
-
-// Latency is a model of the time that AWS takes. Its figures are assumptions, not measurements.
-type Latency struct {
-	OutsideCall  time.Duration // a call from the command or any other client
-	FunctionCall time.Duration // a call from a function, S3 included
-	Event        time.Duration // from an upload, or an execution's end, to the call of its function
-	Transition   time.Duration // entering a state
-	Invoke       time.Duration // a Lambda call
-	ColdStart    time.Duration // a new Lambda instance
-}
-
-// ModelLatency returns the figures of `updraft sandbox --latency`.
-func ModelLatency() Latency {
-	return Latency{
-		OutsideCall:  100 * time.Millisecond,
-		FunctionCall: 50 * time.Millisecond,
-		Event:        time.Second,
-		Transition:   25 * time.Millisecond,
-		Invoke:       25 * time.Millisecond,
-		ColdStart:    300 * time.Millisecond,
-	}
-}

@@ -59,7 +59,7 @@ func (s *Sandbox) install(code installation) error {
 	})
 	workflow := states.Config{
 		ARN: s.wiring.Settings.StateMachineARN, Definition: definition, Invoke: s.invoke, OnStatus: s.statusChanged,
-		Transition: func() time.Duration { return latency.Transition },
+		Transition: func() time.Duration { return latency.Transition }, Timing: latency.timing(),
 	}
 	if v := s.cfg.Virtual; v != nil {
 		workflow.Random = v.Jitter
@@ -76,7 +76,7 @@ func (s *Sandbox) install(code installation) error {
 
 func (s *Sandbox) invoke(ctx context.Context, arn string, payload []byte) ([]byte, error) {
 	next := func(ctx context.Context, payload []byte) ([]byte, error) { return s.lambda.Invoke(ctx, arn, payload) }
-	if v := s.cfg.Virtual; v != nil {
+	if v := s.cfg.Virtual; v != nil && v.Invoke != nil {
 		return v.Invoke(ctx, strings.TrimPrefix(lambdamem.Name(arn), functionName("")), payload, next)
 	}
 	return next(ctx, payload)

@@ -42,6 +42,8 @@ type CallKind struct {
 // Counts say what has happened since the start.
 type Counts struct {
 	Calls map[CallKind]int
+	// Throttled are those of Calls that a harsh account refused for their rate.
+	Throttled map[CallKind]int
 	// Transitions are the states entered and the retries.
 	Transitions int
 	// Functions has the installation's, by name.
@@ -59,12 +61,19 @@ func (s *Sandbox) Counts() Counts {
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	counts.Calls = maps.Clone(s.calls)
+	counts.Calls, counts.Throttled = maps.Clone(s.calls), maps.Clone(s.throttled)
 	return counts
 }
 
 // Cool discards the idle instances of the installation's functions, so that the next calls start cold.
 func (s *Sandbox) Cool() { s.lambda.Cool() }
+
+// Rest has a harsh account forget recent calls, as if a long time had passed.
+func (s *Sandbox) Rest() {
+	if s.harsh != nil {
+		s.harsh.Rest()
+	}
+}
 
 // Event is an entry of EventBridge's PutEvents. Detail is JSON.
 type Event struct {

@@ -1,6 +1,8 @@
 package sandbox
 
 import (
+	"time"
+
 	"github.com/aws/aws-lambda-go/lambda"
 
 	"updraft/functions"
@@ -27,11 +29,17 @@ func product() installation {
 
 // openCloudControl sets up the stand-in. Its providers reach the account as AWS's would: unseen, and at no cost.
 func (s *Sandbox) openCloudControl() {
+	duration := s.cfg.Duration
+	if duration == nil {
+		duration = func(typeName string, op providers.Op) time.Duration {
+			return s.table.HandlerTime(typeName, op == providers.Create)
+		}
+	}
 	s.cloudControl = ccapi.New(ccapi.Config{
 		Scope:    providers.Scope{Partition: "aws", Region: Region, Account: s.AccountID(), URLSuffix: "amazonaws.com"},
 		Schema:   s.cfg.Schema,
 		Provider: registry.New(s.awsConfig(Outside, s.route)).Provider,
-		Duration: s.cfg.Duration,
+		Duration: duration,
 	})
 	s.onClose(s.cloudControl.Close)
 }

@@ -12,6 +12,7 @@ import (
 
 	"github.com/google/uuid"
 
+	"updraft/infra/sandbox/internal/harsh"
 	"updraft/infra/sandbox/internal/wire"
 )
 
@@ -24,23 +25,36 @@ var (
 // IsRead reports whether an operation, as a Call names it, only reads. The read-only role is refused any other.
 func IsRead(operation string) bool { return readOperation.MatchString(operation) }
 
-// handle takes a call through the latency model and the middleware to its service.
+// handle takes a call through the latency model, the middleware and a harsh account to its service.
 func (s *Sandbox) handle(c *Call) *Response {
 	c.Caller = Outside
-	delay := s.cfg.Latency.OutsideCall
 	if rest, ok := strings.CutPrefix(c.AccessKey, keyPrefix); ok {
 		c.Caller, c.Role, _ = strings.Cut(rest, ".")
 	}
-	if c.Caller != Outside {
-		delay = s.cfg.Latency.FunctionCall
-	}
 	c.Own = s.owns(c)
+	takes := s.cfg.Latency.Call(c.Service, harsh.Operation(c))
+	delay := takes + s.cfg.Latency.FunctionCall
+	if c.Caller == Outside {
+		delay = takes + s.cfg.Latency.OutsideCall
+	}
 
+	kind := CallKind{c.Caller, c.Service, c.Operation, c.Own}
 	s.mu.Lock()
-	s.calls[CallKind{c.Caller, c.Service, c.Operation, c.Own}]++
+	s.calls[kind]++
 	chain := s.middleware
 	s.mu.Unlock()
 	next := s.route
+	if s.harsh != nil {
+		next = func(c *Call) *Response {
+			r, throttled := s.harsh.Serve(c, takes, s.route)
+			if throttled {
+				s.mu.Lock()
+				defer s.mu.Unlock()
+				s.throttled[kind]++
+			}
+			return r
+		}
+	}
 	for _, m := range slices.Backward(chain) {
 		inner := next
 		next = func(c *Call) *Response { return (*m)(c, inner) }

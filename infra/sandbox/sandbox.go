@@ -19,8 +19,10 @@ import (
 	"github.com/aws/aws-sdk-go-v2/aws"
 
 	"updraft/events"
+	"updraft/infra/internal/behaviour"
 	"updraft/infra/sandbox/ccapi"
 	"updraft/infra/sandbox/internal/deployed"
+	"updraft/infra/sandbox/internal/harsh"
 	"updraft/infra/sandbox/internal/wire"
 	"updraft/infra/sandbox/lambdamem"
 	"updraft/infra/sandbox/s3mem"
@@ -40,6 +42,8 @@ type Sandbox struct {
 	closers []func() error
 
 	account      wire.Handler
+	table        behaviour.Account
+	harsh        *harsh.Account
 	deployed     *deployed.Functions
 	cloudControl *ccapi.Server
 	buckets      *s3mem.Store
@@ -49,6 +53,7 @@ type Sandbox struct {
 	mu         sync.Mutex
 	middleware []*Middleware
 	calls      map[CallKind]int
+	throttled  map[CallKind]int
 	events     []Event
 	messages   []Message
 }
@@ -59,7 +64,7 @@ func Start(ctx context.Context, cfg Config) (*Sandbox, error) { return start(ctx
 func start(ctx context.Context, cfg Config, code installation) (*Sandbox, error) {
 	logs := &sync.Mutex{} // the two may be one writer
 	cfg.Log, cfg.FunctionLog = &sharedWriter{logs, cfg.Log}, &sharedWriter{logs, cfg.FunctionLog}
-	s := &Sandbox{cfg: cfg, calls: map[CallKind]int{}}
+	s := &Sandbox{cfg: cfg, calls: map[CallKind]int{}, throttled: map[CallKind]int{}}
 	s.ctx, s.stop = context.WithCancel(context.Background())
 	s.close = sync.OnceValue(s.shutDown)
 	if err := s.assemble(ctx, code); err != nil {
@@ -69,9 +74,22 @@ func start(ctx context.Context, cfg Config, code installation) (*Sandbox, error)
 }
 
 func (s *Sandbox) assemble(ctx context.Context, code installation) error {
+	var err error
+	if s.table, err = s.cfg.Harsh.account(); err != nil {
+		return err
+	}
+	if s.cfg.Harsh != "" {
+		s.harsh = harsh.New(s.table)
+	}
 	if v := s.cfg.Virtual; v != nil {
 		s.host, s.account = "127.0.0.1:4566", v.Account // only a name: clients reach handlers with no socket
-		return s.open(v.AccountID, code)
+		id := v.AccountID
+		if v.Account == nil {
+			if id, err = s.openAccount(ctx); err != nil {
+				return err
+			}
+		}
+		return s.open(id, code)
 	}
 	listener, err := (&net.ListenConfig{}).Listen(ctx, "tcp", net.JoinHostPort("127.0.0.1", strconv.Itoa(s.cfg.Port)))
 	if err != nil {

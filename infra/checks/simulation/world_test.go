@@ -32,6 +32,8 @@ type setup struct {
 	lag, slow time.Duration
 	// concurrency is the account's limit for Lambda.
 	concurrency int
+	// harsh adds the rates and delays of a model to the account. UPDRAFT_TEST_MODEL sets it for every history.
+	harsh sandbox.Model
 	// large leaves out the check after each call, which costs as much as the stack is big.
 	large bool
 	// expectViolations is for tests of the simulation itself.
@@ -114,6 +116,7 @@ func simulate(t *testing.T, s setup, history func(w *world)) (w *world) {
 func (w *world) config() sandbox.Config {
 	backoff := retry.BackoffDelayerFunc(func(attempt int, _ error) (time.Duration, error) { return time.Second << attempt / 2, nil })
 	return sandbox.Config{
+		Harsh:             cmp.Or(sandbox.Model(os.Getenv("UPDRAFT_TEST_MODEL")), w.harsh),
 		LambdaConcurrency: w.concurrency, Deliver: w.deliver, FreshHandlers: w.seed%4 == 3,
 		Duration: func(_ string, op providers.Op) time.Duration {
 			if op == providers.Create {
