@@ -1,9 +1,11 @@
 package main
 
 import (
+	"archive/zip"
 	"bytes"
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"os"
 	"os/exec"
@@ -11,8 +13,10 @@ import (
 	"strconv"
 	"time"
 
+	"updraft/cmd/updraft/client"
 	"updraft/events"
 	"updraft/infra/sandbox"
+	"updraft/statemachine"
 )
 
 // The deployers.
@@ -29,26 +33,78 @@ type outcome struct {
 	report  *events.Report
 }
 
-type deployFunc func(ctx context.Context, op operation, template []byte) (outcome, error)
+type deployFunc func(ctx context.Context, op operation, stack string, template []byte) (outcome, error)
 
 // upload is timed from the start of the upload until a poll has read the final report.
-func (at *site) upload(ctx context.Context, op operation, template []byte) (outcome, error) {
-	key, options := "deploy/"+at.stack+".json", []string(nil)
+func (at *site) upload(ctx context.Context, op operation, stack string, template []byte) (outcome, error) {
+	request, err := at.request(op, stack, template)
+	if err != nil {
+		return outcome{}, err
+	}
+	var options []string
 	if op == destroy {
-		key, template, options = "destroy/"+at.stack, nil, []string{"confirm=" + at.stack}
+		options = []string{"confirm=" + stack}
 	}
 	began := time.Now()
-	report, err := at.user.Run(ctx, key, template, options...)
+	report, err := at.user.Run(ctx, request.Key().String(), request.Template, options...)
 	return outcome{elapsed: time.Since(began), report: report}, err
 }
 
-func (at *site) runCommand(ctx context.Context, op operation, template []byte) (outcome, error) {
-	if err := os.WriteFile(filepath.Join(at.dir, "template.json"), template, 0o600); err != nil {
+// runClient stands for the command on virtual time, which no other process shares. It makes the command's calls.
+func (at *site) runClient(ctx context.Context, op operation, stack string, template []byte) (outcome, error) {
+	request, err := at.request(op, stack, template)
+	if err != nil {
 		return outcome{}, err
 	}
-	args := []string{"deploy", "template.json", "--stack", at.stack}
+	began := time.Now()
+	c, err := client.New(ctx, at.box.AWSConfig(), sandbox.Bucket)
+	if err != nil {
+		return outcome{}, err
+	}
+	result, err := c.Do(ctx, request, client.Observer{Line: func(statemachine.Line) {}})
+	if err != nil {
+		return outcome{}, err
+	}
+	return outcome{elapsed: time.Since(began), report: &result.Report}, nil
+}
+
+func (at *site) request(op operation, stack string, template []byte) (client.Request, error) {
+	switch {
+	case op == destroy:
+		return client.Request{Action: events.Destroy, Stack: stack, Options: events.Options{Confirm: stack}}, nil
+	case !at.scenario.app:
+		return client.Request{Action: events.Deploy, Stack: stack, Template: template}, nil
+	}
+	assembly, err := at.writeAssembly(stack, template)
+	if err != nil {
+		return client.Request{}, err
+	}
+	var body bytes.Buffer
+	archive := zip.NewWriter(&body)
+	err = errors.Join(archive.AddFS(os.DirFS(assembly)), archive.Close())
+	return client.Request{Action: events.Deploy, Stack: "App" + stack, Template: body.Bytes()}, err
+}
+
+// writeAssembly writes what `cdk synth` would for one stack, and returns its folder.
+func (at *site) writeAssembly(stack string, template []byte) (string, error) {
+	assembly := filepath.Join(at.dir, stack, "cdk.out")
+	manifest := fmt.Appendf(nil, `{"version": "36.0.0", "artifacts": {%q: {"type": "aws:cloudformation:stack",
+		"environment": "aws://%s/%s", "properties": {"templateFile": "template.json"}}}}`, stack, at.box.AccountID(), sandbox.Region)
+	return assembly, errors.Join(os.MkdirAll(assembly, 0o700),
+		os.WriteFile(filepath.Join(assembly, "manifest.json"), manifest, 0o600),
+		os.WriteFile(filepath.Join(assembly, "template.json"), template, 0o600))
+}
+
+func (at *site) runCommand(ctx context.Context, op operation, stack string, template []byte) (outcome, error) {
+	assembly, err := at.writeAssembly(stack, template)
+	if err != nil {
+		return outcome{}, err
+	}
+	args := []string{"deploy", filepath.Join(assembly, "template.json"), "--stack", stack}
 	if op == destroy {
-		args = []string{"destroy", at.stack, "--yes"}
+		args = []string{"destroy", stack, "--yes"}
+	} else if at.scenario.app {
+		args[1] = assembly
 	}
 	done, stdout, err := at.execute(ctx, at.command, append(args, "--json", "--bucket", sandbox.Bucket)...)
 	if err == nil {

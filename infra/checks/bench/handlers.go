@@ -27,7 +27,7 @@ const (
 )
 
 // measureHandlers builds the functions for this machine, and runs them through the Lambda Runtime API.
-func (o *options) measureHandlers(ctx context.Context, out io.Writer) (err error) {
+func (o *options) measureHandlers(ctx context.Context, out io.Writer, score *tally) (err error) {
 	names := []string{sandbox.Trigger, sandbox.Plan, sandbox.Resource, sandbox.Advance, sandbox.Sweep}
 	binaries := map[string]string{}
 	for _, name := range names {
@@ -58,15 +58,21 @@ func (o *options) measureHandlers(ctx context.Context, out io.Writer) (err error
 	}
 	fmt.Fprintf(out, "\n%s (load average %s at their starts)\n", handlersScenario, load)
 	table := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
-	fmt.Fprintf(table, "function\tprogram MB\tzip MB\tms to ready\tspread\tpeak MB at %d resources\n", largeStack)
+	fmt.Fprintf(table, "function\tprogram MB\tzip MB\tms to ready\tspread\tpeak MB at %d resources\tunder %.0f MB\n", largeStack, mostMemory/megabyte)
 	for _, name := range names {
 		program, err := os.ReadFile(binaries[name])
 		if err != nil {
 			return err
 		}
 		start := spreadOf(ready[name], func(d time.Duration) float64 { return d.Seconds() * 1000 })
-		fmt.Fprintf(table, "%s\t%.1f\t%.1f\t%.1f\t%.1f-%.1f\t%s\n", name, float64(len(program))/megabyte, float64(compressedSize(program))/megabyte,
-			start.median, start.least, start.most, optional("%.0f", float64(peaks[name])/megabyte))
+		verdict := "-"
+		if peak := peaks[name]; peak >= mostMemory {
+			verdict = score.add([]string{"memory"}, 1)
+		} else if peak > 0 {
+			verdict = score.add(nil, 1)
+		}
+		fmt.Fprintf(table, "%s\t%.1f\t%.1f\t%.1f\t%.1f-%.1f\t%s\t%s\n", name, float64(len(program))/megabyte, float64(compressedSize(program))/megabyte,
+			start.median, start.least, start.most, optional("%.0f", float64(peaks[name])/megabyte), verdict)
 	}
 	return table.Flush()
 }
@@ -107,11 +113,11 @@ func (at *site) peaks(ctx context.Context) (map[string]int64, error) {
 	peaks := map[string]int64{}
 	at.user.Poll = 200 * time.Millisecond
 	for _, op := range operations() {
-		body, err := at.scenario.template(at.stack, op == oneChange)
+		body, err := at.scenario.template(at.stacks[0], op == oneChange)
 		if err != nil {
 			return nil, err
 		}
-		done, err := at.upload(ctx, op, body)
+		done, err := at.upload(ctx, op, at.stacks[0], body)
 		if err == nil {
 			err = check(op, done.report)
 		}

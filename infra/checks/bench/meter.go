@@ -30,8 +30,10 @@ type usage struct {
 	// calls are those to the account, by service, and own those to the deployer's own parts, such as its state.
 	calls, own map[string]int
 	// unserved are the calls that the sandbox lacks or failed on, by operation. They would make a comparison unfair.
-	unserved                map[string]int
-	transitions, coldStarts int
+	unserved map[string]int
+	// refused are the changes to the account that failed, by operation and status. throttled counts those refused for their rate.
+	refused                            map[string]int
+	throttled, transitions, coldStarts int
 	// dollars is the cost of running the deployer, without the resources that it makes.
 	dollars float64
 }
@@ -47,7 +49,7 @@ type meter struct {
 }
 
 func startMeter(box *sandbox.Sandbox, trace io.Writer, title string) *meter {
-	m := &meter{box: box, before: box.Counts(), usage: usage{calls: map[string]int{}, own: map[string]int{}, unserved: map[string]int{}}}
+	m := &meter{box: box, before: box.Counts(), usage: usage{calls: map[string]int{}, own: map[string]int{}, unserved: map[string]int{}, refused: map[string]int{}}}
 	began := time.Now()
 	if trace != nil {
 		fmt.Fprintln(trace, "#", title)
@@ -67,11 +69,15 @@ func startMeter(box *sandbox.Sandbox, trace io.Writer, title string) *meter {
 func (m *meter) count(c *sandbox.Call, response *sandbox.Response) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	if !response.OK() && (response.Status >= http.StatusInternalServerError || bytes.Contains(response.Body, []byte("SandboxUnsupported"))) {
+	says := func(code string) bool { return bytes.Contains(response.Body, []byte(code)) }
+	if !response.OK() && (response.Status >= http.StatusInternalServerError && !says("RequestLimitExceeded") || says("SandboxUnsupported")) {
 		m.unserved[c.Service+" "+c.Operation]++
 	}
 	if !c.Own && !strings.HasPrefix(c.Bucket, peerBucketPrefix) {
-		m.calls[c.Service]++
+		if m.calls[c.Service]++; !response.OK() && !sandbox.IsRead(c.Operation) {
+			operation, _, _ := strings.Cut(c.Operation, " ") // a path would tell each resource apart
+			m.refused[fmt.Sprint(c.Service, " ", operation, " (", response.Status, ")")]++
+		}
 		return
 	}
 	m.own[c.Service]++
@@ -91,6 +97,12 @@ func (m *meter) read() usage {
 	defer m.mu.Unlock()
 	now := m.box.Counts()
 	u := usage{calls: maps.Clone(m.calls), own: maps.Clone(m.own), unserved: maps.Clone(m.unserved), transitions: now.Transitions - m.before.Transitions}
+	u.refused = maps.Clone(m.refused)
+	for kind, count := range now.Throttled {
+		if !kind.Own {
+			u.throttled += count - m.before.Throttled[kind]
+		}
+	}
 	u.dollars = m.dollars + float64(u.transitions)*perTransition
 	for name, megabytes := range map[string]float64{
 		sandbox.Trigger: statemachine.TriggerMemory, sandbox.Plan: statemachine.PlanMemory, sandbox.Resource: statemachine.ResourceMemory,

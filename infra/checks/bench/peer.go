@@ -3,12 +3,8 @@ package main
 import (
 	"context"
 	"encoding/json"
-	"errors"
-	"fmt"
 	"html"
 	"net/http"
-	"os"
-	"path/filepath"
 	"strings"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
@@ -21,7 +17,7 @@ import (
 // peerBucketPrefix begins the name of cdkd's state bucket.
 const peerBucketPrefix = "cdkd-state-"
 
-func (at *site) peerBucket() string { return peerBucketPrefix + strings.ToLower(at.stack) }
+func (at *site) peerBucket() string { return peerBucketPrefix + strings.ToLower(at.stacks[0]) }
 
 // preparePeer does, untimed, what cdkd needs once in an account.
 func (at *site) preparePeer(ctx context.Context) error {
@@ -30,13 +26,8 @@ func (at *site) preparePeer(ctx context.Context) error {
 }
 
 // runPeer gives cdkd a ready cloud assembly, so that it synthesizes nothing, and leaves it on its default settings.
-func (at *site) runPeer(ctx context.Context, op operation, template []byte) (outcome, error) {
-	assembly := filepath.Join(at.dir, "cdk.out")
-	manifest := fmt.Appendf(nil, `{"version": "36.0.0", "artifacts": {%q: {"type": "aws:cloudformation:stack",
-		"environment": "aws://%s/%s", "properties": {"templateFile": "template.json"}}}}`, at.stack, at.box.AccountID(), sandbox.Region)
-	err := errors.Join(os.MkdirAll(assembly, 0o700),
-		os.WriteFile(filepath.Join(assembly, "manifest.json"), manifest, 0o600),
-		os.WriteFile(filepath.Join(assembly, "template.json"), template, 0o600))
+func (at *site) runPeer(ctx context.Context, op operation, stack string, template []byte) (outcome, error) {
+	assembly, err := at.writeAssembly(stack, template)
 	if err != nil {
 		return outcome{}, err
 	}
@@ -44,7 +35,7 @@ func (at *site) runPeer(ctx context.Context, op operation, template []byte) (out
 	if op == destroy {
 		verb = "destroy"
 	}
-	done, _, err := at.execute(ctx, at.peer, verb, at.stack, "--app", assembly, "--state-bucket", at.peerBucket(), "--yes")
+	done, _, err := at.execute(ctx, at.peer, verb, stack, "--app", assembly, "--state-bucket", at.peerBucket(), "--yes")
 	return done, err
 }
 

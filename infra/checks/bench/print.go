@@ -1,12 +1,15 @@
 package main
 
 import (
+	"cmp"
 	"fmt"
 	"io"
 	"maps"
 	"slices"
 	"strings"
 	"text/tabwriter"
+
+	"updraft/infra/sandbox"
 )
 
 const megabyte = 1e6
@@ -54,49 +57,100 @@ func listCounts(samples []sample, of func(sample) map[string]int) string {
 	return strings.Join(parts, ", ")
 }
 
-func printScenario(out io.Writer, s scenario, samples []sample) {
+// tally counts the targets that were judged, those that were missed, and Updraft's runs that failed.
+type tally struct{ judged, missed, failed int }
+
+// add returns the verdict.
+func (t *tally) add(missed []string, judged int) string {
+	t.judged, t.missed = t.judged+judged, t.missed+len(missed)
+	if len(missed) > 0 {
+		return "NO: " + strings.Join(missed, ", ")
+	}
+	if judged == 0 {
+		return "-"
+	}
+	return "yes"
+}
+
+// group is the samples of one operation by one deployer.
+type group []sample
+
+func groupOf(samples []sample, op operation, deployer string) group {
+	return slices.DeleteFunc(slices.Clone(samples), func(s sample) bool { return s.operation != op || s.deployer != deployer })
+}
+
+func (g group) median(figure func(sample) float64) float64 { return spreadOf(g, figure).median }
+
+func (g group) count(figure func(sample) int) float64 {
+	return g.median(func(s sample) float64 { return float64(figure(s)) })
+}
+
+func (g group) failure() (first error) {
+	for _, s := range g {
+		first = cmp.Or(first, s.failure)
+	}
+	return first
+}
+
+func throttledShare(s sample) float64 { return float64(s.throttled) / float64(max(1, total(s.calls))) }
+
+func printScenario(out io.Writer, model sandbox.Model, s scenario, samples []sample, score *tally) {
 	table := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
-	fmt.Fprintln(table, "operation\tby\tseconds\tspread\tcdkd/this\tpath\t/path\taccount calls\town calls\ttransitions\tcold starts\tpeak MB\tcost")
+	fmt.Fprintln(table, "operation\tby\tseconds\tspread\tlimit\tset by\thops\ttarget\tthrottled\tcdkd/this\twanted\tholds\t"+
+		"account calls\town calls\ttransitions\tcold starts\tpeak MB\tcost")
 	var notes []string
 	for _, op := range operations() {
-		by := map[string][]sample{}
-		var path float64
-		for _, each := range samples {
-			if each.operation == op {
-				by[each.deployer], path = append(by[each.deployer], each), max(path, each.criticalPath.Seconds())
-			}
-		}
+		peer := groupOf(samples, op, byPeer)
 		for _, deployer := range []string{byCommand, byUpload, byPeer} {
-			group := by[deployer]
-			if len(group) == 0 {
+			g := groupOf(samples, op, deployer)
+			if len(g) == 0 {
 				continue
 			}
-			median := func(figure func(sample) float64) float64 { return spreadOf(group, figure).median }
-			took := spreadOf(group, seconds)
-			var lead, ofPath float64
-			if peer := by[byPeer]; len(peer) > 0 && deployer != byPeer {
-				lead = spreadOf(peer, seconds).median / took.median
+			notes = append(notes, g.note())
+			if g.failure() != nil {
+				if fmt.Fprintf(table, "%s\t%s\tFAILED%s\n", op, deployer, strings.Repeat("\t-", 15)); deployer != byPeer {
+					score.failed++
+				}
+				continue
 			}
-			if path > 0 {
-				ofPath = took.median / path
+			took, l, throttled := spreadOf(g, seconds), g[0].limit, g.median(throttledShare)
+			var lead float64
+			if len(peer) > 0 && peer.failure() == nil && deployer != byPeer {
+				lead = peer.median(seconds) / took.median
 			}
-			fmt.Fprintf(table, "%s\t%s\t%.2f\t%.2f-%.2f\t%s\t%s\t%s\t%.0f\t%.0f\t%.0f\t%.0f\t%s\t$%.5f\n", op, deployer, took.median, took.least, took.most,
-				optional("%.2f", lead), optional("%.2f", path), optional("%.2f", ofPath),
-				median(func(s sample) float64 { return float64(total(s.calls)) }), median(func(s sample) float64 { return float64(total(s.own)) }),
-				median(func(s sample) float64 { return float64(s.transitions) }), median(func(s sample) float64 { return float64(s.coldStarts) }),
-				optional("%.0f", median(func(s sample) float64 { return float64(s.peak) / megabyte })), median(func(s sample) float64 { return s.dollars }))
-
-			note := fmt.Sprintf("  %s by %s: account [%s], own [%s]", op, deployer,
-				listCounts(group, func(s sample) map[string]int { return s.calls }), listCounts(group, func(s sample) map[string]int { return s.own }))
-			if unserved := listCounts(group, func(s sample) map[string]int { return s.unserved }); unserved != "" {
-				note += ", NOT SERVED [" + unserved + "]"
+			// The targets are the command's.
+			var want target
+			if deployer == byCommand {
+				want = targetOf(model, s, op, l)
 			}
-			if hop := median(func(s sample) float64 { return s.hop.Seconds() * 1000 }); s.chain && hop != 0 {
-				note += fmt.Sprintf(", a hop costs %.0f ms", hop)
-			}
-			notes = append(notes, note)
+			fmt.Fprintf(table, "%s\t%s\t%.2f\t%.2f-%.2f\t%s\t%s\t%s\t%s\t%.1f%%\t%s\t%s\t%s\t", op, deployer, took.median, took.least, took.most,
+				optional("%.2f", l.time.Seconds()), cmp.Or(l.cause, "-"), optional("%.0f", float64(l.hops)), optional("%.2f", want.seconds),
+				100*throttled, optional("%.2f", lead), optional("%.1f", want.lead), score.add(want.judge(took.median, lead, throttled)))
+			fmt.Fprintf(table, "%.0f\t%.0f\t%.0f\t%.0f\t%s\t$%.5f\n",
+				g.count(func(s sample) int { return total(s.calls) }), g.count(func(s sample) int { return total(s.own) }),
+				g.count(func(s sample) int { return s.transitions }), g.count(func(s sample) int { return s.coldStarts }),
+				optional("%.0f", g.median(func(s sample) float64 { return float64(s.peak) / megabyte })), g.median(func(s sample) float64 { return s.dollars }))
 		}
 	}
 	_ = table.Flush() // nothing is left to tell if the output has gone
 	fmt.Fprintln(out, strings.Join(notes, "\n"))
+}
+
+// note tells where the calls went.
+func (g group) note() string {
+	note := fmt.Sprintf("  %s by %s: account [%s], own [%s]", g[0].operation, g[0].deployer,
+		listCounts(g, func(s sample) map[string]int { return s.calls }), listCounts(g, func(s sample) map[string]int { return s.own }))
+	if refused := listCounts(g, func(s sample) map[string]int { return s.refused }); refused != "" {
+		note += ", refused [" + refused + "]"
+	}
+	if unserved := listCounts(g, func(s sample) map[string]int { return s.unserved }); unserved != "" {
+		note += ", NOT SERVED [" + unserved + "]"
+	}
+	if hop := g.median(func(s sample) float64 { return s.hop.Seconds() * 1000 }); hop != 0 {
+		note += fmt.Sprintf(", a hop costs %.0f ms", hop)
+	}
+	if err := g.failure(); err != nil {
+		note += fmt.Sprintf("\n  FAILED: %.3000s", err)
+	}
+	return note
 }
