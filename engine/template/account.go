@@ -22,6 +22,7 @@ type accountCache struct {
 	stackOutput func(ref OutputRef) answer[any]
 	file        func(address string) answer[[]byte]
 	describe    func(parameterType string) answer[map[string]value.Map]
+	application func(idAndVersion [2]string) answer[string]
 }
 
 func newAccountCache(ctx context.Context, account Account) *accountCache {
@@ -32,6 +33,7 @@ func newAccountCache(ctx context.Context, account Account) *accountCache {
 		stackOutput: once(ctx, account, Account.StackOutput),
 		file:        once(ctx, account, alwaysFound(Account.File)),
 		describe:    once(ctx, account, alwaysFound(Account.Describe)),
+		application: once(ctx, account, alwaysFound(askRepository)),
 	}
 }
 

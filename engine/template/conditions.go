@@ -124,6 +124,10 @@ func (s *site) test(n *Node) truth {
 		return faulty
 	}
 	if named := n.Get("Condition"); named != nil && len(n.Entries) == 1 {
+		// SAM generates a Condition inside a Condition.
+		if named.Get("Condition") != nil {
+			return s.test(named)
+		}
 		if name, ok := s.identifier(named, "the name of a condition"); ok {
 			return s.conditionNamed(name, n.Line)
 		}

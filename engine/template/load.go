@@ -62,6 +62,8 @@ type loader struct {
 	in      Input
 	account *accountCache
 	result  *Template
+	// offline is set by Expand, which has no account.
+	offline bool
 
 	errors, warnings, notes problemList
 	// stopped is set once a limit is passed.
@@ -100,6 +102,8 @@ type stack struct {
 
 	// extended is set by the transform AWS::LanguageExtensions, and serverless by SAM's.
 	extended, serverless bool
+	// makers has, for each resource that SAM generated, the address of the SAM resource.
+	makers map[string]string
 	// broken is set if the stack could not be read far enough to know its outputs.
 	broken bool
 
@@ -159,6 +163,11 @@ func (s *stack) load(document *Node, given map[string]any) {
 	s.loadConditions(top.expandSection(document, "Conditions"))
 	s.checkRules(top.section(document, "Rules"))
 
+	if s.serverless {
+		if document = top.loadServerless(document); document == nil {
+			return
+		}
+	}
 	before := len(s.errors.files)
 	resources := top.expandSection(document, "Resources")
 	if len(s.errors.files) > before {

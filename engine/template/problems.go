@@ -40,14 +40,15 @@ func (p *problemList) sorted() []events.Problem {
 }
 
 func (s *site) problem(code string, line int, format string, args []any) events.Problem {
-	message := fmt.Sprintf(format, args...)
+	logicalID, prefix := s.blame(s.logicalID)
+	message := prefix + fmt.Sprintf(format, args...)
 	if s.subject != "" {
 		message = s.subject + ": " + message
 	}
 	if s.file != "" {
 		message = "in " + s.file + ": " + message
 	}
-	return events.Problem{Code: code, Message: message, LogicalID: cmp.Or(s.logicalID, s.address), Line: line}
+	return events.Problem{Code: code, Message: message, LogicalID: cmp.Or(logicalID, s.address), Line: line}
 }
 
 // fail records an error. Once a limit is passed, what follows from stopping is not recorded.

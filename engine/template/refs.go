@@ -18,6 +18,9 @@ func (s *stack) names() []string {
 }
 
 func (s *site) pseudoParameter(name string) (any, bool) {
+	if s.offline && (name == "AWS::AccountId" || name == "AWS::StackId") {
+		return value.Unknown{}, true
+	}
 	switch name {
 	case "AWS::AccountId":
 		return s.in.Scope.Account, true

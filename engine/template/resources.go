@@ -48,7 +48,7 @@ func (s *stack) loadResources(entries []Entry) {
 	declared := make([]*declaration, len(entries))
 	for i, entry := range entries {
 		d := &declaration{Resource: Resource{Address: s.addressOf(entry.Key), Line: entry.Line}, stack: s, node: entry.Value}
-		declared[i], s.resources[entry.Key] = d, d
+		declared[i], s.resources[entry.Key], d.Path = d, d, s.makers[d.Address]
 	}
 	for i, d := range declared {
 		if d.site().declare(d, entries[i]); d.state == live {

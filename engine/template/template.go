@@ -28,6 +28,8 @@ type Input struct {
 	Tags        map[string]string
 	SkipSignals bool
 	Account     Account
+	// Revision differs from one deploy of the stack to the next, and is the same for a diff and the deploy after it.
+	Revision string
 	// Deployed holds the properties of the stack's resources, by address, where they are known to be in force.
 	Deployed map[string]value.Map
 	// ExpectedParameter, if set, says whether an SSM parameter changes before this run starts, and to what: a string,
@@ -89,6 +91,8 @@ type Resource struct {
 	Address string `json:"address"`
 	Type    string `json:"type"`
 	Line    int    `json:"line,omitempty"`
+	// Path is the address of the SAM resource that made it, if one did.
+	Path string `json:"path,omitempty"`
 	// Properties are expressions: plain values, in which the only intrinsics left are those that depend on a
 	// resource. These keep their long JSON form and name resources by address. Evaluate finishes them.
 	Properties value.Map `json:"properties"`

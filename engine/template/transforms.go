@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"updraft/engine/internal/sam"
 	"updraft/events"
 )
 
@@ -17,9 +18,9 @@ func (s *site) readTransforms(n *Node) bool {
 	supported := true
 	for _, item := range itemsOf(n) {
 		switch name := macroName(item); {
-		case name == "AWS::LanguageExtensions":
+		case name == extensionsMacro:
 			s.extended = true
-		case name == "AWS::Serverless-2016-10-31":
+		case name == sam.Name:
 			s.serverless = true
 		case name == includeMacro:
 		default:
@@ -50,10 +51,11 @@ func (s *site) refuseMacro(n *Node) {
 		return
 	}
 	s.fail(events.CodeUnsupportedMacro, n.Line, "the transform %s is a macro that runs only inside CloudFormation%s; write out what it makes, or %s", name,
-		didYouMean(name, []string{"AWS::LanguageExtensions", includeMacro}), wayRound)
+		didYouMean(name, []string{extensionsMacro, includeMacro, sam.Name}), wayRound)
 }
 
-// refuseMacroResources reports whether there are no SAM resources or modules. What they would generate is
+// refuseMacroResources reports whether there are no modules, and no SAM resources without their transform.
+// What they would generate is
 // unknown, so nothing else can be checked beside them.
 func (s *site) refuseMacroResources(resources *Node) bool {
 	if resources == nil {
@@ -69,10 +71,8 @@ func (s *site) refuseMacroResources(resources *Node) bool {
 
 func (s *site) refuseMacroResource(entry Entry) bool {
 	switch resourceType := within(entry.Value, "Type").Text; {
-	case strings.HasPrefix(resourceType, "AWS::Serverless::"):
-		s.fail(events.CodeUnsupportedMacro, entry.Line, "%s is a SAM resource, and the SAM transform runs only inside CloudFormation; write plain resources, or %s", resourceType, wayRound)
-	case s.serverless && entry.Value.Get("Connectors") != nil:
-		s.fail(events.CodeUnsupportedMacro, entry.Line, "Connectors are made by the SAM transform, which runs only inside CloudFormation; write the policies out, or %s", wayRound)
+	case strings.HasPrefix(resourceType, sam.TypePrefix) && !s.serverless:
+		s.fail(events.CodeUnsupportedMacro, entry.Line, "%s is a SAM resource, but the template does not name SAM's transform; add the line Transform: %s", resourceType, sam.Name)
 	case strings.HasSuffix(resourceType, "::MODULE"):
 		s.fail(events.CodeUnsupportedMacro, entry.Line, "%s is a module, which only CloudFormation can expand; use a nested stack, or %s", resourceType, wayRound)
 	default:

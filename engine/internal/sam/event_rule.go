@@ -7,9 +7,13 @@ const (
 )
 
 // expandPatternEvent is EventBridgeRule, and CloudWatchEvent, its older name.
-func expandPatternEvent(e event) { e.addRule(e.pick("EventBusName Pattern>EventPattern RuleName>Name State")) }
+func expandPatternEvent(e event) {
+	e.addRule(e.pick("EventBusName Pattern>EventPattern RuleName>Name State"))
+}
 
-func expandScheduleEvent(e event) { e.addRule(e.pick("Description Name Schedule>ScheduleExpression State")) }
+func expandScheduleEvent(e event) {
+	e.addRule(e.pick("Description Name Schedule>ScheduleExpression State"))
+}
 
 func (e event) addRule(rule object) {
 	if e.exclusive("State", "Enabled"); e.has("Enabled") {

@@ -26,7 +26,9 @@ func (f fields) text(key string) string { return asString(f.m[key]) }
 func (f fields) exists() bool           { return f.m != nil }
 
 // is reports whether a switch is on. CloudFormation takes the word in quotes as well.
-func (f fields) is(key string) bool { return f.m[key] == true || strings.EqualFold(f.text(key), "true") }
+func (f fields) is(key string) bool {
+	return f.m[key] == true || strings.EqualFold(f.text(key), "true")
+}
 
 // isOff reports whether a switch that is on by default has been turned off.
 func (f fields) isOff(key string) bool {

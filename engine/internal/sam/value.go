@@ -99,13 +99,13 @@ func firstSet(values ...any) any {
 	return nil
 }
 
-func ref(name string) object              { return object{"Ref": name} }
-func getAtt(id, attribute string) object  { return object{"Fn::GetAtt": []any{id, attribute}} }
-func sub(text string) object              { return object{"Fn::Sub": text} }
-func subWith(text string, v object) object { return object{"Fn::Sub": []any{text, v}} }
+func ref(name string) object                { return object{"Ref": name} }
+func getAtt(id, attribute string) object    { return object{"Fn::GetAtt": []any{id, attribute}} }
+func sub(text string) object                { return object{"Fn::Sub": text} }
+func subWith(text string, v object) object  { return object{"Fn::Sub": []any{text, v}} }
 func join(with string, items ...any) object { return object{"Fn::Join": []any{with, items}} }
-func ifElse(condition, yes, no any) object { return object{"Fn::If": []any{condition, yes, no}} }
-func noValue() object                     { return ref("AWS::NoValue") }
+func ifElse(condition, yes, no any) object  { return object{"Fn::If": []any{condition, yes, no}} }
+func noValue() object                       { return ref("AWS::NoValue") }
 
 // onlyIf puts a value under a condition, if there is one.
 func onlyIf(condition string, v any) any {
