@@ -34,8 +34,8 @@ type Provider interface {
 	// Read describes Request.Prior as it is in the account, or fails with NotFound. For an import, Prior holds
 	// only the physical id and the template's properties. It changes nothing and is never pending.
 	Read(ctx context.Context, req *Request) (Observation, error)
-	// Settle finds out what became of an intent that has no result. An SDK provider only reads; Cloud
-	// Control replays the token.
+	// Settle finds out what became of an intent that has no result. An SDK provider only reads, or stops
+	// what was Stoppable; Cloud Control replays the token.
 	Settle(ctx context.Context, req *Request) (Settlement, error)
 }
 
@@ -111,6 +111,11 @@ type Request struct {
 	Stack, StackID, LogicalID string
 	// Desired is set for Create and Update. It has the stack's tags merged in, and no read-only property.
 	Desired Properties
+	// Policies, for Create and Update, are the parts of the resource's UpdatePolicy and CreationPolicy that the
+	// provider's coverage lists, by the same dotted paths.
+	Policies Properties
+	// Restoring is set when a rollback or a revert takes the resource back to what state recorded.
+	Restoring bool
 	// Prior is set for all but Create.
 	Prior *Record
 	// Token is the attempt's idempotency token: 32 lower-case hex digits, the same on every call.
@@ -174,6 +179,9 @@ type Result struct {
 	RetryAfter time.Duration
 	// Throttled is set on a pending Result whose last call AWS turned away, for its rate or for a conflict.
 	Throttled bool
+	// Stoppable, on a pending Result, says that Settle undoes the operation. It is then not waited for once another
+	// resource has failed.
+	Stoppable bool
 	// Skipped, on a Delete that made no call although the resource may exist, says why. It stays in state.
 	Skipped  string
 	Warnings []string

@@ -36,6 +36,7 @@ var callsByType = map[string]calls{
 	"AWS::ApiGatewayV2::Route":       {all: "apigateway", parent: "ApiId"},
 	"AWS::ApiGatewayV2::Stage":       {all: "apigateway", parent: "ApiId"},
 
+	"AWS::AppSync::ApiCache":              {all: "unpaced"},
 	"AWS::AppSync::ApiKey":                {all: "unpaced"},
 	"AWS::AppSync::DataSource":            {all: "unpaced", parent: "ApiId"},
 	"AWS::AppSync::FunctionConfiguration": {all: "unpaced", parent: "ApiId"},

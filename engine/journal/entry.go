@@ -54,6 +54,8 @@ type Work struct {
 	Draft *state.Record `json:"draft,omitempty"`
 	// Resolved is what the provider gets, where secret dynamic references make that differ from Draft.
 	Resolved value.Map `json:"resolved,omitempty"`
+	// Policies are the values of the resource's UpdatePolicy and CreationPolicy.
+	Policies value.Map `json:"policies,omitempty"`
 	// Attempt counts tokens. Open is nil between attempts, when nothing is in doubt.
 	Attempt  int       `json:"attempt"`
 	Open     *Attempt  `json:"open,omitempty"`

@@ -27,11 +27,15 @@ func link(steps []Step, order []string, needs func(address string) []string, bas
 		}
 		step := &steps[i]
 		step.Needs, through[address] = through[address], []int{i}
-		for _, read := range step.Resource.Reads {
+		reads, exprs := step.Resource.Reads, any(step.Resource.Properties)
+		if policies := step.Resource.Policies; len(policies) > 0 {
+			reads, exprs = slices.Concat(reads, ReadsOf(policies)), []any{map[string]any(step.Resource.Properties), map[string]any(policies)}
+		}
+		for _, read := range reads {
 			if from, ok := index[read]; ok && from < i {
 				step.FromSteps = set(step.FromSteps, read, from)
 			} else if record := base.Resources[read]; record != nil {
-				step.FromRecords = set(step.FromRecords, read, trimForReader(record, attributesIn(step.Resource.Properties, read)))
+				step.FromRecords = set(step.FromRecords, read, trimForReader(record, attributesIn(exprs, read)))
 			}
 		}
 	}

@@ -31,6 +31,9 @@ func Hash(req Request, plan *Plan, source, answers any, key []byte) string {
 	for _, resource := range sortedBy(req.Template.Resources, func(r *template.Resource) string { return r.Address }) {
 		reduced = append(reduced, resource.Address, resource.Type, value.Reveal(map[string]any(resource.Properties)),
 			resource.Needs, resource.DeletionPolicy, resource.UpdateReplacePolicy, resource.IgnoreDrift)
+		if len(resource.Policies) > 0 {
+			reduced = append(reduced, value.Reveal(map[string]any(resource.Policies)))
+		}
 	}
 	for _, output := range sortedBy(req.Template.Outputs, func(o template.Output) string { return o.Name }) {
 		reduced = append(reduced, output.Name, value.Reveal(output.Value), output.Export)

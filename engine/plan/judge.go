@@ -43,6 +43,7 @@ func Judge(c *Context, step *Step, prior *state.Record, properties map[string]an
 	if route.Custom(step.Resource.Type) && j.Action != events.ActionNone && step.Restore == nil {
 		j.checkService(c.Scope.Region)
 	}
+	j.checkPolicies()
 	explanation := j.Route.Explain()
 	j.add(Findings(explanation))
 	if j.Action == events.ActionNone {

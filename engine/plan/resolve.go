@@ -173,7 +173,7 @@ func Declare(step *Step) state.Declaration {
 	resource := &step.Resource
 	d := state.Declaration{
 		Reads: resource.Reads, Needs: resource.Needs, IgnoreDrift: resource.IgnoreDrift, StackTags: inheritedTags(step),
-		DeletionPolicy: resource.DeletionPolicy, UpdateReplacePolicy: resource.UpdateReplacePolicy,
+		DeletionPolicy: resource.DeletionPolicy, UpdateReplacePolicy: resource.UpdateReplacePolicy, Policies: resource.Policies,
 	}
 	if len(resource.Reads) > 0 {
 		for key, expr := range resource.Properties {

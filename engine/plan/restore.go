@@ -73,7 +73,7 @@ func Restore(kind PhaseKind, current, target state.Contents) *Phase {
 		}
 		resource := template.Resource{
 			Address: address, Type: want.Type, Properties: SentOf(want),
-			DeletionPolicy: want.DeletionPolicy, UpdateReplacePolicy: want.UpdateReplacePolicy,
+			DeletionPolicy: want.DeletionPolicy, UpdateReplacePolicy: want.UpdateReplacePolicy, Policies: want.Policies,
 		}
 		if follows {
 			properties := maps.Clone(resource.Properties)

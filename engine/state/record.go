@@ -57,6 +57,8 @@ type Declaration struct {
 	DeletionPolicy      template.Policy `json:"deletionPolicy,omitempty"`
 	UpdateReplacePolicy template.Policy `json:"updateReplacePolicy,omitempty"`
 	IgnoreDrift         []string        `json:"ignoreDrift,omitempty"`
+	// Policies are those of the template's resource, for a rollback to it.
+	Policies value.Map `json:"policies,omitempty"`
 	// StackTags are the keys of the tags that came from the stack, if the type takes tags only at creation.
 	StackTags []string `json:"stackTags,omitempty"`
 }

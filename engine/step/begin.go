@@ -60,7 +60,7 @@ func (x *execution) start(op providers.Op, subject, draft *state.Record) {
 	if timeout == 0 {
 		timeout = DefaultTimeout
 	}
-	x.work = journal.Work{Op: op, Subject: subject, Draft: draft, Resolved: x.work.Resolved, Attempt: x.work.Attempt, Deadline: x.Now().Add(timeout)}
+	x.work = journal.Work{Op: op, Subject: subject, Draft: draft, Resolved: x.work.Resolved, Policies: x.work.Policies, Attempt: x.work.Attempt, Deadline: x.Now().Add(timeout)}
 	if op == providers.Delete {
 		x.work.Route = route.Existing(subject.Type, subject.Route())
 	} else {
@@ -77,6 +77,10 @@ func (x *execution) resolve(ctx context.Context) (map[string]any, error) {
 		if source.Succeeded() {
 			records.ByAddress[address] = source.Record
 		}
+	}
+	var err error
+	if x.work.Policies, err = plan.ResolvePolicies(x.step, records); err != nil {
+		return nil, err
 	}
 	return plan.Resolve(x.step, records, records.World)
 }

@@ -93,6 +93,9 @@ func (x *execution) call(ctx context.Context) (time.Duration, error) {
 			return 0, err
 		}
 	}
+	if result.Stoppable && x.stopped() {
+		return 0, x.giveUp(ctx, x.problem(events.CodeHalted, "this %s was stopped, since another resource failed", x.work.Op), true)
+	}
 	if x.Now().After(x.work.Deadline) {
 		return 0, x.giveUp(ctx, x.timedOut(), true)
 	}

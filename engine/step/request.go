@@ -41,6 +41,7 @@ func (x *execution) request(ctx context.Context, attempt *journal.Attempt) *prov
 	}
 	if draft := x.work.Draft; x.work.Op != providers.Delete {
 		req.Type, req.Owner, req.Desired = draft.Type, draft.Instance, plain(plan.SentOf(draft))
+		req.Policies, req.Restoring = plain(x.work.Policies), x.step.Restore != nil
 		if x.work.Resolved != nil {
 			req.Desired = plain(x.work.Resolved)
 		}
@@ -100,7 +101,7 @@ func plain(properties map[string]any) providers.Properties {
 
 // redactor knows every secret that the step has handled.
 func (x *execution) redactor() value.Redactor {
-	values := append([]any{x.part.Context.Secrets, map[string]any(x.work.Resolved)}, x.secrets...)
+	values := append([]any{x.part.Context.Secrets, map[string]any(x.work.Resolved), map[string]any(x.work.Policies)}, x.secrets...)
 	for _, record := range []*state.Record{x.step.Prior, x.work.Draft} {
 		values = append(values, secretsOf(record)...)
 	}

@@ -117,7 +117,7 @@ func (d *declaration) load() {
 		d.DeletionPolicy = holder.DeletionPolicy
 	}
 	s.readMetadata(d)
-	s.checkSignals(d)
+	s.readPolicies(d)
 
 	properties, at := s.properties(d.node)
 	if properties != nil && mayHoldReference(properties) {
@@ -255,30 +255,6 @@ func (s *site) orderBy(n *Node) {
 	for _, entry := range n.Entries {
 		s.orderBy(entry.Value)
 	}
-}
-
-func (s *site) checkSignals(d *declaration) {
-	if n := d.node.Get("UpdatePolicy"); s.isSet(n) {
-		s.warn(events.CodeUpdatePolicyIgnored, n.Line, "UpdatePolicy is not applied: the resource is updated in one step, with no rolling update, traffic shifting or wait for signals")
-	}
-	what, line := "", d.Line
-	if n := d.node.Get("CreationPolicy"); d.Type == WaitConditionType {
-		what = "a WaitCondition"
-	} else if s.isSet(n) {
-		what, line = "a CreationPolicy", n.Line
-	}
-	switch {
-	case what == "":
-	case s.in.SkipSignals:
-		s.warn(events.CodeSignalSkipped, line, "%s is not waited for, because of skip-signals: what depends on this resource may start before it is ready", what)
-	default:
-		s.fail(events.CodeUnsupportedSignal, line, "%s waits for a signal that only CloudFormation can receive; remove it, or deploy with the option skip-signals to go on without waiting", what)
-	}
-}
-
-// isSet reports whether a policy holds anything once its functions are computed.
-func (s *site) isSet(n *Node) bool {
-	return n != nil && value.Some(s.reduce(n), func(leaf any) bool { return !isNoValue(leaf) })
 }
 
 // order lists the resources, each after all that it needs, and refuses cycles.

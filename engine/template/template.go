@@ -101,6 +101,9 @@ type Resource struct {
 	Needs               []string `json:"needs,omitempty"`
 	DeletionPolicy      Policy   `json:"deletionPolicy,omitempty"`
 	UpdateReplacePolicy Policy   `json:"updateReplacePolicy,omitempty"`
+	// Policies are the parts of its UpdatePolicy and CreationPolicy that its provider carries out, as expressions, by
+	// dotted path. What they refer to is among Needs.
+	Policies value.Map `json:"policies,omitempty"`
 	// IgnoreDrift holds the paths under ignore-drift in the resource's Metadata.
 	IgnoreDrift []string `json:"ignoreDrift,omitempty"`
 	// StackTags are the keys of the tags that it has from the stack, if its type takes tags only at creation.

@@ -25,13 +25,9 @@ func Types() []kit.Entry {
 	}
 }
 
-// client keeps its configuration for reading a definition from S3.
-type client struct {
-	*apigateway.Client
-	config aws.Config
-}
+type client = *apigateway.Client
 
-func newClient(cfg aws.Config) client { return client{apigateway.NewFromConfig(cfg), cfg} }
+func newClient(cfg aws.Config) client { return apigateway.NewFromConfig(cfg) }
 
 // pageSize is the largest that a listing allows.
 const pageSize int32 = 500

@@ -124,7 +124,7 @@ func putDefinition(c *restAPICall) error {
 		c.Settled()
 		return nil
 	}
-	body, err := definition.Text(c.Operation, c.Client.config)
+	body, err := definition.Text(c.Operation)
 	if err != nil {
 		return err
 	}

@@ -202,7 +202,7 @@ func reimport(c *apiCall) error {
 		c.State["journaled"] = "id" // The id must be on record before the ownership tag can be lost.
 		return kit.ErrPending
 	}
-	body, err := definition.Text(c.Operation, c.Client.config)
+	body, err := definition.Text(c.Operation)
 	if err != nil {
 		return err
 	}

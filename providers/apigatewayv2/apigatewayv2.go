@@ -24,13 +24,9 @@ func Types() []kit.Entry {
 	}
 }
 
-// client keeps its configuration for reading a definition from S3.
-type client struct {
-	*apigatewayv2.Client
-	config aws.Config
-}
+type client = *apigatewayv2.Client
 
-func newClient(cfg aws.Config) client { return client{apigatewayv2.NewFromConfig(cfg), cfg} }
+func newClient(cfg aws.Config) client { return apigatewayv2.NewFromConfig(cfg) }
 
 const pageSize = "500"
 

@@ -34,6 +34,9 @@ type Type struct {
 	// DeleteFirst is set when the old resource must go before its replacement can be made, although the
 	// schema does not say so.
 	DeleteFirst bool
+	// Policies lists the parts of UpdatePolicy and CreationPolicy that the provider carries out, such as
+	// UpdatePolicy.CodeDeployLambdaAliasUpdate.
+	Policies []string
 }
 
 // Lookup returns the declaration for a type, or nil if it has no SDK provider.

@@ -24,6 +24,9 @@ var rowApiGatewayV2Authorizer atomic.Pointer[Type]
 var rowApiGatewayV2Integration atomic.Pointer[Type]
 var rowApiGatewayV2Route atomic.Pointer[Type]
 var rowApiGatewayV2Stage atomic.Pointer[Type]
+var rowAppSyncApiCache atomic.Pointer[Type]
+var rowAppSyncApiKey atomic.Pointer[Type]
+var rowAppSyncGraphQLSchema atomic.Pointer[Type]
 var rowCloudFrontDistribution atomic.Pointer[Type]
 var rowCloudFrontOriginAccessControl atomic.Pointer[Type]
 var rowCloudWatchAlarm atomic.Pointer[Type]
@@ -313,6 +316,45 @@ func lookup(name string) *Type {
 					"StageName":            nil,
 					"StageVariables":       nil,
 					"Tags":                 nil,
+				},
+			}
+		})
+	case "AWS::AppSync::ApiCache":
+		return cached(&rowAppSyncApiCache, func() *Type {
+			return &Type{
+				Name: "AWS::AppSync::ApiCache",
+				Handled: Tree{
+					"ApiCachingBehavior":       nil,
+					"ApiId":                    nil,
+					"AtRestEncryptionEnabled":  nil,
+					"HealthMetricsConfig":      nil,
+					"TransitEncryptionEnabled": nil,
+					"Ttl":                      nil,
+					"Type":                     nil,
+				},
+				Replace:     []string{"AtRestEncryptionEnabled", "TransitEncryptionEnabled"},
+				DeleteFirst: true,
+			}
+		})
+	case "AWS::AppSync::ApiKey":
+		return cached(&rowAppSyncApiKey, func() *Type {
+			return &Type{
+				Name: "AWS::AppSync::ApiKey",
+				Handled: Tree{
+					"ApiId":       nil,
+					"Description": nil,
+					"Expires":     nil,
+				},
+			}
+		})
+	case "AWS::AppSync::GraphQLSchema":
+		return cached(&rowAppSyncGraphQLSchema, func() *Type {
+			return &Type{
+				Name: "AWS::AppSync::GraphQLSchema",
+				Handled: Tree{
+					"ApiId":                nil,
+					"Definition":           nil,
+					"DefinitionS3Location": nil,
 				},
 			}
 		})
@@ -965,6 +1007,7 @@ func lookup(name string) *Type {
 					"ProvisionedConcurrencyConfig": {"ProvisionedConcurrentExecutions": nil},
 					"RoutingConfig":                {"AdditionalVersionWeights": {"FunctionVersion": nil, "FunctionWeight": nil}},
 				},
+				Policies: []string{"UpdatePolicy.CodeDeployLambdaAliasUpdate"},
 			}
 		})
 	case "AWS::Lambda::EventInvokeConfig":
@@ -1354,6 +1397,7 @@ func lookup(name string) *Type {
 				Name: "AWS::StepFunctions::StateMachine",
 				Handled: Tree{
 					"Definition":              nil,
+					"DefinitionS3Location":    {"Bucket": nil, "Key": nil, "Version": nil},
 					"DefinitionString":        nil,
 					"DefinitionSubstitutions": nil,
 					"EncryptionConfiguration": {"KmsDataKeyReusePeriodSeconds": nil, "KmsKeyId": nil, "Type": nil},
@@ -1364,7 +1408,6 @@ func lookup(name string) *Type {
 					"Tags":                    {"Key": nil, "Value": nil},
 					"TracingConfiguration":    {"Enabled": nil},
 				},
-				ByDesign:     map[string]string{"DefinitionS3Location": "Cloud Control fetches the file, and reads YAML as CloudFormation does."},
 				NameProperty: "StateMachineName",
 			}
 		})

@@ -38,7 +38,9 @@ func alias() kit.Type[*lambda.Client, aliasProperties] {
 		return readConcurrency(c, p)
 	}
 	return kit.Type[*lambda.Client, aliasProperties]{
-		Facts: kit.Facts{Creation: kit.Adopts, Errors: conflicts(), Poll: provisionedPoll()},
+		Facts:   kit.Facts{Creation: kit.Adopts, Errors: conflicts(), Poll: provisionedPoll(), Policies: []string{shiftPolicy}},
+		Prepare: prepareShift,
+		Stop:    stopShift,
 		ID: func(c *aliasCall) string {
 			return functionRef{refer(c.Operation, c.Props.FunctionName).arn, c.Props.Name}.String()
 		},
@@ -93,8 +95,12 @@ func readAlias(c *aliasCall) (*aliasProperties, error) {
 }
 
 func updateAlias(c *aliasCall) error {
+	split, err := shiftTraffic(c)
+	if err != nil {
+		return err
+	}
 	input := kit.To[*lambda.UpdateAliasInput](c.Props)
-	if c.Changed("RoutingConfig") {
+	if split || c.Changed("RoutingConfig") {
 		input.RoutingConfig = new(kit.Or(c.Props.RoutingConfig, routing{})).request() // No weights removes them.
 	}
 	// Provisioned concurrency moves to the new version. If it is to change too, that change is waited for.

@@ -5,6 +5,7 @@ import (
 
 	"updraft/providers/apigateway"
 	"updraft/providers/apigatewayv2"
+	"updraft/providers/appsync"
 	"updraft/providers/cloudfront"
 	"updraft/providers/cloudwatch"
 	"updraft/providers/codebuild"
@@ -35,6 +36,7 @@ func entries() []kit.Entry {
 	return slices.Concat(
 		apigateway.Types(),
 		apigatewayv2.Types(),
+		appsync.Types(),
 		cloudfront.Types(),
 		cloudwatch.Types(),
 		codebuild.Types(),

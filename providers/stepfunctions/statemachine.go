@@ -12,6 +12,7 @@ import (
 
 	"updraft/providers"
 	"updraft/providers/internal/kit"
+	"updraft/providers/internal/s3file"
 )
 
 type machineProperties struct {
@@ -20,6 +21,7 @@ type machineProperties struct {
 	RoleArn                 string `cfn:",required"`
 	DefinitionString        string
 	Definition              kit.Document      `sdk:"-"`
+	DefinitionS3Location    *s3file.Location  `cfn:",writeonly"`
 	DefinitionSubstitutions map[string]string `cfn:",writeonly"`
 	LoggingConfiguration    *struct {
 		Level                string `default:"OFF" oneof:"ALL ERROR FATAL OFF"`
@@ -50,10 +52,9 @@ func stateMachine() kit.Type[*sfn.Client, machineProperties] {
 			Eventual: true,
 			Name:     &kit.Name{Property: "StateMachineName", Max: 80, FromID: kit.After(":")},
 			Errors:   map[string]providers.Class{"ConflictException": providers.Transient},
-			ByDesign: map[string]string{"DefinitionS3Location": "Cloud Control fetches the file, and reads YAML as CloudFormation does."},
 		},
 		Validate: func(p *machineProperties) error {
-			if (p.DefinitionString == "") == (p.Definition == "") {
+			if inline := p.DefinitionString != "" || p.Definition != ""; inline == (p.DefinitionS3Location != nil) || p.DefinitionString != "" && p.Definition != "" {
 				return errors.New("give exactly one of Definition, DefinitionString and DefinitionS3Location")
 			}
 			_, err := p.definition()
@@ -115,7 +116,7 @@ func noteRevision(c *machineCall, revision *string) {
 }
 
 func createMachine(c *machineCall) error {
-	definition, err := c.Props.definition()
+	definition, err := definitionToSend(c)
 	if err != nil {
 		return err
 	}
@@ -130,7 +131,7 @@ func createMachine(c *machineCall) error {
 }
 
 func updateMachine(c *machineCall) error {
-	definition, err := c.Props.definition()
+	definition, err := definitionToSend(c)
 	if err != nil {
 		return err
 	}
@@ -154,6 +155,7 @@ func readMachine(c *machineCall) (*machineProperties, error) {
 	noteRevision(c, live.RevisionId)
 	p, definition := kit.To[*machineProperties](live), kit.Document(aws.ToString(live.Definition))
 	switch declared, err := c.Props.definition(); {
+	case c.Props.DefinitionS3Location != nil: // The file may have changed or gone since, so there is nothing to compare with.
 	case err == nil && reflect.DeepEqual(definition.Value(), kit.Document(declared).Value()):
 		p.Definition, p.DefinitionString = c.Props.Definition, c.Props.DefinitionString
 	case c.Props.Definition != "":

@@ -55,6 +55,7 @@ func fields(row coverage.Type) string {
 	add("InPlace", row.InPlace != nil, row.InPlace)
 	add("NameProperty", row.NameProperty != "", row.NameProperty)
 	add("DeleteFirst", row.DeleteFirst, true)
+	add("Policies", row.Policies != nil, row.Policies)
 	return text
 }
 

@@ -3,15 +3,13 @@ package gateway
 
 import (
 	"errors"
-	"fmt"
-	"io"
 	"strings"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
-	"github.com/aws/aws-sdk-go-v2/service/s3"
 
 	"updraft/providers"
 	"updraft/providers/internal/kit"
+	"updraft/providers/internal/s3file"
 )
 
 // Taken is Facts.Errors for the types whose create reports a taken place as a conflict.
@@ -95,39 +93,16 @@ func (d Definition) Validate() error {
 	return errors.New("Body must be an OpenAPI document, as an object or as text")
 }
 
-// largestDefinition is API Gateway's quota on an imported file.
-const largestDefinition = 6 << 20
+// largestDefinition is API Gateway's quota on an imported file, in MB.
+const largestDefinition = 6
 
 // Text returns the document, from S3 if need be.
-func (d Definition) Text(o *kit.Operation, cfg aws.Config) ([]byte, error) {
+func (d Definition) Text(o *kit.Operation) ([]byte, error) {
 	if text, ok := d.Body.(string); ok {
 		return []byte(text), nil
 	}
 	if d.Object == nil {
 		return []byte(kit.DocumentOf(d.Body)), nil
 	}
-	where := fmt.Sprintf("BodyS3Location s3://%s/%s", d.Object.Bucket, d.Object.Key)
-	client := s3.NewFromConfig(cfg, func(options *s3.Options) {
-		options.UsePathStyle, options.DisableLogOutputChecksumValidationSkipped = options.BaseEndpoint != nil, true
-	})
-	out, err := client.GetObject(o.Ctx, &s3.GetObjectInput{
-		Bucket: &d.Object.Bucket, Key: &d.Object.Key, VersionId: kit.Optional(d.Object.Version), IfMatch: kit.Optional(d.ETag),
-	})
-	switch {
-	case kit.IsNotFound(err):
-		return nil, kit.Failf("%s does not exist: upload it first", where)
-	case kit.Code(err) == "PreconditionFailed":
-		return nil, kit.Failf("%s has another ETag than the template gives", where)
-	case err != nil:
-		return nil, err
-	}
-	defer out.Body.Close()
-	text, err := io.ReadAll(io.LimitReader(out.Body, largestDefinition+1))
-	switch {
-	case err != nil:
-		return nil, kit.Errorf(providers.Transient, "read %s: %w", where, err)
-	case len(text) > largestDefinition:
-		return nil, kit.Failf("%s is over API Gateway's limit of 6 MB", where)
-	}
-	return text, nil
+	return s3file.File{Location: s3file.Location(*d.Object), Property: "BodyS3Location", ETag: d.ETag, Megabytes: largestDefinition}.Read(o)
 }

@@ -47,6 +47,8 @@ type Operation struct {
 	dirty    bool
 	settled  bool
 	moved    bool // memo has advanced in this call
+
+	stoppable bool
 }
 
 // Created records that the resource exists, and is ours, under the id that AWS gave it.

@@ -22,7 +22,7 @@ type Entry struct {
 func Declare[C, P any](name string, client func(aws.Config) C, declare func() Type[C, P]) Entry {
 	return Entry{Name: name, define: func(cfg aws.Config) *definition {
 		def := erase(declare(), sync.OnceValue(func() C { return client(withSingleAttempts(cfg)) }))
-		def.typeName = name
+		def.typeName, def.config = name, withSingleAttempts(cfg)
 		return def
 	}}
 }
@@ -35,7 +35,7 @@ func (e Entry) Coverage() coverage.Type {
 	def := e.define(aws.Config{})
 	row := coverage.Type{
 		Name: e.Name, Handled: def.shape.tree(), ByDesign: def.ByDesign, NoCloudControl: def.NoCloudControl,
-		Exempt: def.Exempt, Replace: def.Replace, InPlace: def.InPlace, DeleteFirst: def.DeleteFirst,
+		Exempt: def.Exempt, Replace: def.Replace, InPlace: def.InPlace, DeleteFirst: def.DeleteFirst, Policies: def.Policies,
 	}
 	if def.Name != nil && !def.Name.Shared {
 		row.NameProperty = def.Name.Property
@@ -74,12 +74,13 @@ func (e Entry) Outline() Outline {
 type definition struct {
 	Facts
 	typeName        string
+	config          aws.Config
 	shape           *shape
 	tags            *field
 	tagsAfterCreate bool
 	settings        []setting
 
-	validate, prepare, create, update, remove func(*Operation) error
+	validate, prepare, create, update, remove, stop func(*Operation) error
 
 	id         func(*Operation) string
 	find       func(*Operation) (string, error)
@@ -119,6 +120,7 @@ func erase[C, P any](t Type[C, P], client func() C) *definition {
 	def.update, def.remove, def.id = bind(call, t.Update), bind(call, t.Delete), bind(call, t.ID)
 	def.find, def.status = bindPair(call, t.Find), bindPair(call, t.Status)
 	def.obstacles, def.listTags = bindPair(call, t.Obstacles), bindPair(call, t.Tagging.List)
+	def.stop = bind(call, t.Stop)
 	def.addTags = func(o *Operation, tags map[string]string) error { return t.Tagging.Add(call(o), tags) }
 	def.removeTags = func(o *Operation, keys []string) error { return t.Tagging.Remove(call(o), keys) }
 	if t.Validate != nil {

@@ -232,7 +232,13 @@ func (p *provider) Settle(ctx context.Context, req *providers.Request) (provider
 		outcome, err = o.settleDelete()
 	default:
 		outcome = providers.Partial
-		if _, err = p.def.read(o, false); p.def.missing(err) {
+		if p.def.stop != nil {
+			err = p.def.stop(o)
+		}
+		if err == nil {
+			_, err = p.def.read(o, false)
+		}
+		if p.def.missing(err) {
 			err = nil
 		}
 	}

@@ -331,7 +331,7 @@ func (o *Operation) result(err error) (providers.Result, error) {
 		}
 		result.Throttled = failure.Class == providers.Throttled || failure.Conflict
 	}
-	result.Pending, result.Memo, result.RetryAfter = true, o.save(), o.pause()
+	result.Pending, result.Memo, result.RetryAfter, result.Stoppable = true, o.save(), o.pause(), o.stoppable
 	return result, nil
 }
 

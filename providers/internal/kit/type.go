@@ -61,6 +61,9 @@ type Type[C, P any] struct {
 	// Status is polled after Create, Update, Delete and each Setting that waits, if the type is slow. It fails
 	// with a not-found error once the resource is gone, and with Failf if the operation failed.
 	Status func(*Call[C, P]) (Status, error)
+	// Stop ends what an update has left running in AWS, when the update is given up: by a cancel, a timeout or the death
+	// of its run. It returns ErrPending until that has ended.
+	Stop func(*Call[C, P]) error
 	// Obstacles returns what would stop a delete, each as a clause with its remedy.
 	Obstacles func(*Call[C, P]) ([]string, error)
 }
@@ -93,6 +96,7 @@ type Facts struct {
 	Exempt           coverage.Exemption
 	Replace, InPlace []string
 	DeleteFirst      bool
+	Policies         []string
 }
 
 // Creation is what the create API does when it is called twice. It decides how a create is resumed.

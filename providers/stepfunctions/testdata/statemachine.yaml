@@ -6,6 +6,7 @@ needs:
       AssumeRolePolicyDocument:
         Version: "2012-10-17"
         Statement: [{Effect: Allow, Action: "sts:AssumeRole", Principal: {Service: states.amazonaws.com}}]
+  - {name: Files, fixture: definition-file}
 id: arn:<Partition>:states:<Region>:<Account>:stateMachine:[\w-]{1,80}
 attributes:
   Arn: <ID>
@@ -30,7 +31,11 @@ samples:
   - create: {StateMachineType: EXPRESS, RoleArn: *role, Definition: {StartAt: A, States: {A: {Type: Succeed}}}}
     updates:
       - Definition: {StartAt: B, States: {B: {Type: Succeed}}}
+  - create: {RoleArn: *role, DefinitionS3Location: {Bucket: <Files>, Key: machine.yaml, Version: "null"}}
+    updates:
+      - DefinitionS3Location: {Bucket: <Files>, Key: machine.yaml}
 kept:
+  DefinitionS3Location: It can give way only to one of the other two, which is the same request.
   Definition: It can give way only to DefinitionString, which is the same request.
   DefinitionString: It can give way only to Definition, which is the same request.
   DefinitionSubstitutions: One that the definition no longer names changes nothing.
