@@ -99,6 +99,8 @@ type Report struct {
 	Errors []Problem `json:"errors"`
 	// Executions are the ARNs of the run's Step Functions executions, in order.
 	Executions []string `json:"executions,omitempty"`
+	// ChildExecutions are those that ran the steps of a wide plan. A final report has them.
+	ChildExecutions []string `json:"childExecutions,omitempty"`
 	// Stacks lists the run of each stack, in the report of an assembly.
 	Stacks []StackRun `json:"stacks,omitempty"`
 }

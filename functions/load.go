@@ -49,8 +49,11 @@ func Load(ctx context.Context) (Env, error) {
 			return Env{}, fmt.Errorf("UPDRAFT_CONCURRENCY is %q: give a whole number, or 0 for the default", text)
 		}
 	}
-	// A journal is read many objects at a time, and the SDK would keep only ten of those connections.
-	client := awshttp.NewBuildableClient().WithTransportOptions(func(t *http.Transport) { t.MaxIdleConns, t.MaxIdleConnsPerHost = 256, 128 })
+	// A journal is read many objects at a time, and the SDK would keep only ten of those connections. A function
+	// has 1,024 file descriptors (Lambda, "Lambda quotas").
+	client := awshttp.NewBuildableClient().WithTransportOptions(func(t *http.Transport) {
+		t.MaxIdleConns, t.MaxIdleConnsPerHost, t.MaxConnsPerHost = 256, 128, 256
+	})
 	cfg, err := config.LoadDefaultConfig(ctx, config.WithHTTPClient(client))
 	if err != nil {
 		return Env{}, fmt.Errorf("load the AWS configuration: %w", err)

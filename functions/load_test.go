@@ -7,6 +7,8 @@ import (
 	"sync/atomic"
 	"testing"
 
+	"github.com/aws/aws-sdk-go-v2/aws"
+	awshttp "github.com/aws/aws-sdk-go-v2/aws/transport/http"
 	"github.com/aws/aws-sdk-go-v2/service/sfn"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -33,5 +35,8 @@ func TestCallsToTheInstallationOutlastThrottling(t *testing.T) {
 	require.NoError(t, err)
 	_, err = sfn.NewFromConfig(env.Own).DescribeExecution(t.Context(), &sfn.DescribeExecutionInput{ExecutionArn: new("run")})
 	assert.NoError(t, err)
+	for _, client := range []aws.HTTPClient{env.Own.HTTPClient, env.Account.HTTPClient} {
+		assert.Equal(t, 256, client.(*awshttp.BuildableClient).GetTransport().MaxConnsPerHost)
+	}
 	assert.Nil(t, env.Account.Retryer, "providers decide which calls to the account may be repeated")
 }

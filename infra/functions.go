@@ -125,7 +125,7 @@ func (s *stack) addVersion(name string, fn awslambda.CfnFunction, fingerprint st
 func (s *stack) addWorkflow(versions map[string]string) awscdk.CfnResource {
 	role := s.addRole("workflow", "Updraft's workflow",
 		allow("sts:AssumeRole").to("states.amazonaws.com").where("aws:SourceAccount", "StringEquals", "${AWS::AccountId}"),
-		[]statement{allow("lambda:InvokeFunction", functionARN("plan")+":*", functionARN("resource")+":*", functionARN("advance")+":*")})
+		workflowGrants())
 	machine := awsstepfunctions.NewCfnStateMachine(s.Stack, jsii.String("Workflow"), &awsstepfunctions.CfnStateMachineProps{
 		StateMachineName: sub(uploadBucket),
 		StateMachineType: jsii.String("STANDARD"),

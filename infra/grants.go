@@ -62,6 +62,17 @@ func functionGrants(function string) []statement {
 	return grants
 }
 
+// workflowGrants let the workflow call its functions, and run child executions of itself. It hears of a child's end by
+// a rule that Step Functions manages (Step Functions, "IAM policies for calling nested Step Functions workflows").
+func workflowGrants() []statement {
+	return []statement{
+		allow("lambda:InvokeFunction", functionARN("plan")+":*", functionARN("resource")+":*", functionARN("advance")+":*"),
+		allow("states:StartExecution", workflow),
+		allow("states:DescribeExecution states:StopExecution", executions),
+		allow("events:PutRule events:PutTargets events:DescribeRule", "arn:${AWS::Partition}:events"+here+"rule/StepFunctionsGetEventsForStepFunctionsExecutionRule"),
+	}
+}
+
 // bucketKeys lets S3 use a KMS key for the installation's buckets. It names no one key, since objects stay under
 // the key that they were written with when the setting changes. ViaService ends in amazonaws.com in every partition.
 func bucketKeys(actions string) statement {

@@ -16,7 +16,8 @@ type processorConfig struct{ Mode string }
 type state struct {
 	Type           string
 	Resource       string          `json:",omitempty"`
-	Parameters     *invocation     `json:",omitempty"`
+	Parameters     json.RawMessage `json:",omitempty"`
+	InputPath      string          `json:",omitempty"`
 	ItemsPath      string          `json:",omitempty"`
 	MaxConcurrency int             `json:",omitempty"`
 	ItemProcessor  *machine        `json:",omitempty"`
@@ -62,4 +63,24 @@ type catcher struct {
 	Next        string
 }
 
-type choice struct{ Variable, StringEquals, Next string }
+type choice struct {
+	Variable     string
+	StringEquals string `json:",omitempty"`
+	IsPresent    bool   `json:",omitempty"`
+	Next         string
+}
+
+// start is the parameters of a task that runs a child execution.
+type start struct {
+	StateMachine string `json:"StateMachineArn.$"`
+	Name         string `json:"Name.$"`
+	Input        map[string]string
+}
+
+func encode[T machine | invocation | start | map[string]string](v T) json.RawMessage {
+	text, err := json.Marshal(v)
+	if err != nil {
+		panic(err) // only plain structs are encoded
+	}
+	return text
+}

@@ -2,7 +2,10 @@ package statemachine
 
 import (
 	"strconv"
+	"strings"
 	"time"
+
+	"updraft/events"
 )
 
 // Payloads hold ids and a line of outcome, never properties: the console shows them.
@@ -55,6 +58,8 @@ const (
 	NextStep Next = "step"
 	NextWait Next = "wait"
 	NextEnd  Next = "end"
+	// NextChild is an item of a fork whose lanes run in a child execution. The function is given it only if that is lost.
+	NextChild Next = "child"
 )
 
 // Control passes between plan and advance, and from one execution of a run to the next.
@@ -77,6 +82,8 @@ type Control struct {
 	Pass int `json:"pass,omitempty"`
 	// Width is the most lanes that a pass may have.
 	Width int `json:"width,omitempty"`
+	// Branches is how many lanes a child execution begins with. It is set by the first pass that may start one.
+	Branches int `json:"branches,omitempty"`
 	// Used is the most history events that this execution can have had so far, apart from tickets.
 	Used int `json:"used,omitempty"`
 	// Last describes the latest pass, until advance has looked at it.
@@ -105,6 +112,11 @@ type Summary struct {
 	// Report is the key of the final report.
 	Report    string         `json:"report,omitempty"`
 	Resources map[string]int `json:"resources,omitempty"`
+	// Changes has a line for each resource that the run changed or, if it only reads, would change or found drifted.
+	// Failures has one for each that failed. Omitted counts the lines that only the report has room for.
+	Changes  []string `json:"changes,omitempty"`
+	Failures []string `json:"failures,omitempty"`
+	Omitted  int      `json:"omitted,omitempty"`
 	// ContinuedIn names the execution that this one handed over to.
 	ContinuedIn string `json:"continuedIn,omitempty"`
 	Error       string `json:"error,omitempty"`
@@ -123,6 +135,21 @@ type Call[T Control | Lane] struct {
 type Execution struct {
 	Name         string `json:"Name"`
 	RedriveCount int    `json:"RedriveCount"`
+	Input        Origin `json:"Input,omitzero"`
+}
+
+// Origin is what a child execution's input says of its start. Any other execution's is zero.
+type Origin struct {
+	// Child is the name that its parent gave it.
+	Child string `json:"child,omitempty"`
+	// ParentRedrives is its parent's RedriveCount.
+	ParentRedrives int `json:"parentRedrives,omitempty"`
+}
+
+// Replayed reports whether the execution repeats what its run once asked for: it was redriven, or a redriven one
+// started it, or it is a copy of a child under another name. It must then change nothing.
+func (e Execution) Replayed() bool {
+	return e.RedriveCount > 0 || e.Input.ParentRedrives > 0 || e.Input.Child != "" && e.Input.Child != e.Name
 }
 
 // Lane is the input and the output of the resource function.
@@ -130,16 +157,43 @@ type Lane struct {
 	// LogicalID is the resource that the next call handles, or the end of a long one.
 	LogicalID string `json:"logicalId,omitempty"`
 	Line      *Line  `json:"line,omitempty"`
-	Next      Next   `json:"next"`
+	// Failure is set if the last call's step failed. The lane shows it in a Fail state, and goes on.
+	Failure *Failure `json:"failure,omitempty"`
+	Next    Next     `json:"next"`
 	// Wait is in seconds.
 	Wait int  `json:"wait,omitempty"`
 	Pass Pass `json:"pass,omitzero"`
 	// Depth is how many Maps are around the lane, and Width how many lanes it may become; 0 is any number.
 	Depth int `json:"depth,omitempty"`
 	Width int `json:"width,omitempty"`
+	// Room is how many branches of its execution the lane may become, in a pass that starts children.
+	Room int `json:"room,omitempty"`
+	// Child names the execution that runs Lanes, where Next is NextChild.
+	Child string `json:"child,omitempty"`
 	// Queue is what the lane has to do, soonest first.
 	Queue []Task `json:"queue,omitempty"`
 	Lanes []Lane `json:"lanes,omitempty"`
+}
+
+// Failure is the error and the cause that the console shows for a step.
+type Failure struct {
+	Error string `json:"error"`
+	Cause string `json:"cause"`
+}
+
+// NewFailure makes text from a template or from AWS fit to be shown. The logical id may be "". Step Functions takes
+// 256 characters of an error, and the 40 causes of a Map's lanes must fit in one payload.
+func NewFailure(code, logicalID, cause string) Failure {
+	clip := func(text string, bytes int) string {
+		if text = events.Printable(text); len(text) > bytes {
+			return strings.ToValidUTF8(text[:bytes], "") + "…"
+		}
+		return text
+	}
+	if logicalID != "" {
+		code += ": " + logicalID
+	}
+	return Failure{Error: clip(code, 250), Cause: clip(cause, 2000)}
 }
 
 // Pass is what all lanes of one fan-out share.
@@ -151,11 +205,16 @@ type Pass struct {
 	Name string `json:"name"`
 	// Limit is the index of the first step that is left for a later pass.
 	Limit int `json:"limit"`
-	// Tickets is how many the pass has for steps that need more than one call.
+	// Tickets is how many each execution of the pass has for steps that need more than one call.
 	Tickets int `json:"tickets"`
 	// Settle makes the steps close their open intents, and start nothing.
 	Settle bool    `json:"settle,omitempty"`
 	Served *Served `json:"served,omitempty"`
+	// Number and Branches are the Control's Pass and Branches, if the pass is wide enough to start children.
+	Number   int `json:"number,omitempty"`
+	Branches int `json:"branches,omitempty"`
+	// Level is how many executions are above the lane's.
+	Level int `json:"level,omitempty"`
 }
 
 // Task is one step in a lane's queue.

@@ -24,6 +24,9 @@ const (
 	Fence Stop = "fence"
 )
 
+// PassFence is the stop for the calls of one pass, which has lost a child execution. The run goes on in the next.
+func PassFence(pass string) Stop { return Fence + Stop("-"+pass) }
+
 // Stops are those that a run has.
 type Stops []Stop
 
@@ -114,7 +117,8 @@ func (s *Store) Results(ctx context.Context, ref Ref, steps []int) ([]*Entry, er
 	return results, group.Wait()
 }
 
-// Drawn lists the tickets that a pass has given out.
+// Drawn lists the tickets that a pass has given out. Those of a child execution's pool, which is named
+// <pass>/<child>, have a slash.
 func (s *Store) Drawn(ctx context.Context, ref Ref, pass string) ([]string, error) {
 	return s.Bucket.List(ctx, ref.key("tickets/"+pass+"/"))
 }

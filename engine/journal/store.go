@@ -20,8 +20,9 @@ import (
 //	<phase>/parts/<plan>/<n>.json     its steps again, a few to an object, for their handlers
 //	<phase>/steps/<step>/<sequence>   intents and progress, then "result"
 //	<phase>/claims/<pass>/<step>      who starts a step that has several needs
-//	<phase>/tickets/<pass>/<n>        history events that were drawn
-//	stop/cancel, stop/fence, stop/halt
+//	<phase>/tickets/<pass>/<n>        history events that were drawn; a child's are in a folder of their own
+//	children/<id>                     a child execution that may have been started
+//	stop/cancel, stop/fence, stop/fence-<pass>, stop/halt
 
 const (
 	partSize = 32

@@ -49,6 +49,8 @@ type Job struct {
 	journal.Ref
 	Plan string
 	Step int
+	// Pass names the fan-out that the call belongs to.
+	Pass string
 	// Settle closes an open intent, and starts nothing.
 	Settle bool
 	// Patience is how long the call may go on polling or retrying before it asks for a wait.
@@ -179,8 +181,12 @@ func (x *execution) cancelled() bool {
 	return x.stops.Has(journal.Cancel) && journal.Cancellable(x.part.Kind)
 }
 
+func (x *execution) fenced() bool {
+	return x.stops.Has(journal.Fence) || x.stops.Has(journal.PassFence(x.job.Pass))
+}
+
 func (x *execution) stopped() bool {
-	return x.job.Settle || x.stops.Has(journal.Fence) || x.cancelled() || x.stops.Has(journal.Halt) && journal.Halts(x.part.Kind)
+	return x.job.Settle || x.fenced() || x.cancelled() || x.stops.Has(journal.Halt) && journal.Halts(x.part.Kind)
 }
 
 // drive takes turns until the step has a result, or wants a wait that is not worth holding the call for.
@@ -188,7 +194,7 @@ func (x *execution) drive(ctx context.Context) (time.Duration, error) {
 	if wait, err := x.awaitSlot(ctx); wait > 0 || err != nil {
 		return wait, err
 	}
-	if x.stops.Has(journal.Fence) && !x.job.Settle || x.saved == nil && x.stopped() {
+	if x.fenced() && !x.job.Settle || x.saved == nil && x.stopped() {
 		return 0, nil
 	}
 	for !x.saved.Finished() {

@@ -3,6 +3,8 @@ package resource
 
 import (
 	"context"
+	"errors"
+	"path"
 	"slices"
 	"time"
 
@@ -23,7 +25,7 @@ import (
 func New(env functions.Env) lambda.Handler {
 	own := install.New(env)
 	accounts := account.NewPool(own)
-	h := &handler{Env: env, runner: step.Runner{
+	h := &handler{Installation: own, runner: step.Runner{
 		Journal: &journal.Store{Bucket: own.State}, Now: env.Now, Quiet: statemachine.Quiet,
 		Account: func(c *plan.Context) step.Account { return accounts.For(c) },
 	}}
@@ -31,7 +33,7 @@ func New(env functions.Env) lambda.Handler {
 }
 
 type handler struct {
-	functions.Env
+	*install.Installation
 	runner step.Runner
 }
 
@@ -40,15 +42,18 @@ func (h *handler) handle(ctx context.Context, call statemachine.Call[statemachin
 	switch {
 	case call.Warm:
 		return statemachine.Lane{Next: statemachine.NextEnd}, nil
-	case call.Execution.RedriveCount > 0:
+	case call.Execution.Replayed():
 		// The run has been settled, or will be: another may hold the stack by now.
 		return statemachine.Lane{Next: statemachine.NextEnd}, nil
+	case lane.Next == statemachine.NextChild:
+		h.Log.WarnContext(ctx, "child execution lost", "run", lane.Pass.Run, "execution", lane.Child)
+		return statemachine.Lane{Next: statemachine.NextEnd}, h.runner.Journal.Signal(ctx, lane.Pass.Run, journal.PassFence(lane.Pass.Name))
 	case len(lane.Queue) == 0:
-		return lane, nil // a group of lanes, on its way to its Map
+		return lane, errors.New("the lane has no step")
 	}
 	pass, task, queue := lane.Pass, lane.Queue[0], slices.Clone(lane.Queue[1:])
 	ref := journal.Ref{Run: pass.Run, Phase: pass.Phase}
-	job := step.Job{Ref: ref, Plan: pass.Plan, Step: task.Step, Settle: pass.Settle, Patience: 15 * time.Second}
+	job := step.Job{Ref: ref, Plan: pass.Plan, Step: task.Step, Pass: pass.Name, Settle: pass.Settle, Patience: 15 * time.Second}
 	job.NotBefore, job.Follows = pace.NotBefore(task, h.Now()), task.Turn != nil && task.Turn.Follows
 	job.Cleared, task.Cleared = time.UnixMilli(task.Cleared), 0
 	if lane.Width > 0 || len(queue) > 0 {
@@ -67,7 +72,7 @@ func (h *handler) handle(ctx context.Context, call statemachine.Call[statemachin
 	switch store := h.runner.Journal; {
 	case outcome.Wait > 0:
 		if task.Credit == 0 {
-			drawn, err := store.Draw(ctx, ref, pass.Name, pass.Tickets, task.Step)
+			drawn, err := store.Draw(ctx, ref, path.Join(pass.Name, statemachine.ChildID(call.Execution.Name)), pass.Tickets, task.Step)
 			if err != nil {
 				return lane, err
 			}
@@ -96,8 +101,9 @@ func (h *handler) handle(ctx context.Context, call statemachine.Call[statemachin
 	}
 	h.Log.InfoContext(ctx, "step", "stack", outcome.Part.Context.Stack, "run", pass.Run, "logicalId", line.LogicalID,
 		"phase", line.Phase, "type", line.Type, "action", line.Action, "route", line.Route, "outcome", line.Outcome, "detail", line.Detail)
-	lane.Line = line
-	return lane.Continue(queue, now), nil
+	lane.Line, lane.Failure = line, failure(line, outcome.Entry)
+	lane = lane.Continue(queue, now)
+	return lane, h.RecordChildren(ctx, pass.Run, lane.Lanes)
 }
 
 // logInterruption names the stack if the step got as far as reading its plan.
@@ -128,4 +134,16 @@ func describe(outcome step.Outcome) *statemachine.Line {
 		line.Detail = outcome.Retry.String()
 	}
 	return line
+}
+
+// failure is what the console shows of a step that failed, and nil for any other.
+func failure(line *statemachine.Line, entry *journal.Entry) *statemachine.Failure {
+	if !entry.Finished() || entry.Row.Status != events.ResourceFailed {
+		return nil
+	}
+	code := "FAILED"
+	if len(entry.Errors) > 0 {
+		code = entry.Errors[0].Code
+	}
+	return new(statemachine.NewFailure(code, line.LogicalID, line.LogicalID+" ("+line.Type+"): "+line.Detail))
 }

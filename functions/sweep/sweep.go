@@ -80,7 +80,7 @@ func (s sweeper) closed(ctx context.Context) error {
 				break
 			}
 			for _, execution := range page.Executions {
-				if recent = s.Now().Sub(aws.ToTime(execution.StopDate)) < lookBack; recent {
+				if recent = s.Now().Sub(aws.ToTime(execution.StopDate)) < lookBack; recent && statemachine.ChildID(aws.ToString(execution.Name)) == "" {
 					failures = append(failures, s.execution(ctx, aws.ToString(execution.ExecutionArn), ""))
 				}
 			}

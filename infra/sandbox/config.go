@@ -8,6 +8,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/aws"
 
 	"updraft/infra/sandbox/internal/embedded"
+	"updraft/infra/sandbox/states"
 	"updraft/providers"
 	"updraft/schema"
 )
@@ -69,6 +70,8 @@ type Virtual struct {
 	// Retryer is the SDK clients', and Jitter the workflow's. By default both draw at random.
 	Retryer func() aws.Retryer
 	Jitter  func() float64
+	// ChildFault, if set, says what goes wrong with a child execution.
+	ChildFault func(name string) states.ChildFault
 }
 
 // NewVirtual returns a Virtual for the embedded account, or for Config.Account. Call it outside testing/synctest's

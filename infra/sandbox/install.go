@@ -62,7 +62,7 @@ func (s *Sandbox) install(code installation) error {
 		Transition: func() time.Duration { return latency.Transition }, Timing: latency.timing(),
 	}
 	if v := s.cfg.Virtual; v != nil {
-		workflow.Random = v.Jitter
+		workflow.Random, workflow.ChildFault = v.Jitter, v.ChildFault
 	}
 	s.workflow, err = states.New(workflow)
 	if err == nil {

@@ -71,27 +71,42 @@ type Life struct {
 	Broken bool
 }
 
-// Life asks whether a run is alive. A redriven execution changes nothing, so it counts as closed.
+// Life asks whether a run is alive, leaving out its children.
 func (i *Installation) Life(ctx context.Context, run string) (Life, error) {
 	var life Life
 	for leg := 0; ; leg++ {
-		out, err := i.Workflow().DescribeExecution(ctx, &sfn.DescribeExecutionInput{ExecutionArn: aws.String(i.ExecutionARN(run, leg))})
-		if _, absent := errors.AsType[*types.ExecutionDoesNotExist](err); absent {
-			return life, nil
+		next, exists, err := i.describe(ctx, statemachine.ExecutionName(run, leg))
+		if err != nil || !exists {
+			return life, err
 		}
-		if err != nil {
-			return life, fmt.Errorf("ask whether %s is running: %w", run, err)
+		if next.Running {
+			return next, nil
 		}
-		if out.Status == types.ExecutionStatusRunning && aws.ToInt32(out.RedriveCount) == 0 {
-			return Life{Running: true}, nil
-		}
-		life.Broken = out.Status != types.ExecutionStatusSucceeded
-		for _, at := range []*time.Time{out.StopDate, out.RedriveDate} {
-			if at != nil && at.After(life.Stopped) {
-				life.Stopped = *at
-			}
+		if life.Broken = next.Broken; next.Stopped.After(life.Stopped) {
+			life.Stopped = next.Stopped
 		}
 	}
+}
+
+// describe asks about one execution. A redriven one changes nothing, so it counts as closed.
+func (i *Installation) describe(ctx context.Context, name string) (life Life, exists bool, err error) {
+	out, err := i.Workflow().DescribeExecution(ctx, &sfn.DescribeExecutionInput{ExecutionArn: aws.String(i.ExecutionARN(name, 0))})
+	if _, absent := errors.AsType[*types.ExecutionDoesNotExist](err); absent {
+		return life, false, nil
+	}
+	if err != nil {
+		return life, false, fmt.Errorf("ask whether %s is running: %w", name, err)
+	}
+	if out.Status == types.ExecutionStatusRunning && aws.ToInt32(out.RedriveCount) == 0 {
+		return Life{Running: true}, true, nil
+	}
+	life.Broken = out.Status != types.ExecutionStatusSucceeded
+	for _, at := range []*time.Time{out.StopDate, out.RedriveDate} {
+		if at != nil && at.After(life.Stopped) {
+			life.Stopped = *at
+		}
+	}
+	return life, true, nil
 }
 
 // MarkerPrefix holds a marker, <Stack>/<run>, for each run that owes a final report. It holds the run's Start.

@@ -102,9 +102,23 @@ func (m *Manager) AwaitQuiet(ctx context.Context, life install.Life, run string,
 	}
 	switch wait := since.Add(statemachine.QuietRun).Sub(m.Own.Now()); {
 	case wait <= 0:
-		return 0, nil
+		return m.awaitChildren(ctx, run)
 	case life.Broken:
 		return wait, m.Journal.Signal(ctx, run, journal.Fence)
 	}
 	return Poll, nil // a run that ended normally may have handed over to an execution that is not visible yet
+}
+
+// awaitChildren is AwaitQuiet for the children of a closed run, which Step Functions stops only as a best effort. One
+// that is still open meets the fence at its next call, and ends.
+func (m *Manager) awaitChildren(ctx context.Context, run string) (time.Duration, error) {
+	life, err := m.Own.LifeOfChildren(ctx, run)
+	wait := life.Stopped.Add(statemachine.Quiet).Sub(m.Own.Now())
+	if life.Running {
+		wait = statemachine.Quiet
+	}
+	if err != nil || wait <= 0 {
+		return 0, err
+	}
+	return wait, m.Journal.Signal(ctx, run, journal.Fence)
 }

@@ -1,11 +1,18 @@
 package publish
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
 
 	"updraft/events"
 	"updraft/statemachine"
+)
+
+// These keep a summary well within a payload of 256 KiB.
+const (
+	mostCauses = 10
+	listBytes  = 48 << 10
 )
 
 // Summary is what an execution ends with. key is where the report is.
@@ -18,20 +25,60 @@ func Summary(report *events.Report, key string) *statemachine.Summary {
 			summary.Resources[string(row.Action)]++
 		}
 	}
+	list(summary, report)
 	if report.Status == events.Succeeded || report.Status == events.Superseded {
 		return summary
 	}
-	first := events.Problem{Code: strings.ToUpper(string(report.Status))}
-	if len(report.Errors) > 0 {
-		first = report.Errors[0]
+	problems := report.Errors
+	if len(problems) == 0 {
+		problems = []events.Problem{{Code: strings.ToUpper(string(report.Status))}}
 	}
-	// Step Functions takes 256 characters of an error, and 32,768 of a cause.
-	summary.Error, summary.Cause = first.Code, first.Message
-	if first.LogicalID != "" {
-		summary.Error, summary.Cause = clip(first.Code+": "+first.LogicalID, 250), first.LogicalID+": "+first.Message
+	// The console shows the cause at the top of the execution's page. Step Functions takes 32,768 characters of it.
+	var causes []string
+	for _, problem := range problems[:min(len(problems), mostCauses)] {
+		message := problem.Message
+		if problem.LogicalID != "" {
+			message = problem.LogicalID + ": " + message
+		}
+		failure := statemachine.NewFailure(problem.Code, problem.LogicalID, message)
+		summary.Error, causes = cmp.Or(summary.Error, failure.Error), append(causes, failure.Cause)
 	}
-	summary.Cause = fmt.Sprintf("%s (%s; report: %s)", clip(summary.Cause, 4000), report.Status, key)
+	if more := len(problems) - mostCauses; more > 0 {
+		causes = append(causes, fmt.Sprintf("and %d more", more))
+	}
+	summary.Cause = fmt.Sprintf("%s (%s; report: %s)", strings.Join(causes, "\n"), report.Status, key)
 	return summary
+}
+
+// list gives the summary a line for each resource that there is something to say of, failures first.
+func list(summary *statemachine.Summary, report *events.Report) {
+	room := listBytes
+	add := func(lines *[]string, what string, row events.Resource, detail string) {
+		line := events.Printable(fmt.Sprintf("%s %s (%s)%s", what, report.Qualify(row.Stack, row.LogicalID), row.Type, detail))
+		if room -= len(line); room < 0 {
+			summary.Omitted++
+			return
+		}
+		*lines = append(*lines, line)
+	}
+	for _, row := range report.Resources {
+		if row.Status == events.ResourceFailed {
+			add(&summary.Failures, string(row.Action), row, ": "+row.Detail())
+		}
+	}
+	for _, row := range report.Resources {
+		switch {
+		case report.Action.Traits().Drift == events.ReportsDrift:
+			if row.Drift == events.Modified || row.Drift == events.Deleted {
+				add(&summary.Changes, string(row.Drift), row, "")
+			}
+		case row.Action == events.ActionNone:
+		case row.Status == events.ResourceDone:
+			add(&summary.Changes, string(row.Action), row, "")
+		case row.Status == events.ResourcePlanned && report.Status == events.Succeeded:
+			add(&summary.Changes, "would "+string(row.Action), row, "")
+		}
+	}
 }
 
 func clip(text string, most int) string {

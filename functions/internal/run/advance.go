@@ -94,6 +94,11 @@ func (d *driver) complete(ctx context.Context, c *statemachine.Control, run *jou
 	if err != nil {
 		return err
 	}
+	if c.Branches > 0 {
+		if report.ChildExecutions, err = d.services.Own.ChildARNs(ctx, c.Run); err != nil {
+			return err
+		}
+	}
 	if lock.HeldBy(stack, c.Run) {
 		if won, err := d.services.Locks.Commit(ctx, stack, contents); err != nil || !won {
 			c.Next = statemachine.NextAdvance

@@ -6,6 +6,7 @@ import (
 	"crypto/sha256"
 	"fmt"
 	"slices"
+	"strings"
 
 	"golang.org/x/sync/errgroup"
 
@@ -77,12 +78,32 @@ func (d *dispatcher) pass(ctx context.Context, c *statemachine.Control, ref jour
 			width = min(width, scheduledWidth)
 		}
 	}
+	branches := cmp.Or(c.Branches, statemachine.Branches)
+	if settle {
+		width = min(width, statemachine.Branches) // a dead run's children are all that anyone has to look for
+	} else if min(width, breadth(steps, remaining[:allowance.Steps])) > statemachine.Room(branches) {
+		c.Branches, pass.Branches, pass.Number = branches, branches, c.Pass
+	}
 	if allowance.Steps <= width {
 		width = 0 // it cannot be exceeded, so no lane need be held to a share
 	}
 	c.Next, c.Lanes, c.Used = statemachine.NextFork, statemachine.Await(statemachine.Spread(pass, tasks, 0, width), now), c.Used+allowance.Events
 	c.Last = &statemachine.PassSummary{Run: ref.Run, Phase: ref.Phase, Name: pass.Name, Limit: pass.Limit, Entries: log.Count}
-	return nil
+	return d.own.RecordChildren(ctx, c.Run, c.Lanes)
+}
+
+// breadth is how many of the admitted steps would run at once, if all took the same time.
+func breadth(steps []plan.Step, admitted []int) (most int) {
+	level, count := make([]int, len(steps)), map[int]int{}
+	for _, i := range admitted {
+		level[i] = 1
+		for _, need := range steps[i].Needs {
+			level[i] = max(level[i], level[need]+1)
+		}
+		count[level[i]]++
+		most = max(most, count[level[i]])
+	}
+	return most
 }
 
 // review looks at how the last pass went. It reports true if the run is to pause first.
@@ -95,7 +116,12 @@ func (d *dispatcher) review(ctx context.Context, c *statemachine.Control, ref jo
 	if err != nil {
 		return false, err
 	}
-	c.Last, c.Used = nil, c.Used+len(drawn)*statemachine.TicketEvents
+	c.Last = nil
+	for _, ticket := range drawn {
+		if !strings.Contains(ticket, "/") { // a child's calls are in its own history
+			c.Used += statemachine.TicketEvents
+		}
+	}
 	if last.Run != ref.Run || last.Phase != ref.Phase {
 		c.Stalls = 0
 		return false, nil

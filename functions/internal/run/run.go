@@ -118,7 +118,7 @@ func validStart(c statemachine.Start, execution, bucket string) bool {
 // abort ends the execution without touching the stack or its reports.
 func abort(c *statemachine.Control, code, cause string) {
 	c.Next = statemachine.NextFailed
-	c.Summary = &statemachine.Summary{Stack: c.Stack, Action: c.Action, Status: string(events.Failed), Error: code, Cause: cause}
+	c.Summary = &statemachine.Summary{Stack: c.Stack, Action: c.Action, Status: string(events.Failed), Error: code, Cause: events.Printable(cause)}
 }
 
 // handOver goes on in a fresh execution, which has a history of its own.

@@ -44,7 +44,7 @@ func (s *settler) settle(ctx context.Context, c *statemachine.Control, stack *st
 		if open := run.Last().Open(); len(open) > 0 {
 			return s.dispatcher.pass(ctx, c, journal.Ref{Run: held.Run, Phase: len(run.Logs)}, run.Last(), open, open, true)
 		}
-		if contents, report, err = conclude(ctx, s.services.Own, run, stack); err != nil {
+		if contents, report, err = s.conclude(ctx, run, stack); err != nil {
 			return err
 		}
 	}
@@ -55,6 +55,15 @@ func (s *settler) settle(ctx context.Context, c *statemachine.Control, stack *st
 	s.services.Own.Log.InfoContext(ctx, "settled a dead run", "stack", c.Stack, "run", held.Run, "by", c.Run)
 	_, err = s.reporter.publish(ctx, dead, report)
 	return err
+}
+
+// conclude folds a dead run's journal.
+func (s *settler) conclude(ctx context.Context, run *journal.Run, stack *state.Loaded) (state.Contents, *events.Report, error) {
+	contents, report, err := conclude(ctx, s.services.Own, run, stack)
+	if err == nil {
+		report.ChildExecutions, err = s.services.Own.ChildARNs(ctx, run.Header.Run)
+	}
+	return contents, report, err
 }
 
 func (s *settler) unstarted(start statemachine.Start) *events.Report {
@@ -95,7 +104,12 @@ func (s *settler) settleSubject(ctx context.Context, c *statemachine.Control) er
 // reportUnlocked makes the report of a dead run that holds no lock. It returns nil if there is none to publish now.
 func (s *settler) reportUnlocked(ctx context.Context, c *statemachine.Control, life install.Life) (*events.Report, error) {
 	own, subject := s.services.Own, *c.Subject
-	if wait, err := s.services.Locks.AwaitQuiet(ctx, life, subject.Run, time.Time{}); err != nil || wait != 0 {
+	// DescribeExecution is eventually consistent, so a run that it does not know must stay unknown for the whole wait.
+	var since time.Time
+	if life.Stopped.IsZero() {
+		since = c.StartedAt
+	}
+	if wait, err := s.services.Locks.AwaitQuiet(ctx, life, subject.Run, since); err != nil || wait != 0 {
 		planAgain(c, own.Now(), wait)
 		return nil, err
 	}
@@ -124,6 +138,6 @@ func (s *settler) reportUnlocked(ctx context.Context, c *statemachine.Control, l
 		abort(c, damage.Code, damage.Message)
 		return nil, nil
 	}
-	_, report, err := conclude(ctx, own, run, stack)
+	_, report, err := s.conclude(ctx, run, stack)
 	return report, err
 }

@@ -65,6 +65,7 @@ func TestTheConsoleTellsWhatARunDid(t *testing.T) {
 		{Phase: "apply", LogicalID: "Thing", Type: iotThing, Action: "create", Route: "cc-api", Outcome: "done"},
 	}, lines)
 	assert.JSONEq(t, `{"stack": "Shop", "action": "deploy", "status": "succeeded", "resources": {"create": 2},
+		"changes": ["create Jobs (AWS::SQS::Queue)", "create Thing (AWS::IoT::Thing)"],
 		"report": "`+events.RunReportKey("Shop", run.Upload.VersionID)+`"}`, aws.ToString(execution.Output))
 
 	s.setQueue("Jobs", "DelaySeconds", "6")
@@ -73,6 +74,7 @@ func TestTheConsoleTellsWhatARunDid(t *testing.T) {
 	assert.Regexp(t, `^Shop-drift-\d{14}-`, *execution.Name)
 	assert.Contains(t, lines, statemachine.Line{Phase: "read", LogicalID: "Jobs", Type: "AWS::SQS::Queue", Action: "none", Route: "sdk", Outcome: "modified"})
 	assert.JSONEq(t, `{"stack": "Shop", "action": "drift", "status": "succeeded", "resources": {"modified": 1, "in-sync": 1},
+		"changes": ["modified Jobs (AWS::SQS::Queue)"],
 		"report": "`+events.RunReportKey("Shop", run.Run)+`"}`, aws.ToString(execution.Output))
 }
 

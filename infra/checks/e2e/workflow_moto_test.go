@@ -54,7 +54,7 @@ func TestMotosEngineVisitsTheSameStatesAsTheInterpreter(t *testing.T) {
 	require.NoError(t, err)
 	functions.learn(history)
 	want := visitsOf(t, sfn.NewFromConfig(s.cfg), ours.ARN)
-	for _, state := range []string{"Fork 1", "Wait 2", "RolledBack"} {
+	for _, state := range []string{"Fork 1", "Wait 2", "Resource failed 2", "RolledBack"} {
 		require.Contains(t, strings.Join(want, "\n"), state+" {")
 	}
 

@@ -2,6 +2,7 @@ package simulation
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -105,8 +106,8 @@ func (s scenario) failAt(w *world, call string, f fault) {
 	}})
 	w.rest()
 	require.True(w.t, struck, "the history did not replay as far as the call")
-	if f.way == retried || f.way == runsOn {
-		w.expect(report, s.status) // one lost call does not change how a run ends
+	if f.way == retried || f.way == runsOn || f.way != runOrphans && slices.Contains(treeWays, f.way) {
+		w.expect(report, s.status) // one lost call or child does not change how a run ends
 	}
 	w.set(hooks{})
 	s.again(w)

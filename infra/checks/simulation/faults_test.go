@@ -9,6 +9,7 @@ import (
 	"hash/crc32"
 	"net/http"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
@@ -44,8 +45,11 @@ type fault struct {
 // invocation is one call of a function.
 type invocation struct {
 	// task is the same for its retries.
-	task   string
-	giveUp func()
+	task      string
+	giveUp    func()
+	execution string
+	// pass is set in a call that handles a step.
+	pass statemachine.Pass
 }
 
 type invocationKey struct{}
@@ -54,12 +58,12 @@ type invocationKey struct{}
 func (w *world) invoke(ctx context.Context, function string, payload []byte, next sandbox.Invoker) ([]byte, error) {
 	var lane statemachine.Call[statemachine.Lane]
 	step := ""
-	if function == sandbox.Resource && json.Unmarshal(payload, &lane) == nil && len(lane.Input.Queue) > 0 && lane.Execution.RedriveCount == 0 {
+	if function == sandbox.Resource && json.Unmarshal(payload, &lane) == nil && len(lane.Input.Queue) > 0 && !lane.Execution.Replayed() {
 		step = fmt.Sprint(lane.Input.Pass.Run, "/", lane.Input.Pass.Phase, "/", lane.Input.Queue[0].Step)
 	}
 	abandoned, giveUp := context.WithCancel(context.Background())
 	defer giveUp()
-	call := &invocation{task: function + string(payload), giveUp: giveUp}
+	call := &invocation{task: function + string(payload), giveUp: giveUp, execution: states.ExecutionName(ctx), pass: lane.Input.Pass}
 
 	verb := "invoke "
 	if bytes.Contains(payload, []byte(`"warm":true`)) {
@@ -69,6 +73,13 @@ func (w *world) invoke(ctx context.Context, function string, payload []byte, nex
 	w.mu.Lock()
 	id := w.identify(fmt.Sprint(verb, function, " ", cmp.Or(step, states.ExecutionName(ctx))))
 	doomed := w.doomed[call.task]
+	if _, number, named := strings.Cut(call.pass.Name, "-"); named && step != "" && !call.pass.Settle {
+		n, _ := strconv.Atoi(number) // the workflow wrote it
+		w.passes[call.pass.Run] = max(w.passes[call.pass.Run], n)
+	}
+	if w.branches > 0 && function == sandbox.Plan {
+		payload = withBranches(payload, w.branches)
+	}
 	if w.invoking++; w.payload != nil {
 		payload = w.payload(function, id, payload)
 	}
@@ -149,6 +160,7 @@ func (w *world) call(c *sandbox.Call, next sandbox.Handler) *sandbox.Response {
 func (w *world) effect(c *sandbox.Call, id string, next sandbox.Handler) (response *sandbox.Response) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
+	w.checkTree(c)
 	if !c.Own && !reads(c) && c.Service != "events" && bytes.Contains(c.Body, []byte(poison)) {
 		response = c.Fail(http.StatusBadRequest, "ValidationException", "that value is not allowed")
 	} else if w.intercept != nil {
@@ -180,6 +192,8 @@ func (w *world) strike(f fault, c *sandbox.Call, id string) (*sandbox.Response, 
 		return c.Fail(http.StatusBadRequest, "ThrottlingException", "Rate exceeded"), true
 	case f.way == stopped:
 		w.stopAll()
+	case slices.Contains(treeWays, f.way):
+		w.strikeTree(f.way, executionOf(c), id)
 	case call == nil:
 		// The SDK refreshes credentials apart from the call that asked, so there is no function to strike.
 	case f.way == runsOn:

@@ -66,6 +66,7 @@ func randomHistory(t *testing.T, seed uint64) *world {
 	r := rand.New(rand.NewPCG(seed, 0))
 	s := setup{
 		seed: seed, lag: pick(r, 0, 2*time.Second, 20*time.Second), slow: pick(r, 0, 5*time.Second, 4*time.Minute), concurrency: pick(r, 0, 0, 0, 3),
+		branches: pick(r, 0, 1), orphans: r.IntN(2) == 0,
 	}
 	return simulate(t, s, func(w *world) {
 		p := &player{w, r, map[string]graph{}}
@@ -79,7 +80,7 @@ func randomHistory(t *testing.T, seed uint64) *world {
 			time.Sleep(time.Duration(r.Int64N(int64(pick(r, 300*time.Millisecond, 2*time.Second, 10*time.Second, 5*time.Minute)))))
 		}
 		time.Sleep(pick(r, time.Second, 20*time.Minute))
-		w.locked(func() { w.fault = nil })
+		w.locked(func() { w.fault, w.child = nil, nil })
 		if r.IntN(2) == 0 {
 			w.rest() // sweep settles; otherwise the next upload has to
 		}
@@ -96,7 +97,16 @@ func randomHistory(t *testing.T, seed uint64) *world {
 // trouble makes calls fail at a rate, repeats and delays events, and has runs hand over early.
 func (p *player) trouble(rate float64) hooks {
 	ways := []way{retried, retried, exhausted, stopped, runsOn, runsOn, reset, reset, throttled, throttled, broken, broken}
+	if p.branches > 0 {
+		ways = append(ways, treeWays...)
+	}
 	return hooks{
+		child: func(id string) states.ChildFault {
+			if p.draw("fault "+id) >= 4*rate {
+				return states.ChildFault{}
+			}
+			return startFaults[int(p.draw("way "+id)*float64(len(startFaults)))]
+		},
 		fault: func(c *sandbox.Call, id string) fault {
 			chance := rate
 			if !c.Own {

@@ -22,6 +22,7 @@ import (
 	"updraft/infra/checks/audit"
 	"updraft/infra/checks/internal/trial"
 	"updraft/infra/sandbox"
+	"updraft/infra/sandbox/states"
 	"updraft/providers"
 )
 
@@ -34,6 +35,11 @@ type setup struct {
 	concurrency int
 	// harsh adds the rates and delays of a model to the account. UPDRAFT_TEST_MODEL sets it for every history.
 	harsh sandbox.Model
+	// latency is added to the simulation's own.
+	latency sandbox.Latency
+	// branches, if set, is how many lanes a child execution begins with. With orphans, none is stopped with its parent.
+	branches int
+	orphans  bool
 	// large leaves out the check after each call, which costs as much as the stack is big.
 	large bool
 	// expectViolations is for tests of the simulation itself.
@@ -59,6 +65,8 @@ type world struct {
 	invoking, events int
 	// handling holds the steps that a handler is at, and doomed the tasks whose every retry fails.
 	handling, doomed map[string]bool
+	// passes has the latest pass that has had a call, by run.
+	passes map[string]int
 	// owed are the keys of the reports that uploads are to get.
 	owed       []string
 	trace      []string
@@ -74,6 +82,8 @@ type hooks struct {
 	intercept func(c *sandbox.Call) *sandbox.Response
 	// deliveries gives the delay of each delivery of an event.
 	deliveries func(rule, id string) []time.Duration
+	// child picks what goes wrong with the start of a child execution.
+	child func(id string) states.ChildFault
 	// payload may change what a function is given.
 	payload func(function, id string, payload []byte) []byte
 }
@@ -82,7 +92,7 @@ type hooks struct {
 func simulate(t *testing.T, s setup, history func(w *world)) (w *world) {
 	t.Helper()
 	synctest.Test(t, func(t *testing.T) {
-		w = &world{setup: s, t: t, seen: map[string]int{}, handling: map[string]bool{}, doomed: map[string]bool{}, began: time.Now()}
+		w = &world{setup: s, t: t, seen: map[string]int{}, handling: map[string]bool{}, doomed: map[string]bool{}, passes: map[string]int{}, began: time.Now()}
 		w.ledger = newLedger(w)
 		w.account = &account{
 			things: map[string]*thing{}, byKey: map[string]*thing{}, deleted: map[string]time.Time{}, made: map[string]int{}, violate: w.violate,
@@ -117,7 +127,7 @@ func (w *world) config() sandbox.Config {
 	backoff := retry.BackoffDelayerFunc(func(attempt int, _ error) (time.Duration, error) { return time.Second << attempt / 2, nil })
 	return sandbox.Config{
 		Harsh:             cmp.Or(sandbox.Model(os.Getenv("UPDRAFT_TEST_MODEL")), w.harsh),
-		LambdaConcurrency: w.concurrency, Deliver: w.deliver, FreshHandlers: w.seed%4 == 3,
+		LambdaConcurrency: w.concurrency, Latency: w.latency, Deliver: w.deliver, FreshHandlers: w.seed%4 == 3,
 		Duration: func(_ string, op providers.Op) time.Duration {
 			if op == providers.Create {
 				return cmp.Or(w.slow, 200*time.Millisecond)
@@ -125,7 +135,7 @@ func (w *world) config() sandbox.Config {
 			return 200 * time.Millisecond
 		},
 		Virtual: &sandbox.Virtual{
-			Account: w.account.serve, AccountID: accountID, Invoke: w.invoke,
+			Account: w.account.serve, AccountID: accountID, Invoke: w.invoke, ChildFault: w.childFault,
 			Jitter: func() float64 { return w.draw("jitter " + time.Now().String()) },
 			Retryer: func() aws.Retryer {
 				return retry.NewStandard(func(o *retry.StandardOptions) { o.Backoff, o.RateLimiter = backoff, ratelimit.None })

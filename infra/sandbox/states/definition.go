@@ -56,6 +56,8 @@ type state struct {
 	ErrorPath, CausePath path
 
 	name string
+	// child is set for a Task that runs a child execution.
+	child bool
 }
 
 type retrier struct {
@@ -232,8 +234,8 @@ func (s *state) check() error {
 }
 
 func (s *state) checkTask() error {
-	if !lambdaInvoke.MatchString(s.Resource) {
-		return fmt.Errorf("resource %q is not supported: only lambda:invoke is", s.Resource)
+	if s.child = startExecution.MatchString(s.Resource); !s.child && !lambdaInvoke.MatchString(s.Resource) {
+		return fmt.Errorf("resource %q is not supported: only lambda:invoke and states:startExecution.sync:2 are", s.Resource)
 	}
 	if !within(s.TimeoutSeconds, 1, maxSeconds) {
 		return errors.New("TimeoutSeconds must be positive")
@@ -241,6 +243,12 @@ func (s *state) checkTask() error {
 	var parameters map[string]any
 	if s.Parameters != nil {
 		parameters = s.Parameters.root.(map[string]any)
+	}
+	if s.child && s.TimeoutSeconds != nil {
+		return errors.New("TimeoutSeconds is not supported with startExecution")
+	}
+	if s.child {
+		return checkChildParameters(parameters)
 	}
 	if parameters["FunctionName"] == nil {
 		return errors.New("Parameters needs FunctionName")

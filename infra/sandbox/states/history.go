@@ -18,6 +18,8 @@ type Event struct {
 	Error, Cause string
 	// Number is an iteration's index, a Map's length, a task's timeout or the count of redrives.
 	Number int
+	// Child is set on the events of a task that runs a child execution.
+	Child bool
 }
 
 func epoch(t time.Time) float64 { return float64(t.UnixMilli()) / 1000 }
@@ -48,6 +50,8 @@ func (e Event) wire(m *Machine, withData bool) fields {
 		details["length"] = e.Number
 	case strings.Contains(e.Type, "State"):
 		return out
+	case e.Child:
+		details["resourceType"], details["resource"] = "states", "startExecution.sync:2"
 	case strings.HasPrefix(e.Type, "Task"):
 		details["resourceType"], details["resource"] = "lambda", "invoke"
 	}
@@ -55,7 +59,7 @@ func (e Event) wire(m *Machine, withData bool) fields {
 	case "ExecutionStarted":
 		details["roleArn"] = m.roleARN()
 		data("input")
-	case "ExecutionSucceeded", "TaskSucceeded":
+	case "ExecutionSucceeded", "TaskSubmitted", "TaskSucceeded":
 		data("output")
 	case "ExecutionRedriven":
 		details["redriveCount"] = e.Number

@@ -74,6 +74,8 @@ type Config struct {
 	Timing     Timing
 	// Random returns a number in [0, 1), for jitter. Calls of it and of Transition never overlap.
 	Random func() float64
+	// ChildFault, if set, is asked at each try to start a child execution.
+	ChildFault func(name string) ChildFault
 	// OnStatus, if set, is called on a goroutine of its own at each change of status, so in no set order.
 	OnStatus func(Execution)
 }

@@ -79,33 +79,38 @@ func (b *branch) task(s *state, input any, sc *scope) (any, *failure) {
 		return nil, f
 	}
 	function, ok := filled.(fields)["FunctionName"].(string)
-	if !ok {
+	if !ok && !s.child {
 		return nil, sc.runtime("FunctionName is not a string")
 	}
-	payload := "{}"
-	if v, ok := filled.(fields)["Payload"]; ok {
-		payload = newDocument(v).text
-	}
 	timeout := valueOr(s.TimeoutSeconds, 0)
-	if f = b.emit(Event{Type: "TaskScheduled", Name: s.name, Data: parameters.text, Number: timeout}); f == nil {
+	if f = b.emit(Event{Type: "TaskScheduled", Name: s.name, Child: s.child, Data: parameters.text, Number: timeout}); f == nil {
 		f = b.admit()
 	}
 	if f == nil {
-		f = b.emit(Event{Type: "TaskStarted", Name: s.name})
+		f = b.emit(Event{Type: "TaskStarted", Name: s.name, Child: s.child})
 	}
 	if f != nil {
 		return nil, f
 	}
+	var returned any
+	if s.child {
+		returned, f = b.child(s, filled.(fields))
+	} else {
+		payload := "{}"
+		if v, ok := filled.(fields)["Payload"]; ok {
+			payload = newDocument(v).text
+		}
+		returned, f = b.invoke(function, payload, timeout)
+		returned = fields{"ExecutedVersion": "$LATEST", "Payload": returned, "StatusCode": number(200)}
+	}
 	var result document
-	returned, f := b.invoke(function, payload, timeout)
-	f = cmp.Or(b.sleep(b.m.cfg.Timing.AfterTask), f)
-	if f == nil {
-		result, f = sc.limitedDocument(fields{"ExecutedVersion": "$LATEST", "Payload": returned, "StatusCode": number(200)})
+	if f = cmp.Or(b.sleep(b.m.cfg.Timing.AfterTask), f); f == nil {
+		result, f = sc.limitedDocument(returned)
 	}
 	if f == nil {
-		return result.value, b.emit(Event{Type: "TaskSucceeded", Name: s.name, Data: result.text})
+		return result.value, b.emit(Event{Type: "TaskSucceeded", Name: s.name, Child: s.child, Data: result.text})
 	}
-	e := Event{Type: "TaskFailed", Name: s.name, Error: f.name, Cause: f.cause}
+	e := Event{Type: "TaskFailed", Name: s.name, Child: s.child, Error: f.name, Cause: f.cause}
 	if f.name == errTimeout {
 		e.Type = "TaskTimedOut"
 	}

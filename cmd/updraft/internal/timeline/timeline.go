@@ -23,7 +23,7 @@ type Timeline struct {
 	// Path is the critical path, first to last.
 	Path []Bar
 	Span time.Duration
-	// Links lead to the run's executions in the Step Functions console.
+	// Links lead to the run's executions in the Step Functions console, its children last.
 	Links []string
 }
 
@@ -62,7 +62,7 @@ func New(r *events.Report) *Timeline {
 	}
 	slices.SortStableFunc(t.Bars, func(a, b Bar) int { return cmp.Compare(a.From, b.From) })
 	t.markPath()
-	for _, execution := range r.Executions {
+	for _, execution := range slices.Concat(r.Executions, r.ChildExecutions) {
 		if link := consoleLink(execution); link != "" {
 			t.Links = append(t.Links, link)
 		}
