@@ -58,6 +58,8 @@ const (
 	CodeValueNotKnownYet        = "VALUE_NOT_KNOWN_YET"
 	CodeTransformRequired       = "TRANSFORM_REQUIRED"
 	CodeUnsupportedMacro        = "UNSUPPORTED_MACRO"
+	CodeMacroFailed             = "MACRO_FAILED"
+	CodeMacroExists             = "MACRO_EXISTS"
 	CodeUnsupportedSignal       = "UNSUPPORTED_SIGNAL"
 	CodeSignalSkipped           = "SIGNAL_SKIPPED"
 	CodeUpdatePolicyIgnored     = "UPDATE_POLICY_IGNORED"

@@ -95,14 +95,24 @@ func provisioningGrants() []statement {
 	functions := functionNames()
 	return append(accountRoleGrants(),
 		deny("iam:*", each(append(slices.Clone(functions), "workflow", "provisioning", "read-only"), roleARN)...),
-		deny("lambda:*", append(each(functions, functionARN), each(functions, func(f string) string { return functionARN(f) + ":*" })...)...),
+		deny("lambda:*", ownFunctions()...),
 		deny("states:*", workflow, executions),
 	)
 }
 
-// readOnlyGrants keep secrets from a diff, whatever AWS adds to ReadOnlyAccess.
+// ownFunctions are the installation's functions, with their versions.
+func ownFunctions() []string {
+	return append(each(functionNames(), functionARN), each(functionNames(), func(f string) string { return functionARN(f) + ":*" })...)
+}
+
+// readOnlyGrants keep secrets from a diff, whatever AWS adds to ReadOnlyAccess. They let it run macros, whose functions
+// may have any name and be in any account. plan calls only those that a deployed stack names as one.
 func readOnlyGrants() []statement {
-	return append(accountRoleGrants(), deny("secretsmanager:GetSecretValue secretsmanager:BatchGetSecretValue", "*"))
+	return append(accountRoleGrants(),
+		deny("secretsmanager:GetSecretValue secretsmanager:BatchGetSecretValue", "*"),
+		allow("lambda:InvokeFunction", "arn:${AWS::Partition}:lambda:${AWS::Region}:*:function:*"),
+		deny("lambda:InvokeFunction", ownFunctions()...),
+	)
 }
 
 // readerGrants let a person see results, and ask for the runs that change nothing. They leave out templates/ and

@@ -68,13 +68,17 @@ func TestAccountRolesAreKeptFromStateAndUploads(t *testing.T) {
 	assert.False(t, ours["ProvisioningRole"].Policy().Denies(by("", "iam:UpdateAssumeRolePolicy", ownRole)))
 }
 
-func TestReadOnlyRoleChangesNothingAndReadsNoSecret(t *testing.T) {
+func TestReadOnlyRoleOnlyReadsAndRunsMacros(t *testing.T) {
 	role := install(t, nil)["ReadOnlyRole"]
 	assert.Equal(t, []any{"arn:aws:iam::aws:policy/ReadOnlyAccess"}, role.Get("ManagedPolicyArns"))
 	for _, grant := range role.Policy() {
 		if !grant.Deny {
-			assert.Contains(t, []string{"s3:GetObject", "s3:GetObjectVersion", "kms:Decrypt"}, grant.Action)
+			assert.Contains(t, []string{"s3:GetObject", "s3:GetObjectVersion", "kms:Decrypt", "lambda:InvokeFunction"}, grant.Action)
 		}
+	}
+	assert.True(t, role.Policy().Allows(by("", "lambda:InvokeFunction", "arn:aws:lambda:us-east-1:"+account+":function:a-macro")))
+	for _, name := range functionNames() {
+		assert.True(t, role.Policy().Denies(by("", "lambda:InvokeFunction", functionPrefix+name+":1")), name)
 	}
 	assert.True(t, role.Policy().Denies(by("", "secretsmanager:GetSecretValue", "arn:aws:secretsmanager:us-east-1:"+account+":secret:db")))
 }

@@ -11,6 +11,13 @@ const (
 	StackType         = "AWS::CloudFormation::Stack"
 	WaitConditionType = "AWS::CloudFormation::WaitCondition"
 	WaitHandleType    = "AWS::CloudFormation::WaitConditionHandle"
+	MacroType         = "AWS::CloudFormation::Macro"
+)
+
+// The properties that define a macro.
+const (
+	MacroName     = "Name"
+	MacroFunction = "FunctionName"
 )
 
 // IsCustom reports whether a type is that of a custom resource.

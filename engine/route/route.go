@@ -26,7 +26,8 @@ func Custom(typeName string) bool { return schema.IsCustom(typeName) }
 
 // Inert reports whether a type is only a record, with nothing behind it in the account.
 func Inert(typeName string) bool {
-	return typeName == MetadataType || typeName == StackType || typeName == WaitConditionType || typeName == WaitHandleType
+	return typeName == MetadataType || typeName == StackType || typeName == WaitConditionType || typeName == WaitHandleType ||
+		typeName == schema.MacroType
 }
 
 // Query is a resource to route.

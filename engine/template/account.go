@@ -21,6 +21,7 @@ type accountCache struct {
 	export      func(name string) answer[any]
 	stackOutput func(ref OutputRef) answer[any]
 	file        func(address string) answer[[]byte]
+	macro       func(call macroCall) answer[[]byte]
 	describe    func(parameterType string) answer[map[string]value.Map]
 	application func(idAndVersion [2]string) answer[string]
 }
@@ -32,6 +33,7 @@ func newAccountCache(ctx context.Context, account Account) *accountCache {
 		export:      once(ctx, account, Account.Export),
 		stackOutput: once(ctx, account, Account.StackOutput),
 		file:        once(ctx, account, alwaysFound(Account.File)),
+		macro:       once(ctx, account, askMacro),
 		describe:    once(ctx, account, alwaysFound(Account.Describe)),
 		application: once(ctx, account, alwaysFound(askRepository)),
 	}

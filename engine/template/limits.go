@@ -17,8 +17,9 @@ const (
 	maxResources  = 5000
 	maxStackDepth = 10
 	// maxChain bounds definitions that use one another: conditions, mappings and the outputs of nested stacks.
-	maxChain    = 1000
-	maxProblems = 200
+	maxChain      = 1000
+	maxProblems   = 200
+	maxMacroCalls = 500
 	// maxPasses bounds how often Load starts again, having learned of an order that the template does not state.
 	maxPasses = 20
 )

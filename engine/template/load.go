@@ -67,8 +67,8 @@ type loader struct {
 
 	errors, warnings, notes problemList
 	// stopped is set once a limit is passed.
-	stopped                               bool
-	values, text, declared, chain, stacks int
+	stopped                                           bool
+	values, text, declared, chain, stacks, macroCalls int
 
 	// live are the resources of all the stacks whose condition holds.
 	live      []*declaration
@@ -104,6 +104,8 @@ type stack struct {
 	extended, serverless bool
 	// makers has, for each resource that SAM generated, the address of the SAM resource.
 	makers map[string]string
+	// untransformed is set once an include or a macro has failed.
+	untransformed bool
 	// broken is set if the stack could not be read far enough to know its outputs.
 	broken bool
 
@@ -152,11 +154,11 @@ func (s *stack) load(document *Node, given map[string]any) {
 		return
 	}
 	s.loadParameters(top.section(document, "Parameters"), given)
-	if !top.refuseMacroResources(document.Get("Resources")) {
+	if document = top.transform(document, given); document == nil {
 		return
 	}
-	document, whole := top.include(document)
-	if !whole || !top.checkSections(document) {
+	s.refuseUndeclared(given)
+	if !top.refuseMacroResources(document.Get("Resources")) || !top.checkSections(document) {
 		return
 	}
 	s.loadMappings(top.section(document, "Mappings"))

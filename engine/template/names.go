@@ -14,6 +14,8 @@ const (
 	// WaitConditionType and WaitHandleType are nodes with no properties too: they only order others.
 	WaitConditionType = schema.WaitConditionType
 	WaitHandleType    = schema.WaitHandleType
+	// MacroType names a function that other templates can use as a transform.
+	MacroType = schema.MacroType
 )
 
 // IsCustomResource reports whether a type is that of a custom resource.

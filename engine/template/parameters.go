@@ -46,6 +46,10 @@ func (s *stack) loadParameters(entries []Entry, given map[string]any) {
 			at.checkUnusedDefault(p, v)
 		}
 	}
+}
+
+// refuseUndeclared comes after the transforms, which may add parameters.
+func (s *stack) refuseUndeclared(given map[string]any) {
 	at, line := s.at(""), 0
 	if s.holder != nil {
 		at, line = s.holder.site(), s.holder.Line

@@ -61,6 +61,8 @@ func (s *site) ref(name string, line int) any {
 		return "https://signals.invalid/" + target.Address
 	case WaitConditionType:
 		return target.Address
+	case MacroType:
+		return s.macroID(target, line)
 	}
 	return call(fnRef, target.Address)
 }
@@ -118,6 +120,8 @@ func (s *site) attribute(path string, line int) any {
 		return s.nestedOutput(target, attribute, line)
 	case !s.hasAttribute(target, attribute, line):
 		return value.Unknown{}
+	case target.Type == MacroType:
+		return s.macroID(target, line)
 	case target.Type == WaitConditionType:
 		return "{}"
 	}

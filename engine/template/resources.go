@@ -136,7 +136,9 @@ func (d *declaration) load() {
 		s.loadNested(d, properties, at)
 	case properties != nil && d.Type != WaitConditionType && d.Type != WaitHandleType:
 		d.Properties = s.withStackTags(d, properties, at)
-		s.checkProperties(d, at)
+		if s.checkProperties(d, at); d.Type == MacroType {
+			s.checkMacro(d, at)
+		}
 		d.Reads = sortedSet(appendReads(nil, map[string]any(d.Properties)))
 		s.offer(d)
 	}

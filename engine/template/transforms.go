@@ -22,7 +22,7 @@ func (s *site) readTransforms(n *Node) bool {
 			s.extended = true
 		case name == sam.Name:
 			s.serverless = true
-		case name == includeMacro:
+		case name == includeMacro, s.isMacro(item):
 		default:
 			supported = false
 			s.refuseMacro(item)
@@ -50,7 +50,7 @@ func (s *site) refuseMacro(n *Node) {
 		s.fail(events.CodeInvalidTemplate, n.Line, "a transform is the name of a macro, or a map with its Name and Parameters")
 		return
 	}
-	s.fail(events.CodeUnsupportedMacro, n.Line, "the transform %s is a macro that runs only inside CloudFormation%s; write out what it makes, or %s", name,
+	s.fail(events.CodeUnsupportedMacro, n.Line, "the transform %s is a macro that cannot be run here%s; write out what it makes, or %s", name,
 		didYouMean(name, []string{extensionsMacro, includeMacro, sam.Name}), wayRound)
 }
 
@@ -81,19 +81,6 @@ func (s *site) refuseMacroResource(entry Entry) bool {
 	return true
 }
 
-// include expands every AWS::Include, and reports whether all of them could be.
-func (s *site) include(document *Node) (*Node, bool) {
-	before := len(s.errors.files)
-	for _, item := range itemsOf(document.Get("Transform")) {
-		if macroName(item) == includeMacro {
-			entries := append(slices.Clone(document.Entries), Entry{Key: "Fn::Transform", Line: item.Line, Value: item})
-			document = &Node{Kind: MapNode, Line: document.Line, Entries: entries}
-		}
-	}
-	document = s.expandIncludes(document)
-	return document, len(s.errors.files) == before && !s.stopped && s.isTemplate(document)
-}
-
 // rewrite returns n with f applied to each item or value. It copies n only if one of them changes.
 func rewrite(n *Node, f func(*Node) *Node) *Node {
 	out := n
@@ -114,35 +101,6 @@ func rewrite(n *Node, f func(*Node) *Node) *Node {
 			out.Entries[i].Value = changed
 		}
 	}
-	return out
-}
-
-// expandIncludes puts each file in the place of its Fn::Transform, or among the keys beside it.
-func (s *site) expandIncludes(n *Node) *Node {
-	n = rewrite(n, s.expandIncludes)
-	if n.Get("Fn::Transform") == nil {
-		return n
-	}
-	out := &Node{Kind: MapNode, Line: n.Line}
-	for _, entry := range n.Entries {
-		if entry.Key != "Fn::Transform" {
-			out.Entries = append(out.Entries, entry)
-			continue
-		}
-		macros := itemsOf(entry.Value)
-		for _, macro := range macros {
-			switch snippet := s.readSnippet(macro); {
-			case snippet == nil:
-			case len(n.Entries) == 1 && len(macros) == 1:
-				return snippet
-			case snippet.Kind == MapNode:
-				out.Entries = append(out.Entries, snippet.Entries...)
-			default:
-				s.fail(events.CodeInvalidTemplate, macro.Line, "an included file that has keys beside it must be a map, but is %s", snippet.Kind)
-			}
-		}
-	}
-	s.refuseRepeats(out.Entries, includeMacro)
 	return out
 }
 

@@ -22,7 +22,8 @@ var (
 	sessionName        = regexp.MustCompile(`^[\w+=,.@-]{2,64}$`)
 )
 
-// IsRead reports whether an operation, as a Call names it, only reads. The read-only role is refused any other.
+// IsRead reports whether an operation, as a Call names it, only reads. The read-only role is refused any other, but for the
+// Invoke of a macro.
 func IsRead(operation string) bool { return readOperation.MatchString(operation) }
 
 // handle takes a call through the latency model, the middleware and a harsh account to its service.
@@ -90,7 +91,7 @@ func (s *Sandbox) owns(c *Call) bool {
 
 // route has a call's service answer it.
 func (s *Sandbox) route(c *Call) *Response {
-	if c.Role == ReadOnlyRole && !IsRead(c.Operation) || c.Role != "" && c.Bucket == StateBucket {
+	if c.Role == ReadOnlyRole && !IsRead(c.Operation) && c.Operation != "Invoke" || c.Role != "" && c.Bucket == StateBucket {
 		return c.Fail(http.StatusForbidden, "AccessDenied",
 			"User: "+roleARN(s.AccountID(), c.Role)+" is not authorized to perform: "+c.Service+":"+c.Operation)
 	}

@@ -35,6 +35,7 @@ type Lookups struct {
 	Warnings   []events.Problem
 	parameters value.Map
 	foreign    map[string]string
+	macros     macros
 }
 
 // Parameter reads each parameter once.
@@ -54,8 +55,13 @@ func (l *Lookups) Parameter(ctx context.Context, name string) (string, bool, err
 	return text, found, err
 }
 
-// Answers are the parameters that were read, which a plan's hash covers.
-func (l *Lookups) Answers() map[string]any { return maps.Clone(l.parameters) }
+// Answers are the parameters that were read and what the macros gave, which a plan's hash covers.
+func (l *Lookups) Answers() map[string]any {
+	answers := map[string]any{}
+	maps.Copy(answers, l.parameters)
+	maps.Copy(answers, l.macros.responses)
+	return answers
+}
 
 // Export reads one of our exports, or else one of CloudFormation's.
 func (l *Lookups) Export(ctx context.Context, name string) (any, bool, error) {

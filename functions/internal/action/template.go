@@ -43,6 +43,8 @@ func (p *planner) loadTemplate(ctx context.Context, in template.Input) (bool, er
 	err := group.Wait()
 	if p.request.Template, p.Errors = loaded, append(p.Errors, refusals...); err == nil && len(refusals) == 0 {
 		p.warnOfLiteralSecrets()
+		refusals, err = p.lookups.CheckMacros(ctx, loaded)
+		p.Errors = append(p.Errors, refusals...)
 	}
 	return err == nil && len(p.Errors) == 0, err
 }

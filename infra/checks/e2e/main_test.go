@@ -18,7 +18,7 @@ var audited audit.Usage
 // fails if a function holds a grant that it never needed.
 func TestMain(m *testing.M) {
 	if os.Getenv(handlerLogVariable) != "" {
-		lambda.Start(handleCustom)
+		lambda.Start(handle)
 	}
 	code, whole := m.Run(), !onAWS()
 	for _, filter := range []string{"test.run", "test.skip", "test.list"} {
