@@ -54,7 +54,7 @@ corpus: ## Plan and deploy a folder of templates on moto: DIR=folder
 soak: ## Run 10,000 random histories of faults and crossing uploads
 	UPDRAFT_SOAK=10000 .ci/no-aws go test ./infra/checks/simulation -run Random -timeout 0
 
-bench: ## Time deploys in the sandbox under its latency model: ARGS=flags
+bench: ## Time deploys in the sandbox against their targets: ARGS='--harsh --model slow'
 	@.ci/fetch moto
 	$(MOTO) go run ./infra/checks/bench $(ARGS)
 

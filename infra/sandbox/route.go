@@ -32,7 +32,9 @@ func (s *Sandbox) handle(c *Call) *Response {
 	if rest, ok := strings.CutPrefix(c.AccessKey, keyPrefix); ok {
 		c.Caller, c.Role, _ = strings.Cut(rest, ".")
 	}
-	c.Own = s.owns(c)
+	if c.Own = s.owns(c); c.Region != "" && c.Region != Region {
+		s.otherRegion.Do(func() { s.logf("a client asks for the region %s, but everything here is in %s", c.Region, Region) })
+	}
 	takes := s.cfg.Latency.Call(c.Service, harsh.Operation(c))
 	delay := takes + s.cfg.Latency.FunctionCall
 	if c.Caller == Outside {

@@ -40,6 +40,8 @@ type Sandbox struct {
 	close  func() error
 	// closers run in reverse.
 	closers []func() error
+	// otherRegion remarks on a client that signs for one.
+	otherRegion sync.Once
 
 	account      wire.Handler
 	table        behaviour.Account

@@ -250,3 +250,12 @@ func TestTheAWSCLIUploadsAndDownloads(t *testing.T) {
 	assert.True(t, bytes.Equal(body, must(os.ReadFile(filepath.Join(dir, "out", "App.zip")))))
 	assert.True(t, strings.Contains(cli("sts", "get-caller-identity"), b.AccountID()))
 }
+
+func TestAClientOfAnotherRegionIsRemarkedOnOnce(t *testing.T) {
+	var log bytes.Buffer
+	cfg := open(t, Config{Log: &log}).AWSConfig()
+	for _, cfg.Region = range []string{Region, "eu-west-1", "eu-west-1"} {
+		must(sts.NewFromConfig(cfg).GetCallerIdentity(t.Context(), nil))
+	}
+	assert.Equal(t, "sandbox: a client asks for the region eu-west-1, but everything here is in us-east-1\n", log.String())
+}

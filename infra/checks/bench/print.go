@@ -123,9 +123,13 @@ func printScenario(out io.Writer, model sandbox.Model, s scenario, samples []sam
 			if deployer == byCommand {
 				want = targetOf(model, s, op, l)
 			}
+			verdict := score.add(want.judge(took.median, lead, throttled))
+			if want.lead > 0 && lead == 0 {
+				verdict += " (lead not measured)"
+			}
 			fmt.Fprintf(table, "%s\t%s\t%.2f\t%.2f-%.2f\t%s\t%s\t%s\t%s\t%.1f%%\t%s\t%s\t%s\t", op, deployer, took.median, took.least, took.most,
 				optional("%.2f", l.time.Seconds()), cmp.Or(l.cause, "-"), optional("%.0f", float64(l.hops)), optional("%.2f", want.seconds),
-				100*throttled, optional("%.2f", lead), optional("%.1f", want.lead), score.add(want.judge(took.median, lead, throttled)))
+				100*throttled, optional("%.2f", lead), optional("%.1f", want.lead), verdict)
 			fmt.Fprintf(table, "%.0f\t%.0f\t%.0f\t%.0f\t%s\t$%.5f\n",
 				g.count(func(s sample) int { return total(s.calls) }), g.count(func(s sample) int { return total(s.own) }),
 				g.count(func(s sample) int { return s.transitions }), g.count(func(s sample) int { return s.coldStarts }),

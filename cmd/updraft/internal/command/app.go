@@ -26,6 +26,8 @@ type globals struct {
 	Sandbox bool   `help:"Run in a throwaway simulation, with no AWS account."`
 	Account string `placeholder:"URL" help:"In a sandbox, send the account's calls to this emulator."`
 	Latency bool   `help:"In a sandbox, add modelled delays."`
+	Model   string `placeholder:"NAME" help:"In a sandbox, the figures of those delays: typical, the default, or slow."`
+	Harsh   bool   `help:"In a sandbox, make the account throttle, lag and queue as AWS does."`
 }
 
 // app is one run of the command.
@@ -52,8 +54,8 @@ func (a *app) connect() (*client.Client, error) {
 		if err = a.startSandbox(0); err == nil {
 			a.client, err = client.New(a.ctx, a.sandbox.AWSConfig(), sandbox.Bucket)
 		}
-	case g.Account != "" || g.Latency:
-		err = errors.New("--account and --latency are settings of a sandbox. Add --sandbox, or remove them")
+	case g.Account != "" || g.modelled():
+		err = errors.New("--account, --latency, --model and --harsh are settings of a sandbox. Add --sandbox, or remove them")
 	default:
 		cfg, loadErr := config.LoadDefaultConfig(a.ctx, config.WithRegion(g.Region), config.WithSharedConfigProfile(g.Profile))
 		if loadErr != nil {

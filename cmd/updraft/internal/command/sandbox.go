@@ -1,6 +1,7 @@
 package command
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"os"
@@ -16,7 +17,8 @@ type sandboxCommand struct {
 
 func (sandboxCommand) Help() string {
 	return "It runs the real handlers and workflow in memory until you stop it. It prints the settings that point this command, " +
-		"the AWS CLI or any SDK at it." + examples("updraft sandbox", "updraft sandbox --port 4570 --account http://127.0.0.1:5000 --latency")
+		"the AWS CLI or any SDK at it." + examples("updraft sandbox", "updraft sandbox --port 4570 --account http://127.0.0.1:5000",
+		"updraft sandbox --latency --model slow --harsh")
 }
 
 func (c *sandboxCommand) Run(a *app) error {
@@ -39,14 +41,23 @@ func (c *sandboxCommand) Run(a *app) error {
 	return err
 }
 
+// modelled reports whether a sandbox is to take time. Each of these flags implies --latency.
+func (g *globals) modelled() bool { return g.Latency || g.Model != "" || g.Harsh }
+
 func (a *app) startSandbox(port int) (err error) {
 	g := a.globals
 	if g.Profile != "" || g.Bucket != "" && g.Bucket != sandbox.Bucket || g.Region != "" && g.Region != sandbox.Region {
 		return errors.New("a sandbox has its own bucket, region and credentials. Remove --bucket, --region and --profile")
 	}
 	config := sandbox.Config{Port: port, Account: g.Account, Log: a.Err}
-	if g.Latency {
-		config.Latency = sandbox.ModelLatency()
+	if g.modelled() {
+		model, err := sandbox.ParseModel(cmp.Or(g.Model, string(sandbox.Typical)))
+		if err != nil {
+			return fmt.Errorf("--model: %w", err)
+		}
+		if config.Latency = model.Latency(); g.Harsh {
+			config.Harsh = model
+		}
 	}
 	if a.sandbox, err = sandbox.Start(a.ctx, config); err == nil {
 		a.say("%s", sandbox.Notice)
