@@ -60,12 +60,12 @@ const (
 
 const (
 	stepOptions    = " resource-timeout skip-final-snapshot"
-	updateOptions  = stepOptions + " replace force-stateful-recreation no-wait full-wait"
+	updateOptions  = stepOptions + " replace force-stateful-recreation allow-replace no-wait full-wait"
 	readingOptions = " skip-signals prefer-sdk-route allow-unsupported-types"
 	appOptions     = " all stack exclusively"
 	deployOptions  = updateOptions + readingOptions + appOptions +
-		" no-rollback keep-vpc-order expect-plan allow-delete pin-cc-api recreate-via-cc-api recreate-via-sdk-provider"
-	templateKeys = " template template-file-path parameters tags must-exist protect"
+		" no-rollback keep-vpc-order expect-plan allow-delete override-stack-policy pin-cc-api recreate-via-cc-api recreate-via-sdk-provider"
+	templateKeys = " template template-file-path parameters tags must-exist protect stack-policy"
 )
 
 func actionTable() []Traits {
@@ -76,7 +76,7 @@ func actionTable() []Traits {
 		{Action: Drift, ReadOnly: true, Drift: ReportsDrift},
 		{Action: Revert, Locks: true, Provisions: true, Drift: RevertsDrift, options: updateOptions + " only recreate-empty"},
 		{Action: Accept, Locks: true, Drift: AcceptsDrift, options: "only"},
-		{Action: Rollback, Locks: true, Provisions: true, options: updateOptions + " allow-unsupported-types"},
+		{Action: Rollback, Locks: true, Provisions: true, options: updateOptions + " allow-unsupported-types allow-delete dry-run"},
 		{Action: Cancel, options: "run"},
 		{Action: Destroy, Locks: true, Provisions: true, Removes: true, Confirm: true, Assembly: true,
 			options: stepOptions + appOptions + " confirm dry-run retain allow-unsupported-types"},

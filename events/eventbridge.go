@@ -115,6 +115,7 @@ type RunFinished struct {
 	Stack      string    `json:"stack"`
 	Action     Action    `json:"action"`
 	Status     Status    `json:"status"`
+	DryRun     bool      `json:"dryRun,omitempty"`
 	StartedAt  time.Time `json:"startedAt"`
 	FinishedAt time.Time `json:"finishedAt"`
 	ReportKey  string    `json:"reportKey"`
@@ -130,7 +131,7 @@ type RunFinished struct {
 // NewRunFinished sums up a final report.
 func NewRunFinished(r *Report, reportKey string) RunFinished {
 	event := RunFinished{
-		Run: r.Run, Stack: r.Stack, Action: r.Action, Status: r.Status, StartedAt: r.StartedAt, FinishedAt: r.FinishedAt,
+		Run: r.Run, Stack: r.Stack, Action: r.Action, Status: r.Status, DryRun: r.DryRun, StartedAt: r.StartedAt, FinishedAt: r.FinishedAt,
 		ReportKey: reportKey, Resources: map[ResourceAction]int{}, Warnings: len(r.Warnings), Errors: len(r.Errors),
 	}
 	for _, resource := range r.Resources {

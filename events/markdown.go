@@ -10,11 +10,14 @@ import (
 // maxMarkdownDiff keeps a report within the 65,536 characters of a comment on GitHub.
 const maxMarkdownDiff = 45_000
 
+// maxMarkdownLosses is how many warnings of lost data are spelt out, under the line that names every resource.
+const maxMarkdownLosses = 20
+
 // Markdown returns the report for a pull request. Whatever comes from a template is set as code, so it
 // cannot add a link, an image or a mention.
 func (r *Report) Markdown() string {
 	var out strings.Builder
-	fmt.Fprintf(&out, "### %s: %s %s\n\n", code(r.Stack), r.Action, r.Status)
+	fmt.Fprintf(&out, "### %s: %s %s\n\n", code(r.Stack), r.Deed(), r.Status)
 	if tally := r.Tally(); tally != "" {
 		out.WriteString(tally + ".\n\n")
 	}
@@ -27,9 +30,11 @@ func (r *Report) Markdown() string {
 	if len(lost) > 0 {
 		fmt.Fprintf(&out, "**Data loss:** %s\n\n", strings.Join(lost, ", "))
 	}
+	losses, warnings := r.losses()
+	markdownProblems(&out, "", losses[:min(len(losses), maxMarkdownLosses)])
 	markdownProblems(&out, "Errors", r.Errors)
 	r.markdownDiff(&out)
-	markdownProblems(&out, "Warnings", r.Warnings)
+	markdownProblems(&out, "Warnings", warnings)
 	markdownProblems(&out, "Notes", r.Notes)
 	var stacks, outputs lines
 	for _, stack := range r.Stacks {

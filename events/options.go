@@ -28,6 +28,10 @@ type Options struct {
 	RecreateViaCCAPI       []string `option:"recreate-via-cc-api" json:"recreate-via-cc-api,omitempty"`
 	RecreateViaSDKProvider []string `option:"recreate-via-sdk-provider" json:"recreate-via-sdk-provider,omitempty"`
 	AllowDelete            []string `option:"allow-delete" json:"allow-delete,omitempty"`
+	// AllowReplace is ForceStatefulRecreation for these resources alone.
+	AllowReplace []string `option:"allow-replace" json:"allow-replace,omitempty"`
+	// OverrideStackPolicy lifts the stack policy for these resources.
+	OverrideStackPolicy []string `option:"override-stack-policy" json:"override-stack-policy,omitempty"`
 	// Retain names the resources that a destroy leaves in the account.
 	Retain []string `option:"retain" json:"retain,omitempty"`
 	// Only narrows forget, revert and accept to these logical ids.

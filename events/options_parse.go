@@ -57,6 +57,8 @@ func (o *Options) table() []option {
 		{name: "recreate-via-cc-api", list: &o.RecreateViaCCAPI, check: id},
 		{name: "recreate-via-sdk-provider", list: &o.RecreateViaSDKProvider, check: id},
 		{name: "allow-delete", list: &o.AllowDelete, check: id},
+		{name: "allow-replace", list: &o.AllowReplace, check: id},
+		{name: "override-stack-policy", list: &o.OverrideStackPolicy, check: id},
 		{name: "retain", list: &o.Retain, check: id},
 		{name: "only", list: &o.Only, check: id},
 		{name: "recreate-empty", list: &o.RecreateEmpty, check: id},

@@ -79,19 +79,21 @@ const (
 
 // Report is the answer to an upload.
 type Report struct {
-	FormatVersion int               `json:"formatVersion"`
-	Run           string            `json:"run"`
-	Stack         string            `json:"stack"`
-	Action        Action            `json:"action"`
-	Status        Status            `json:"status"`
-	Account       string            `json:"account"`
-	Region        string            `json:"region"`
-	StartedAt     time.Time         `json:"startedAt"`
-	FinishedAt    time.Time         `json:"finishedAt,omitzero"`
-	Upload        Upload            `json:"upload,omitzero"`
-	PlanHash      string            `json:"planHash,omitempty"`
-	Resources     []Resource        `json:"resources"`
-	Outputs       map[string]string `json:"outputs"`
+	FormatVersion int    `json:"formatVersion"`
+	Run           string `json:"run"`
+	Stack         string `json:"stack"`
+	Action        Action `json:"action"`
+	Status        Status `json:"status"`
+	// DryRun is set if the run only showed what its action would do.
+	DryRun     bool              `json:"dryRun,omitempty"`
+	Account    string            `json:"account"`
+	Region     string            `json:"region"`
+	StartedAt  time.Time         `json:"startedAt"`
+	FinishedAt time.Time         `json:"finishedAt,omitzero"`
+	Upload     Upload            `json:"upload,omitzero"`
+	PlanHash   string            `json:"planHash,omitempty"`
+	Resources  []Resource        `json:"resources"`
+	Outputs    map[string]string `json:"outputs"`
 	// Notes are remarks that need no action, such as route lines and parameters that kept their value.
 	Notes    []Problem `json:"notes,omitempty"`
 	Warnings []Problem `json:"warnings"`

@@ -70,8 +70,29 @@ func (r Resource) changed() bool { return r.Action != ActionNone && r.Action != 
 // Drifted reports whether the resource was found modified or deleted.
 func (r Resource) Drifted() bool { return r.Drift == Modified || r.Drift == Deleted }
 
-// Text returns the readable report: the Changes, then the Summary.
-func (r *Report) Text() string { return r.Changes() + r.Summary() }
+// Text returns the readable report: any loss of data, the Changes, then the rest of the Summary.
+func (r *Report) Text() string { return r.lossText() + r.Changes() + r.rest() }
+
+// losses parts the warnings of lost data from the others.
+func (r *Report) losses() (lost, others []Problem) {
+	for _, warning := range r.Warnings {
+		if warning.Code == CodeDataLoss {
+			lost = append(lost, warning)
+		} else {
+			others = append(others, warning)
+		}
+	}
+	return lost, others
+}
+
+func (r *Report) lossText() string {
+	var out lines
+	if lost, _ := r.losses(); len(lost) > 0 {
+		out.problems("Data loss", lost)
+		return out.String()
+	}
+	return ""
+}
 
 // Changes returns the start of the readable report: each resource that changes, has drifted or has failed.
 func (r *Report) Changes() string {
@@ -86,11 +107,14 @@ func (r *Report) Changes() string {
 	return out.String() + "\n"
 }
 
-// Summary returns the end of the readable report: notes, warnings, outputs, errors and the result.
-func (r *Report) Summary() string {
+// Summary returns the readable report without its Changes: any loss of data, notes, warnings, outputs, errors and the result.
+func (r *Report) Summary() string { return r.lossText() + r.rest() }
+
+func (r *Report) rest() string {
 	var out lines
+	_, warnings := r.losses()
 	out.problems("Notes", r.Notes)
-	out.problems("Warnings", r.Warnings)
+	out.problems("Warnings", warnings)
 	if len(r.Stacks) > 0 {
 		out.add("Stacks")
 		for _, stack := range r.Stacks {
@@ -113,11 +137,21 @@ func (r *Report) Summary() string {
 	return out.String()
 }
 
-func (r *Report) headline() string {
-	text := fmt.Sprintf("%s: %s %s", r.Stack, r.Action, r.Status)
-	if slices.ContainsFunc(r.Notes, func(note Problem) bool { return note.Code == CodeDryRun }) {
-		text = fmt.Sprintf("%s: dry run of %s %s", r.Stack, r.Action, r.Status)
+// Deed names what the run was: its action, or "dry run of" that.
+func (r *Report) Deed() string {
+	if r.IsDryRun() {
+		return "dry run of " + string(r.Action)
 	}
+	return string(r.Action)
+}
+
+// IsDryRun also knows a dry run by its note, which is all that a stored report may have.
+func (r *Report) IsDryRun() bool {
+	return r.DryRun || slices.ContainsFunc(r.Notes, func(note Problem) bool { return note.Code == CodeDryRun })
+}
+
+func (r *Report) headline() string {
+	text := fmt.Sprintf("%s: %s %s", r.Stack, r.Deed(), r.Status)
 	if took := r.FinishedAt.Sub(r.StartedAt).Round(100 * time.Millisecond); took > 0 && !r.StartedAt.IsZero() {
 		text += fmt.Sprintf(" in %s", took)
 	}

@@ -38,6 +38,7 @@ func (s *stack) addBuckets() []awscdk.CfnResource {
 			records("stacks/", retention),
 			records("sealed/stacks/", retention),
 			records("exports/", retention),
+			records("sealed/exports/", retention),
 			records("cancel/", retention),
 			records("drift/", retention),
 			// This is listed often, and every deleted marker slows a listing until it is gone.

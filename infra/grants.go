@@ -32,8 +32,11 @@ func functionGrants(function string) []statement {
 
 		{deciders | resource | sweep, allow("s3:ListBucket", state)},
 		{deciders, allow("s3:GetObject s3:PutObject", state+"/*")},
+		// To find a state file that was deleted, and the uploads that came before a dry run.
+		{plan, allow("s3:ListBucketVersions", state, uploads)},
+		{plan, allow("s3:GetObjectVersion", under(state, "stacks/")...)},
 		// Nothing may delete a state file or a journal.
-		{deciders, allow("s3:DeleteObject", under(state, "locks/", "exports/", "sealed/stacks/")...)},
+		{deciders, allow("s3:DeleteObject", under(state, "locks/", "exports/", "sealed/exports/", "sealed/stacks/")...)},
 		// A custom resource answers under sealed/runs/, by a URL that this role signs.
 		{resource, allow("s3:GetObject s3:PutObject", under(state, "runs/", "sealed/runs/")...)},
 		{sweep, allow("s3:GetObject", under(state, "stacks/", "locks/")...)},

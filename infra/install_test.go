@@ -176,7 +176,7 @@ func TestLifecycleSparesWhatRunsAndRollbacksNeed(t *testing.T) {
 		{"StateBucket", "cancel/Shop", "", "7"},
 		{"StateBucket", "drift/Shop", "", "7"},
 		{"StateBucket", "locks/Shop", "", "1"},
-		{"StateBucket", "sealed/exports/Url/x", "", ""},
+		{"StateBucket", "sealed/exports/Url/x", "", "7"},
 		{"StateBucket", "runs/r/plan.json", "400", "7"},
 		{"StateBucket", "sealed/runs/r/x", "400", "7"},
 	} {

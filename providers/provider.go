@@ -51,6 +51,12 @@ type DeleteChecker interface {
 	Obstacles(ctx context.Context, req *Request) ([]string, error)
 }
 
+// DataChecker is a Provider that may be able to tell whether a resource holds data.
+type DataChecker interface {
+	// HoldsData only reads. It fails with errors.ErrUnsupported for a type that cannot be asked.
+	HoldsData(ctx context.Context, req *Request) (bool, error)
+}
+
 // Op is the change that a Request is for.
 type Op string
 

@@ -23,6 +23,8 @@ type Start struct {
 	VersionID string `json:"versionId,omitempty"`
 	// By is who uploaded it, as far as that is known.
 	By string `json:"by,omitempty"`
+	// DryRun is set by the run itself, once it has read its upload.
+	DryRun bool `json:"dryRun,omitempty"`
 	// Leg is n in the execution <run>-<n> that a long run hands over to, and 0 in the first.
 	Leg int `json:"leg,omitempty"`
 	// Delay is how many seconds a scheduled run waits first, so that many do not read at once.
@@ -109,6 +111,7 @@ type Summary struct {
 	Stack  string `json:"stack"`
 	Action string `json:"action"`
 	Status string `json:"status"`
+	DryRun bool   `json:"dryRun,omitempty"`
 	// Report is the key of the final report.
 	Report    string         `json:"report,omitempty"`
 	Resources map[string]int `json:"resources,omitempty"`

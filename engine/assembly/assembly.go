@@ -51,6 +51,9 @@ type Stack struct {
 	Account, Region  string
 	Parameters, Tags map[string]string
 	Protect          bool
+	// StackPolicy and Moved come from the app's Inputs.
+	StackPolicy string
+	Moved       map[string]string
 	// Template, Empty, Assets and Warnings are set by Load.
 	Template []byte
 	// Empty is set if the template has no resources, and no transform that could give it any.

@@ -23,6 +23,10 @@ type Inputs struct {
 	// Parameters are by Name, for each chosen stack that declares it, or by Stack:Name.
 	Parameters map[string]string `json:"parameters,omitempty"`
 	Tags       map[string]string `json:"tags,omitempty"`
+	// StackPolicy is for each chosen stack.
+	StackPolicy json.RawMessage `json:"stack-policy,omitempty"`
+	// Moved renames logical ids, from Stack:OldId to Stack:NewId.
+	Moved map[string]string `json:"moved,omitempty"`
 }
 
 // metadata holds annotations, by construct path.
@@ -211,9 +215,9 @@ func (a *Assembly) Inputs() (Inputs, []events.Problem) {
 	decoder.DisallowUnknownFields()
 	if decoder.Decode(&inputs) != nil {
 		// The decoder's error could quote a secret.
-		return inputs, []events.Problem{problem(events.CodeInvalidAssembly, "", "%s must be a JSON object with only parameters and tags, each a map of names to strings", InputsFile)}
+		return inputs, []events.Problem{problem(events.CodeInvalidAssembly, "", "%s must be a JSON object with only parameters, tags and moved, each a map of names to strings, and stack-policy", InputsFile)}
 	}
-	return inputs, nil
+	return inputs, a.checkMoved(inputs.Moved)
 }
 
 // Apply gives the inputs to loaded stacks. It refuses a parameter that none of them declares.
@@ -240,7 +244,8 @@ func (in Inputs) Apply(stacks []*Stack) []events.Problem {
 	for _, s := range stacks {
 		s.Tags = with(s.Tags, in.Tags)
 	}
-	return problems
+	in.applyMoved(stacks)
+	return append(problems, in.applyStackPolicy(stacks)...)
 }
 
 func with(base, more map[string]string) map[string]string {

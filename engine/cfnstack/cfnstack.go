@@ -14,6 +14,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/cloudformation/types"
 	"github.com/aws/smithy-go"
 
+	"updraft/engine/internal/stackpolicy"
 	"updraft/engine/route"
 	"updraft/engine/template"
 	"updraft/events"
@@ -31,6 +32,8 @@ type Stack struct {
 	Template                  *template.Node
 	Parameters, Tags, Outputs map[string]string
 	Resources                 []Resource
+	// Protected is its termination protection.
+	Protected bool
 }
 
 // Resource is one that a stack holds now.
@@ -110,6 +113,24 @@ func (r Reader) Describe(ctx context.Context, name string) (*types.Stack, error)
 	return &out.Stacks[0], nil
 }
 
+// Empty reports whether a stack has no resources, and never had: a change set is all there is, or its create was undone.
+func Empty(stack *types.Stack) bool {
+	return stack.StackStatus == types.StackStatusReviewInProgress || stack.StackStatus == types.StackStatusRollbackComplete
+}
+
+// Policy returns a stack's policy as state holds one, or "" if it has none.
+func (r Reader) Policy(ctx context.Context, s *Stack) (string, error) {
+	out, err := r.Client.GetStackPolicy(ctx, &cloudformation.GetStackPolicyInput{StackName: &s.ID}, patient)
+	if err != nil || strings.TrimSpace(aws.ToString(out.StackPolicyBody)) == "" {
+		return "", err
+	}
+	document, err := stackpolicy.Check([]byte(*out.StackPolicyBody))
+	if err != nil || document == stackpolicy.None {
+		return "", err
+	}
+	return document, nil
+}
+
 // Read reads a root stack with all that is nested in it.
 func (r Reader) Read(ctx context.Context, name string) (*Stack, error) { return r.read(ctx, name, "") }
 
@@ -126,12 +147,14 @@ func (r Reader) read(ctx context.Context, name, address string) (*Stack, error) 
 		return nil, unfit(events.CodeFromStackNotFound, "CloudFormation has no stack %s in this account and region. Check the name, which is case-sensitive", name)
 	case address == "" && live.RootId != nil:
 		return nil, unfit(events.CodeFromStackNested, "%s is a nested stack, and moves with its root. Import %s", name, *live.RootId)
+	case Empty(live):
+		return nil, unfit(events.CodeFromStackUnsettled, "the CloudFormation stack %s is %s, so it has no resources to import. Deploy its template here instead", name, live.StackStatus)
 	case !slices.Contains(settled, live.StackStatus):
 		return nil, unfit(events.CodeFromStackUnsettled,
 			"the CloudFormation stack %s is %s, so its template may not be what is deployed. Let it finish, or mend it there, and try again", name, live.StackStatus)
 	}
 	s := &Stack{
-		Name: aws.ToString(live.StackName), ID: aws.ToString(live.StackId), Address: address,
+		Name: aws.ToString(live.StackName), ID: aws.ToString(live.StackId), Address: address, Protected: aws.ToBool(live.EnableTerminationProtection),
 		Parameters: map[string]string{}, Tags: map[string]string{}, Outputs: map[string]string{},
 	}
 	for _, each := range live.Parameters {

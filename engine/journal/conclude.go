@@ -108,6 +108,8 @@ func (c *conclusion) partial() {
 	c.contents.Imports = slices.Compact(slices.Sorted(slices.Values(slices.Concat(c.contents.Imports, h.Goal.Imports))))
 	if c.Last().Phase.Kind == plan.Applying {
 		c.contents.Parameters, c.contents.Defaulted, c.contents.Tags = h.Goal.Parameters, h.Goal.Defaulted, h.Goal.Tags
+		ended := slices.MaxFunc(append([]events.Resource{{}}, c.report.Resources...), func(a, b events.Resource) int { return a.FinishedAt.Compare(b.FinishedAt) })
+		plan.MarkLeftInUse(c.contents, h.StartedAt, ended.FinishedAt)
 	}
 	c.note(events.CodePartialDeploy, "the stack is partly deployed. Upload a template to go forward, or run rollback to go back")
 }

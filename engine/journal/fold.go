@@ -26,14 +26,12 @@ func (l *Log) Fold() state.Contents {
 		if entry.Record != nil {
 			place(&contents, step, entry.Record)
 			replaced := step.Prior != nil && step.Prior.Instance != entry.Record.Instance && len(step.HeldForCreate()) > 0
-			if (len(step.Held) > 0 || replaced) && step.Kind == plan.Apply {
+			if (len(step.Held)+len(l.Phase.Held[step.Resource.Type]) > 0 || replaced) && step.Kind == plan.Apply {
 				made = append(made, entry.Record)
 			}
 		}
 	}
-	for _, record := range made {
-		markTakenOver(&contents, record)
-	}
+	markTakenOver(&contents, made)
 	contents.Retained = contents.Retained[max(0, len(contents.Retained)-maxRetained):]
 	return contents
 }
@@ -80,13 +78,27 @@ func place(contents *state.Contents, step *plan.Step, record *state.Record) {
 
 // markTakenOver marks the records that stand for the same thing as a new one. Its create wrote over them, so a
 // rollback must write them again.
-func markTakenOver(contents *state.Contents, made *state.Record) {
-	mark := func(record *state.Record) *state.Record {
-		if record.Instance == made.Instance || route.Custom(made.Type) || route.Inert(made.Type) || !record.Overlaps(made) {
-			return record
+func markTakenOver(contents *state.Contents, made []*state.Record) {
+	makers := map[[2]string][]*state.Record{}
+	for _, record := range made {
+		for _, what := range record.Occupies() {
+			if place := [2]string{record.Type, what}; !route.Custom(record.Type) && !route.Inert(record.Type) {
+				makers[place] = append(makers[place], record)
+			}
 		}
-		record = record.Copy()
-		record.Dirty, record.Attempted = true, made.Properties
+	}
+	if len(makers) == 0 {
+		return
+	}
+	mark := func(record *state.Record) *state.Record {
+		for _, what := range record.Occupies() {
+			for _, maker := range makers[[2]string{record.Type, what}] {
+				if maker.Instance != record.Instance {
+					record = record.Copy()
+					record.Dirty, record.Attempted = true, maker.Properties
+				}
+			}
+		}
 		return record
 	}
 	for address, record := range contents.Resources {

@@ -1,6 +1,7 @@
 package journal
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -18,6 +19,7 @@ import (
 //
 //	<phase>/plan.json                 the decision to run the phase
 //	<phase>/parts/<plan>/<n>.json     its steps again, a few to an object, for their handlers
+//	<phase>/parts/<plan>/shared.json  what many of those steps need, if there is any
 //	<phase>/steps/<step>/<sequence>   intents and progress, then "result"
 //	<phase>/claims/<pass>/<step>      who starts a step that has several needs
 //	<phase>/tickets/<pass>/<n>        history events that were drawn; a child's are in a folder of their own
@@ -52,6 +54,7 @@ type Part struct {
 type Store struct {
 	Bucket  *state.Bucket
 	parts   cache[Part]
+	shared  cache[plan.Shared]
 	heads   cache[Head]
 	entries cache[Entry]
 }
@@ -91,8 +94,11 @@ func (s *Store) Stage(ctx context.Context, ref Ref, c *plan.Context, phase *plan
 	head := Head{FormatVersion: state.FormatVersion, Plan: s.Bucket.Random()[:12], Phase: phase}
 	group, ctx := errgroup.WithContext(ctx)
 	group.SetLimit(parallelReads)
+	if shared := phase.Shared(); shared != nil {
+		group.Go(func() error { return state.Write(ctx, s.Bucket, sharedKey(ref, head.Plan), shared) })
+	}
 	for first := 0; first < len(phase.Steps); first += partSize {
-		part := &Part{Context: *c, Kind: phase.Kind, Steps: phase.Steps[first:min(first+partSize, len(phase.Steps))]}
+		part := &Part{Context: c.ForSteps(), Kind: phase.Kind, Steps: phase.Steps[first:min(first+partSize, len(phase.Steps))]}
 		group.Go(func() error { return state.Write(ctx, s.Bucket, partKey(ref, head.Plan, first), part) })
 	}
 	return head, group.Wait()
@@ -101,6 +107,8 @@ func (s *Store) Stage(ctx context.Context, ref Ref, c *plan.Context, phase *plan
 func partKey(ref Ref, name string, step int) string {
 	return ref.key(fmt.Sprintf("parts/%s/%d.json", name, step/partSize))
 }
+
+func sharedKey(ref Ref, name string) string { return ref.key("parts/" + name + "/shared.json") }
 
 // Decide journals a phase, once. It returns the one that stands.
 func (s *Store) Decide(ctx context.Context, ref Ref, head Head) (*Log, error) {
@@ -126,7 +134,15 @@ func (s *Store) Step(ctx context.Context, ref Ref, name string, step int) (*Part
 	if part == nil || step < 0 || step%partSize >= len(part.Steps) {
 		return nil, nil, fmt.Errorf("the plan of run %s has no step %d in phase %d", ref.Run, step, ref.Phase)
 	}
-	return part, &part.Steps[step%partSize], nil
+	found := &part.Steps[step%partSize]
+	if !found.Abridged {
+		return part, found, nil
+	}
+	shared, err := s.shared.read(ctx, s.Bucket, sharedKey(ref, name), 8)
+	if err != nil || shared == nil {
+		return nil, nil, cmp.Or(err, fmt.Errorf("the plan of run %s lacks what the steps of phase %d share", ref.Run, ref.Phase))
+	}
+	return part, shared.Complete(found), nil
 }
 
 // Latest returns a step's last entry, or nil.

@@ -18,6 +18,8 @@ type Origin struct {
 	// Resources are by address, and Outputs by name as template.Output has it.
 	Resources map[string]OriginResource
 	Outputs   map[string]string
+	// Policies are the stack policies, as state.Contents holds them.
+	Policies map[string]string
 }
 
 // OriginResource is a resource as CloudFormation lists it.
@@ -26,7 +28,7 @@ type OriginResource struct{ Type, PhysicalID string }
 // Adopt plans an import: each resource of the template that the stack lacks is found and recorded.
 func Adopt(req Request) *Plan {
 	p := newPlanner(req)
-	p.adoptTemplate()
+	p.adoptTemplate(req.Contents)
 	base := req.Contents.Clone()
 	if base.Undo != nil {
 		p.refuse(events.CodeDeployIncomplete, "", "the last deploy of %s did not complete. Run rollback first, then import", p.Stack)
@@ -48,7 +50,7 @@ func Adopt(req Request) *Plan {
 		p.header.Rows = append(p.header.Rows, rowOf(address, record, events.ActionNone))
 	}
 	p.checkIDs("resources", slices.Sorted(maps.Keys(req.ImportIDs)), order)
-	if absent := slices.DeleteFunc(base.Addresses(), func(address string) bool { return slices.Contains(order, address) }); len(absent) > 0 {
+	if absent := slices.DeleteFunc(base.Addresses(), func(address string) bool { _, declared := needs[address]; return declared }); len(absent) > 0 {
 		p.refuse(events.CodeImportWouldRemove, "", "the template lacks %s, which the stack has, and an import removes nothing. Use the stack's whole template", strings.Join(absent, ", "))
 	}
 	p.checkOrigin()
@@ -92,11 +94,20 @@ func (p *planner) checkOrigin() {
 // carryOutputs gives each output the value that it has so far. That stands only where the output reads an attribute
 // which an import cannot get.
 func (p *planner) carryOutputs(base state.Contents) {
+	// CloudFormation shows an output as it is, although it may give back what a resource got from a secret.
+	secretive := map[string]bool{}
+	for _, resource := range p.Template.Resources {
+		secretive[resource.Address] = !route.Custom(resource.Type) && (HoldsSecret(map[string]any(resource.Properties)) ||
+			slices.ContainsFunc(resource.Reads, func(address string) bool { return secretive[address] }))
+	}
 	for name, output := range p.header.Goal.Outputs {
 		if earlier := base.Outputs[name]; value.Equal(earlier.Source, output.Source) {
 			output.Value = earlier.Value
 		} else if text, found := p.Origin.Outputs[name]; found && !base.Exists {
 			output.Value = value.NewRedactor(p.Secrets).Mark(text)
+			if slices.ContainsFunc(ReadsOf(output.Source), func(address string) bool { return secretive[address] }) {
+				output.Value = value.Secret{Value: text}
+			}
 		}
 		p.header.Goal.Outputs[name] = output
 	}

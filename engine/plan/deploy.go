@@ -16,8 +16,8 @@ import (
 // Deploy plans a deploy or a diff.
 func Deploy(req Request) *Plan {
 	p := newPlanner(req)
-	p.adoptTemplate()
 	base := p.move(req.Contents.Clone())
+	p.adoptTemplate(base)
 	base.Exists, base.StackID = true, req.StackID
 	if base.Undo == nil {
 		before := req.Contents.Clone()
@@ -38,16 +38,20 @@ func Deploy(req Request) *Plan {
 		}
 	}
 	p.checkOptions(declared)
+	policies, retained := p.policiesInForce(base, declared), indexRetained(base.Retained)
 	var steps []Step
 	for _, resource := range req.Template.Resources {
 		step := Step{Kind: Apply, Resource: *resource, Prior: base.Resources[resource.Address]}
+		step.Denied = policies.denied(&step)
 		if p.predict(&step, f, &base) {
-			step.Held, step.Retained = heldBy(spare, resource.Type), retainedOf(base, resource.Type)
+			step.Retained = retained.inTheWayOf(&step, f.verdicts[resource.Address].Sent)
 			steps = append(steps, step)
 		}
 	}
 	p.checkRouteEntries(f.routes)
-	p.checkLeaving(base)
+	p.checkLeaving(base, f.claims)
+	p.checkRemovals(policies, base)
+	p.checkAllowDelete(append(addressesOf(base.Retiring), p.header.Leaving...))
 	if outputs, err := Outputs(p.header.Goal.Outputs, base.Outputs, f); err != nil {
 		p.refuse(events.CodeOutputFailed, "", "%v", err)
 	} else {
@@ -55,17 +59,17 @@ func Deploy(req Request) *Plan {
 	}
 	needs := applyNeeds(req.Template.Resources, req.Options.KeepVPCOrder)
 	link(steps, order, func(address string) []string { return needs[address] }, base)
-	decided := p.finish(&Phase{Kind: Applying, Base: base, Steps: steps})
+	decided := p.finish(&Phase{Kind: Applying, Base: base, Steps: steps, Held: heldBy(spare, steps)})
 	decided.Parameters = p.parameterChanges(f)
 	return decided
 }
 
 // adoptTemplate makes the template's stack-wide settings the run's goal.
-func (p *planner) adoptTemplate() {
+func (p *planner) adoptTemplate(base state.Contents) {
 	t := p.Template
 	p.add(Findings{Warnings: t.Warnings, Notes: t.Notes})
 	goal := state.Contents{Exists: true, StackID: p.StackID, Protect: p.Contents.Protect, Tags: p.Tags, Imports: t.Imports}
-	goal.Parameters, goal.Defaulted = t.Parameters, t.Defaulted
+	goal.Parameters, goal.Defaulted, goal.StackPolicies = t.Parameters, t.Defaulted, p.goalPolicies(base.StackPolicies)
 	if p.Protect != nil {
 		goal.Protect = *p.Protect
 	}
@@ -119,7 +123,7 @@ func (p *planner) predict(step *Step, f *forecast, base *state.Contents) bool {
 	verdict := Judge(&p.Context, step, WithFateOfParents(step, f.remade), properties, "")
 	verdict.Describe(&row)
 	p.noteParameter(step, &verdict, f)
-	f.routes = append(f.routes, verdict.Route)
+	f.routes, f.claims = append(f.routes, verdict.Route), append(f.claims, claim{resource, &verdict})
 	if step.Prior != nil && !step.Prior.Missing {
 		row.PhysicalID = step.Prior.PhysicalID
 	}
@@ -179,9 +183,9 @@ func hasKnownCause(v Verdict) bool {
 	return len(causes) == 0 || slices.ContainsFunc(causes, func(c events.Change) bool { return !unknown(c) })
 }
 
-// report takes a verdict's findings. Where a replacement may yet prove needless, the handler checks its guards.
+// report takes a verdict's findings. Where a change may yet prove needless, the handler checks its guards.
 func (p *planner) report(v Verdict, doubtful bool) {
-	if doubtful && v.Action == events.ActionReplace {
+	if doubtful && (v.Action == events.ActionReplace || v.Action == events.ActionUpdate) {
 		isNameGuard := func(e events.Problem) bool { return e.Code == events.CodeReplacementKeepsName }
 		guards := append(slices.DeleteFunc(slices.Clone(v.Errors), func(e events.Problem) bool { return !isNameGuard(e) }), v.Unconsented...)
 		for _, guard := range guards {
@@ -205,20 +209,6 @@ func unresolved(resource *template.Resource) map[string]any {
 	return properties
 }
 
-func heldBy(records []state.Retiring, typeName string) []string {
-	var held []string
-	for _, each := range records {
-		if each.Record.Type == typeName && each.Record.Hidden == nil {
-			held = append(append(held, each.Record.PhysicalID), each.Record.Claims...)
-		}
-	}
-	return held
-}
-
-func retainedOf(contents state.Contents, typeName string) []state.Retained {
-	return slices.DeleteFunc(slices.Clone(contents.Retained), func(r state.Retained) bool { return r.Type != typeName })
-}
-
 // forecast resolves expressions as they are expected to be once the steps so far have run.
 type forecast struct {
 	Records
@@ -226,6 +216,7 @@ type forecast struct {
 	doubtful map[string]bool
 	// unsure marks a resource that may yet be a new one: AWS may refuse its update, an unfinished delete may have
 	// taken effect, or it reads such a resource.
+	claims     []claim
 	unsure     map[string]bool
 	routes     []route.Decision
 	parameters parameterForecast

@@ -47,8 +47,13 @@ func connect(steps []Step) {
 	for i := range steps {
 		steps[i].Index = i
 		for at, need := range steps[i].Needs {
-			others := slices.Delete(slices.Clone(steps[i].Needs), at, at+1)
-			steps[need].Dependents = append(steps[need].Dependents, Dependent{Index: i, Address: steps[i].Resource.Address, Others: others})
+			dependent := Dependent{Index: i, Address: steps[i].Resource.Address}
+			if len(steps[i].Needs) > widestJoin {
+				steps[need].Abridged = true
+			} else {
+				dependent.Others = slices.Delete(slices.Clone(steps[i].Needs), at, at+1)
+			}
+			steps[need].Dependents = append(steps[need].Dependents, dependent)
 		}
 	}
 }

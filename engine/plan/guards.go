@@ -14,8 +14,12 @@ import (
 
 // checkIDs refuses an option that names something which the stack does not have.
 func (p *planner) checkIDs(option string, ids, known []string) {
+	if len(ids) == 0 {
+		return
+	}
+	known = slices.Sorted(slices.Values(known))
 	for _, id := range ids {
-		if !slices.Contains(known, id) {
+		if _, found := slices.BinarySearch(known, id); !found {
 			p.refuse(events.CodeUnknownLogicalID, id, "%s names %s, which is not a resource of this stack.%s", option, id, route.Meant(id, known))
 		}
 	}
@@ -27,11 +31,29 @@ func (p *planner) checkOptions(declared map[string]*template.Resource) {
 	p.checkPins(ids)
 	p.checkIDs("recreate-via-cc-api", o.RecreateViaCCAPI, ids)
 	p.checkIDs("recreate-via-sdk-provider", o.RecreateViaSDKProvider, ids)
-	for _, id := range o.AllowDelete {
-		if !slices.ContainsFunc(p.header.Leaving, func(address string) bool { return within(address, id) }) {
-			p.Warnings = append(p.Warnings, problem(events.CodeOptionNoEffect, id, "allow-delete names %s, which this deploy does not remove.%s", id, route.Meant(id, p.header.Leaving)))
+	p.checkIDs("allow-replace", o.AllowReplace, ids)
+}
+
+// checkAllowDelete warns of each entry of allow-delete that is not among, or around, the addresses that the run removes.
+func (p *planner) checkAllowDelete(going []string) {
+	for _, id := range p.Options.AllowDelete {
+		if !slices.ContainsFunc(going, func(address string) bool { return within(address, id) }) {
+			p.Warnings = append(p.Warnings, problem(events.CodeOptionNoEffect, id, "allow-delete names %s, which this run does not remove.%s", id, route.Meant(id, going)))
 		}
 	}
+}
+
+func addressesOf(retiring []state.Retiring) []string {
+	addresses := make([]string, len(retiring))
+	for i, old := range retiring {
+		addresses[i] = old.Address
+	}
+	return addresses
+}
+
+// allAddresses includes those that only a replaced resource still has.
+func allAddresses(contents state.Contents) []string {
+	return append(contents.Addresses(), addressesOf(contents.Retiring)...)
 }
 
 // checkPins refuses a pin that could do nothing, since one that works says nothing.
@@ -74,7 +96,9 @@ func (p *planner) checkRouteEntries(decisions []route.Decision) {
 }
 
 // within reports whether address is id, or a resource of the nested stack id.
-func within(address, id string) bool { return address == id || strings.HasPrefix(address, id+"/") }
+func within(address, id string) bool {
+	return (len(address) == len(id) || len(address) > len(id) && address[len(id)] == '/') && strings.HasPrefix(address, id)
+}
 
 func named(ids []string, address string) bool {
 	return slices.ContainsFunc(ids, func(id string) bool { return within(address, id) })
@@ -128,18 +152,27 @@ func (p *planner) checkRecreate(step *Step, properties map[string]any) {
 }
 
 // checkLeaving lists the resources that the template no longer has, and guards against the wrong file.
-func (p *planner) checkLeaving(base state.Contents) {
+func (p *planner) checkLeaving(base state.Contents, claims []claim) {
+	heirs := p.checkNames(claims, base)
+	renamedTo := successors(p.header.Leaving, claims, base, heirs)
 	var unnamed []string
 	for _, address := range p.header.Leaving {
 		record := base.Resources[address]
 		row := p.deletionRow(address, record)
-		if named(p.Options.AllowDelete, address) || route.Inert(record.Type) {
+		allowed, lost := named(p.Options.AllowDelete, address), row.DataLoss
+		if heirs[address] != "" {
+			row.DataLoss = false // the new resource takes it over, or the deploy is refused
+		} else if candidates := renamedTo[address]; candidates != nil {
+			p.warnOfRename(address, record, candidates)
+		}
+		if row.DataLoss {
+			p.Warnings = append(p.Warnings, dataLoss(address, "deleting", record))
+		}
+		if allowed || route.Inert(record.Type) {
 			continue
 		}
-		unnamed = append(unnamed, address)
-		if row.DataLoss && record.DeletionPolicy == "" {
-			p.demand(problem(events.CodeStatefulDelete, address,
-				"the template no longer has it, so this deploy would delete %s with its data. If that is meant, add --allow-delete %s; if it was renamed, say so under moved", record.PhysicalID, address))
+		if unnamed = append(unnamed, address); lost && record.DeletionPolicy == "" {
+			p.demand(p.statefulDelete(address, record, renamedTo[address], heirs[address] != ""))
 		}
 	}
 	shared := slices.ContainsFunc(p.Template.Resources, func(r *template.Resource) bool {
@@ -156,8 +189,27 @@ func (p *planner) checkLeaving(base state.Contents) {
 	p.checkRetiring(base)
 }
 
+func (p *planner) statefulDelete(address string, record *state.Record, renamedTo []string, inherited bool) events.Problem {
+	rename := "say so under moved"
+	if len(renamedTo) == 1 {
+		rename += ": " + p.movedRemedy(address, renamedTo[0])
+	}
+	if inherited {
+		return problem(events.CodeStatefulDelete, address, "the template no longer has it, and %s asks for %s, which may hold data. If it was renamed, %s", renamedTo[0], record.PhysicalID, rename)
+	}
+	return problem(events.CodeStatefulDelete, address,
+		"the template no longer has it, so this deploy would delete %s with its data. If that is meant, add --allow-delete %s; if it was renamed, %s", record.PhysicalID, address, rename)
+}
+
 func (p *planner) checkRetiring(contents state.Contents) {
 	for _, old := range contents.Retiring {
+		if named(p.Options.Retain, old.Address) {
+			p.Notes = append(p.Notes, problem(events.CodeRetained, old.Address, "%s was replaced earlier, and stays in the account", old.Record.PhysicalID))
+			continue
+		}
+		if r := old.Record; Stateful(r.Type) && r.UpdateReplacePolicy != template.Retain && !r.Unfinished && !r.Missing && !p.Action.Traits().Removes {
+			p.Warnings = append(p.Warnings, dataLoss(old.Address, "deleting", r))
+		}
 		p.Notes = append(p.Notes, problem(events.CodeCleaningUp, old.Address, "%s was replaced earlier, and is cleaned up by this run", old.Record.PhysicalID))
 		if old.Record.UpdateReplacePolicy == template.Snapshot && snapshots(old.Record.Type) && !p.Options.SkipFinalSnapshot {
 			p.demand(snapshotRefusal(old.Address, "UpdateReplacePolicy"))
@@ -166,7 +218,7 @@ func (p *planner) checkRetiring(contents state.Contents) {
 }
 
 // deletionRow adds the row of a resource that leaves the stack, and checks that it can.
-func (p *planner) deletionRow(address string, record *state.Record) events.Resource {
+func (p *planner) deletionRow(address string, record *state.Record) *events.Resource {
 	row := rowOf(address, record, events.ActionDelete)
 	switch policy := deletionPolicy(record); {
 	case policy == template.Retain || policy == template.RetainExceptOnCreate || named(p.Options.Retain, address):
@@ -184,7 +236,7 @@ func (p *planner) deletionRow(address string, record *state.Record) events.Resou
 		}
 	}
 	p.header.Rows = append(p.header.Rows, row)
-	return row
+	return &p.header.Rows[len(p.header.Rows)-1]
 }
 
 // deletionPolicy applies CloudFormation's default.

@@ -40,6 +40,9 @@ func Hash(req Request, plan *Plan, source, answers any, key []byte) string {
 	}
 	inputs := []any{value.Reveal(map[string]any(req.Template.Parameters)), value.Reveal(answers), req.Tags, req.Moved, plan.Header.Goal.Protect}
 	records = append(records, req.StackID, req.Contents.Exists, req.Contents.Protect)
+	if before, after := req.Contents.StackPolicies, plan.Header.Goal.StackPolicies; len(before)+len(after) > 0 {
+		records, inputs = append(records, before), append(inputs, after)
+	}
 	for _, address := range req.Contents.Addresses() {
 		r := req.Contents.Resources[address]
 		records = append(records, address, r.Instance, r.Route(), r.Dirty, r.Missing, r.Rebuild, r.DeletionPolicy,

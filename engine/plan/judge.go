@@ -44,6 +44,9 @@ func Judge(c *Context, step *Step, prior *state.Record, properties map[string]an
 		j.checkService(c.Scope.Region)
 	}
 	j.checkPolicies()
+	if slices.Contains(step.Denied, j.Action) {
+		j.Unconsented = append(j.Unconsented, policyRefusal(step.Resource.Address, string(j.Action)))
+	}
 	explanation := j.Route.Explain()
 	j.add(Findings(explanation))
 	if j.Action == events.ActionNone {
@@ -319,13 +322,18 @@ func (j *judge) replace(reason string, deleteFirst bool) {
 	if policy == template.Snapshot && snapshots(j.prior.Type) && !j.Options.SkipFinalSnapshot {
 		j.Unconsented = append(j.Unconsented, snapshotRefusal("", "UpdateReplacePolicy"))
 	}
-	if j.DataLoss = Stateful(j.prior.Type); j.DataLoss && !j.Options.ForceStatefulRecreation {
+	if j.DataLoss = Stateful(j.prior.Type); !j.DataLoss {
+		return
+	}
+	j.Warnings = append(j.Warnings, dataLoss("", "replacing", j.prior))
+	if !allowsReplacement(j.Options, resource.Address) {
 		remedy := "Set UpdateReplacePolicy: Retain to keep the old resource, or add"
-		if j.DeleteFirst {
+		if j.DeleteFirst || j.step.Restore != nil {
 			remedy = "If that is meant, add"
 		}
 		j.Unconsented = append(j.Unconsented, problem(events.CodeStatefulReplacement, "",
-			"it must be replaced, because %s, and that destroys the data in %s. %s --force-stateful-recreation", reason, j.prior.PhysicalID, remedy))
+			"it must be replaced, because %s, and that destroys the data in %s. %s --allow-replace %s (--force-stateful-recreation allows it for every resource)",
+			reason, j.prior.PhysicalID, remedy, resource.Address))
 	}
 }
 

@@ -14,20 +14,18 @@ import (
 // move renames logical ids in the records. An entry that has already taken effect does nothing, so the
 // deployment file can keep it. Moving a nested stack moves its resources.
 func (p *planner) move(contents state.Contents) state.Contents {
-	declared := func(address string) *template.Resource {
-		if i := slices.IndexFunc(p.Template.Resources, func(r *template.Resource) bool { return r.Address == address }); i >= 0 {
-			return p.Template.Resources[i]
-		}
-		return nil
+	declared := make(map[string]*template.Resource, len(p.Template.Resources))
+	for _, resource := range p.Template.Resources {
+		declared[resource.Address] = resource
 	}
 	renames, taken := map[string]string{}, map[string]string{}
 	for _, from := range slices.Sorted(maps.Keys(p.Moved)) {
 		to := p.Moved[from]
-		record, target := contents.Resources[from], declared(to)
+		record, target := contents.Resources[from], declared[to]
 		switch {
 		case target == nil:
 			p.refuse(events.CodeMoveInvalid, from, "moved renames it to %s, which the template does not have", to)
-		case declared(from) != nil:
+		case declared[from] != nil:
 			p.refuse(events.CodeMoveInvalid, from, "moved renames it to %s, but the template still has %s. Remove one of the two", to, from)
 		case record == nil && contents.Exists && contents.Resources[to] == nil:
 			p.refuse(events.CodeMoveInvalid, from, "moved renames it, but the stack has neither it nor %s.%s", to, route.Meant(from, contents.Addresses()))
@@ -57,7 +55,11 @@ func (p *planner) move(contents state.Contents) state.Contents {
 		record.Needs, record.Reads = renameAll(record.Needs), renameAll(record.Reads)
 		resources[renamed(renames, address)] = record
 	}
-	contents.Resources = resources
+	stored := contents.StackPolicies
+	contents.Resources, contents.StackPolicies = resources, nil
+	for address, document := range stored {
+		contents.StackPolicies = set(contents.StackPolicies, renamed(renames, address), document)
+	}
 	for i, old := range contents.Retiring {
 		contents.Retiring[i].Address = renamed(renames, old.Address)
 	}

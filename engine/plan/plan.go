@@ -23,6 +23,8 @@ type Request struct {
 	Tags     map[string]string
 	Moved    map[string]string
 	Protect  *bool
+	// StackPolicy is the document that the upload gives, or "".
+	StackPolicy string
 	// ImportIDs maps addresses to the physical ids to import.
 	ImportIDs map[string]string
 	Origin    Origin
@@ -61,6 +63,8 @@ type Plan struct {
 	Errors []events.Problem
 	// Parameters is set for a deploy or a diff.
 	Parameters ParameterChanges
+	// Discards are the resources that an incomplete deploy made, that can hold data, and that no option lets this plan delete.
+	Discards []state.Retiring
 }
 
 // Header is what the whole of a run is judged against.
@@ -107,6 +111,8 @@ type Phase struct {
 	Base state.Contents `json:"base"`
 	// Steps come after all that they need.
 	Steps []Step `json:"steps"`
+	// Held is, by type, what the records that leave the stack occupy. A create may take it over.
+	Held map[string][]string `json:"held,omitempty"`
 	// Causes are the reasons for this phase, or its own shortfalls, that no step reports.
 	Causes []events.Problem `json:"causes,omitempty"`
 	// Cancelled is set on a rollback that a cancel caused.
@@ -152,7 +158,11 @@ type Step struct {
 	Ignored []value.Edit `json:"ignored,omitempty"`
 	// Held is what other records of the stack occupy: a create may take it over, and a delete leaves it.
 	Held []string `json:"held,omitempty"`
-	// Retained is what the stack once left in the account, of this type.
+	// Abridged is set when Held, or the Others of a dependent, are in the phase's Shared.
+	Abridged bool `json:"abridged,omitempty"`
+	// Denied lists the actions that the stack policy forbids it.
+	Denied []events.ResourceAction `json:"denied,omitempty"`
+	// Retained is what the stack once left in the account, and may be in this resource's way.
 	Retained []state.Retained `json:"retained,omitempty"`
 	Siblings []*state.Record  `json:"siblings,omitempty"`
 	ImportID string           `json:"importId,omitempty"`
@@ -195,7 +205,8 @@ func problem(code, address, format string, args ...any) events.Problem {
 type planner struct {
 	Request
 	Findings
-	header Header
+	header   Header
+	discards []state.Retiring
 }
 
 func newPlanner(req Request) *planner {
@@ -249,11 +260,11 @@ func (p *planner) checkScope() {
 }
 
 func (p *planner) finish(first *Phase) *Plan {
-	p.header.Warnings, p.header.Notes = slices.Compact(p.Warnings), p.Notes
+	p.header.Warnings, p.header.Notes = lossesFirst(withoutRepeats(p.Warnings)), p.Notes
 	if len(p.Errors) > 0 {
 		first = nil
 	}
-	return &Plan{Header: p.header, First: first, Errors: p.Errors}
+	return &Plan{Header: p.header, First: first, Errors: p.Errors, Discards: p.discards}
 }
 
 func rowOf(address string, record *state.Record, action events.ResourceAction) events.Resource {
@@ -261,4 +272,13 @@ func rowOf(address string, record *state.Record, action events.ResourceAction) e
 		LogicalID: address, Type: record.Type, Action: action, Status: events.ResourcePlanned,
 		PhysicalID: record.PhysicalID, ProvisionedBy: record.Route(),
 	}
+}
+
+func withoutRepeats(problems []events.Problem) []events.Problem {
+	said := make(map[events.Problem]bool, len(problems))
+	return slices.DeleteFunc(problems, func(each events.Problem) bool {
+		repeat := said[each]
+		said[each] = true
+		return repeat
+	})
 }

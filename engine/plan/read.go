@@ -16,13 +16,20 @@ func Inspect(req Request) *Plan {
 	addresses := base.Addresses()
 	p.checkIDs("only", p.Options.Only, addresses)
 	p.checkIDs("recreate-empty", p.Options.RecreateEmpty, addresses)
+	p.checkIDs("allow-replace", p.Options.AllowReplace, addresses)
+	// A sibling's own lists of what it needs are of no use to a read, and can be as long as the stack.
+	bare := make(map[string]*state.Record, len(addresses))
+	for address, record := range base.Resources {
+		bare[address] = record.Copy()
+		bare[address].Declaration = state.Declaration{}
+	}
 	siblings := map[string][]*state.Record{}
 	for _, address := range addresses {
 		record := base.Resources[address]
 		// One that gives another's name as text has only DependsOn to show it.
 		for _, need := range slices.Compact(slices.Sorted(slices.Values(slices.Concat(record.Reads, record.Needs)))) {
-			if other := base.Resources[need]; other != nil {
-				siblings[need], siblings[address] = append(siblings[need], record), append(siblings[address], other)
+			if other := bare[need]; other != nil {
+				siblings[need], siblings[address] = append(siblings[need], bare[address]), append(siblings[address], other)
 			}
 		}
 	}

@@ -18,13 +18,19 @@ func Destroy(req Request) *Plan {
 	if base.Protect {
 		p.refuse(events.CodeStackProtected, "", "the stack %s is protected. Deploy it with protect: false in its deployment file, then destroy it", p.Stack)
 	}
-	p.checkIDs("retain", p.Options.Retain, base.Addresses())
+	p.checkIDs("retain", p.Options.Retain, allAddresses(base))
 	for _, address := range recordOrder(base) {
 		p.deletionRow(address, base.Resources[address])
 	}
 	slices.Reverse(p.header.Rows)
 	p.checkRetiring(base)
 	base.Undo = nil
+	for i, old := range base.Retiring {
+		if named(p.Options.Retain, old.Address) {
+			base.Retiring[i].Record = old.Record.Copy()
+			base.Retiring[i].Record.UpdateReplacePolicy = template.Retain
+		}
+	}
 	return p.finish(removal(Destroying, base, base.Addresses(), func(address string, record *state.Record) bool {
 		return retains(record) || named(p.Options.Retain, address)
 	}))
@@ -129,7 +135,7 @@ func inDeletionOrder(steps []Step, base state.Contents) []Step {
 	}
 	for to, from := range order {
 		for _, waiting := range after[from] {
-			if later := position[waiting]; later > to && !slices.Contains(out[later].Needs, to) {
+			if later := position[waiting]; later > to && !endsWith(out[later].Needs, to) {
 				out[later].Needs = append(out[later].Needs, to)
 			}
 		}
@@ -137,6 +143,8 @@ func inDeletionOrder(steps []Step, base state.Contents) []Step {
 	connect(out)
 	return out
 }
+
+func endsWith(list []int, item int) bool { return len(list) > 0 && list[len(list)-1] == item }
 
 // addImplicitEdges adds each implicit order that the template's own does not contradict.
 func addImplicitEdges(steps []Step, after [][]int) {
@@ -174,7 +182,7 @@ func addImplicitEdges(steps []Step, after [][]int) {
 func Forget(req Request) *Plan {
 	p := newPlanner(req)
 	base, only := req.Contents.Clone(), req.Options.Only
-	p.checkIDs("only", only, base.Addresses())
+	p.checkIDs("only", only, allAddresses(base))
 	if base.Protect && len(only) == 0 {
 		p.refuse(events.CodeStackProtected, "", "the stack %s is protected. Deploy it with protect: false in its deployment file, then forget it", p.Stack)
 	}

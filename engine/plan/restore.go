@@ -20,22 +20,38 @@ func Rollback(req Request) *Plan {
 		return p.finish(nil)
 	}
 	phase := Restore(RollingBack, req.Contents, *target)
+	unmake := Unmake(&p.Context, phase.Base, *target)
+	lost := p.rollbackLosses(phase, unmake)
+	restored := make(map[string]bool, len(phase.Steps))
+	for _, step := range phase.Steps {
+		restored[step.Resource.Address] = true
+	}
 	for _, address := range recordOrder(*target) {
 		row, current := rowOf(address, target.Resources[address], events.ActionNone), req.Contents.Resources[address]
 		switch {
+		case current == nil && phase.Base.Resources[address] == nil && restored[address]:
+			row.Action = events.ActionCreate
 		case current == nil:
 		case current.Instance != target.Resources[address].Instance:
-			row.Action = events.ActionReplace
+			row.Action, row.DataLoss = events.ActionReplace, lost[address]
 		default:
-			row.Changes = value.Changes(current.Properties, target.Resources[address].Properties)
+			if row.Changes = value.Changes(current.Properties, target.Resources[address].Properties); restored[address] && (len(row.Changes) > 0 || current.Dirty) {
+				row.Action = events.ActionUpdate
+			}
 		}
 		p.header.Rows = append(p.header.Rows, row)
 	}
-	for _, step := range Unmake(&p.Context, phase.Base, *target).Steps {
-		if !step.Retiring {
-			p.header.Rows = append(p.header.Rows, rowOf(step.Resource.Address, step.Prior, step.Action()))
+	going := slices.Collect(maps.Keys(lost))
+	for _, step := range unmake.Steps {
+		if going = append(going, step.Resource.Address); !step.Retiring {
+			row := rowOf(step.Resource.Address, step.Prior, step.Action())
+			row.DataLoss = lost[row.LogicalID]
+			p.header.Rows = append(p.header.Rows, row)
 		}
 	}
+	slices.Sort(going)
+	p.checkAllowDelete(going)
+	p.checkIDs("allow-replace", p.Options.AllowReplace, append(target.Addresses(), allAddresses(req.Contents)...))
 	p.header.Goal = state.Contents{Outputs: target.Outputs, Imports: target.Imports}
 	return p.finish(phase)
 }

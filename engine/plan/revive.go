@@ -34,7 +34,11 @@ func (p *planner) revive(step *Step, properties map[string]any, base *state.Cont
 // it, it has been in service, and goes under the policy and the guards of a replacement.
 func (p *planner) displaced(step *Step, properties map[string]any, served *state.Record) state.Retiring {
 	if served == nil || served.Instance != step.Prior.Instance || step.Prior.Unfinished {
-		return discarded(step.Resource.Address, step.Prior)
+		old := discarded(step.Resource.Address, step.Prior)
+		if old.Record.UpdateReplacePolicy != template.Retain {
+			p.discard(old.Address, old.Record, true)
+		}
+		return old
 	}
 	if step.Resource.UpdateReplacePolicy != template.Retain {
 		p.demand(Judge(&p.Context, step, step.Prior, properties, "").Unconsented...)

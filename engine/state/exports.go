@@ -1,8 +1,12 @@
 package state
 
 import (
+	"cmp"
 	"context"
+	"errors"
+	"fmt"
 	"slices"
+	"strings"
 )
 
 // Export is exports/<name>/export.json. It is claimed before its stack runs a step, and holds a value once
@@ -22,7 +26,27 @@ func importersKey(name string) string { return "exports/" + name + "/importers/"
 
 // ReadExport returns nil for a name that no stack has claimed.
 func ReadExport(ctx context.Context, b *Bucket, name string) (*Export, error) {
-	return Read[Export](ctx, b, exportKey(name))
+	export, _, err := readExport(ctx, b, name)
+	return export, err
+}
+
+func readExport(ctx context.Context, b *Bucket, name string) (*Export, *Object, error) {
+	for previous := ""; ; {
+		object, err := b.Get(ctx, exportKey(name))
+		if err != nil || object == nil {
+			return nil, nil, err
+		}
+		var export Export
+		if err := decode(object.Body, &export); err != nil {
+			return nil, nil, fmt.Errorf("read %s: %w", exportKey(name), err)
+		}
+		// A writer removes the old secrets after its write, so they may have gone since the first read.
+		err = unseal(ctx, b, object.Body, &export)
+		if _, missing := errors.AsType[errSealedMissing](err); !missing || object.ETag == previous {
+			return &export, object, err
+		}
+		previous = object.ETag
+	}
 }
 
 // ClaimExport takes a name for a stack, and returns the stack that has it.
@@ -63,16 +87,34 @@ func Register(ctx context.Context, b *Bucket, name, stack string) (*Export, erro
 	return ReadExport(ctx, b, name)
 }
 
-// TidyExport makes a name that a stack may have claimed agree with its contents. The caller holds the stack's lock.
+// TidyExport makes a name that a stack may have claimed agree with its contents, and deletes its earlier secret
+// values, which then expire. The caller holds the stack's lock.
 func TidyExport(ctx context.Context, b *Bucket, name, stack string, contents Contents) error {
-	export, err := ReadExport(ctx, b, name)
+	export, object, err := readExport(ctx, b, name)
 	if err != nil || export == nil || export.Stack != stack {
 		return err
 	}
-	if v, kept := contents.Exports()[name]; kept {
-		return Write(ctx, b, exportKey(name), &Export{Stack: stack, Value: v})
+	// The earlier secrets are listed before the write, which is conditional, so none that a later writer names is among them.
+	folder := "sealed/exports/" + name + "/"
+	var stale []string
+	if sealedKeyOf(object.Body) != "" {
+		if stale, err = b.List(ctx, folder); err != nil {
+			return err
+		}
 	}
-	return b.Delete(ctx, exportKey(name))
+	if v, kept := contents.Exports()[name]; !kept {
+		err = b.Delete(ctx, exportKey(name))
+	} else if body, sealing := seal(ctx, b, exportKey(name), &Export{Stack: stack, Value: v}); sealing != nil {
+		return sealing
+	} else if etag, writing := b.PutIf(ctx, exportKey(name), body, object.ETag); etag == "" {
+		return cmp.Or(writing, fmt.Errorf("write %s: another call wrote it first", exportKey(name)))
+	}
+	for _, each := range stale {
+		if err == nil && !strings.Contains(each, "/") {
+			err = b.Delete(ctx, folder+each)
+		}
+	}
+	return err
 }
 
 // TidyImport drops a stack's registration for a name that its contents do not import.

@@ -32,6 +32,8 @@ type Record struct {
 	Account  string `json:"account,omitempty"`
 	// Created is when its create returned.
 	Created time.Time `json:"created,omitzero"`
+	// LeftAt is when the deploy that made it ended, if that was incomplete and the resource can hold data.
+	LeftAt time.Time `json:"leftAt,omitzero"`
 	// Claims is what it occupies on other resources.
 	Claims []string `json:"claims,omitempty"`
 	// LeftOut lists the paths of the template's properties that were not sent to AWS.

@@ -57,6 +57,9 @@ func (l *Loaded) Save(ctx context.Context, b *Bucket, next State) (*Loaded, erro
 	}
 	etag, err := b.PutIf(ctx, Key(l.Stack), body, l.etag)
 	if etag == "" {
+		if unused := sealedKeyOf(body); err == nil && unused != "" {
+			_ = b.Delete(ctx, unused) // no version of the state names it, so nothing else would
+		}
 		return nil, err
 	}
 	if l.sealed != "" {

@@ -54,9 +54,11 @@ type Contents struct {
 	Exists  bool   `json:"exists"`
 	StackID string `json:"stackId,omitempty"`
 	// Generation counts destroys, so that a stack made again has a new id.
-	Generation int       `json:"generation,omitempty"`
-	Protect    bool      `json:"protect,omitempty"`
-	Parameters value.Map `json:"parameters,omitempty"`
+	Generation int  `json:"generation,omitempty"`
+	Protect    bool `json:"protect,omitempty"`
+	// StackPolicies holds, as JSON, the stack's policy under "", and that of an imported nested stack under its address.
+	StackPolicies map[string]string `json:"stackPolicies,omitempty"`
+	Parameters    value.Map         `json:"parameters,omitempty"`
 	// Defaulted names the parameters that were never given a value, and so follow their Default.
 	Defaulted []string           `json:"defaulted,omitempty"`
 	Tags      map[string]string  `json:"tags,omitempty"`

@@ -57,6 +57,11 @@ func (x *execution) adopt(ctx context.Context) error {
 // withLiveValues gives a record the account's values where they differ from the template's, so that the next deploy shows
 // and makes the difference.
 func (x *execution) withLiveValues(draft *state.Record, seen *providers.Observation, unknown []string) *state.Record {
+	for _, key := range unknown {
+		if actual := seen.Properties[key]; actual != nil && plan.HoldsSecret(x.step.Resource.Properties[key]) {
+			x.secrets = append(x.secrets, value.Secret{Value: actual})
+		}
+	}
 	record := x.identified(draft, &seen.Identity)
 	for _, key := range unknown {
 		if actual := seen.Properties[key]; actual != nil {

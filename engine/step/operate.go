@@ -177,6 +177,7 @@ func (x *execution) completed(ctx context.Context, result *providers.Result) err
 
 // identified returns a draft with what the provider says about the resource.
 func (x *execution) identified(draft *state.Record, identity *providers.Identity) *state.Record {
+	x.secrets = append(x.secrets, readBack(draft, &providers.Observation{Identity: *identity})...)
 	record, redactor := draft.Copy(), x.redactor()
 	if identity.PhysicalID == "" {
 		return record
@@ -221,7 +222,8 @@ func Attributes(identity *providers.Identity, redactor value.Redactor) value.Map
 }
 
 func (x *execution) memo(memo json.RawMessage) any {
-	if x.redactor().Active() && len(memo) > 0 {
+	// The memo of a takeover has what was read from the other record's resource, whose secrets this step does not know.
+	if (x.redactor().Active() || x.work.Op == providers.Create && len(x.step.Held) > 0) && len(memo) > 0 {
 		return value.Secret{Value: string(memo)}
 	}
 	return string(memo)

@@ -33,6 +33,7 @@ func (x *execution) observe(ctx context.Context, record *state.Record) (provider
 		seen, err := x.account.Provider(record.Type, via).Read(inner, req)
 		class := providers.ClassOf(err)
 		if err == nil || class != providers.Throttled && class != providers.Transient && class != providers.Unclear || x.Now().Sub(x.began)+wait > readPatience {
+			x.secrets = append(x.secrets, readBack(record, &seen)...)
 			return seen, err
 		}
 		time.Sleep(x.jitter(wait))

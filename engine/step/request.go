@@ -127,7 +127,7 @@ func World(ctx context.Context, c *plan.Context, account Account) plan.World {
 		Attributes: func(address string, record *state.Record) (value.Map, error) {
 			via := route.Existing(record.Type, record.Route())
 			seen, err := account.Provider(record.Type, via).Read(ctx, NewRequest(c, address, record, via))
-			return Attributes(&seen.Identity, Redactor(c, record)), err
+			return Attributes(&seen.Identity, value.NewRedactor(secretsOf(record), c.Secrets, readBack(record, &seen))), err
 		},
 	}
 }

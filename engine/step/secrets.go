@@ -12,6 +12,7 @@ import (
 	"updraft/engine/state"
 	"updraft/engine/template"
 	"updraft/engine/value"
+	"updraft/providers"
 	"updraft/schema"
 )
 
@@ -74,4 +75,13 @@ func (x *execution) withSecrets(ctx context.Context, typeName string, properties
 // referenceKey is a digest, since a reference that came in a NoEcho value is itself secret.
 func referenceKey(ref template.Reference) string {
 	return fmt.Sprintf("%.8x", sha256.Sum256([]byte(ref.Text)))
+}
+
+// readBack gives what AWS has shown in the places of a record's secrets. A custom resource's Data has no such places.
+func readBack(record *state.Record, seen *providers.Observation) []any {
+	if route.Custom(record.Type) {
+		return nil
+	}
+	declared := map[string]any(record.Properties)
+	return append(plan.SecretsReadBack(declared, seen.Properties), plan.SecretsReadBack(declared, seen.Attributes)...)
 }

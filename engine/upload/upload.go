@@ -32,6 +32,8 @@ type Upload struct {
 	MustExist                                bool
 	// Protect is nil where the file leaves the stack's protection as it is.
 	Protect *bool
+	// StackPolicy is JSON, or "" where the file leaves the stack's policy as it is.
+	StackPolicy string
 }
 
 // Parse reads an upload. Every problem is an error, and the result is nil if there is one. No problem quotes

@@ -18,7 +18,7 @@ import (
 
 var (
 	errConnectionReset = errors.New("connection reset by peer")
-	readOperation      = regexp.MustCompile(`^(Get|List|Describe|Head|BatchGet|Lookup|Search|GET )`)
+	readOperation      = regexp.MustCompile(`^(Get|List|Describe|Head|BatchGet|Lookup|Search|Scan$|GET )`)
 	sessionName        = regexp.MustCompile(`^[\w+=,.@-]{2,64}$`)
 )
 

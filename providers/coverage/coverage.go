@@ -37,6 +37,8 @@ type Type struct {
 	// Policies lists the parts of UpdatePolicy and CreationPolicy that the provider carries out, such as
 	// UpdatePolicy.CodeDeployLambdaAliasUpdate.
 	Policies []string
+	// TakesOver is set when a create can take the resource of a record that leaves the stack, as in a rename.
+	TakesOver bool
 }
 
 // Lookup returns the declaration for a type, or nil if it has no SDK provider.

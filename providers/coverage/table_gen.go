@@ -98,6 +98,7 @@ func lookup(name string) *Type {
 				Handled: Tree{
 					"CloudWatchRoleArn": nil,
 				},
+				TakesOver: true,
 			}
 		})
 	case "AWS::ApiGateway::Authorizer":
@@ -334,6 +335,7 @@ func lookup(name string) *Type {
 				},
 				Replace:     []string{"AtRestEncryptionEnabled", "TransitEncryptionEnabled"},
 				DeleteFirst: true,
+				TakesOver:   true,
 			}
 		})
 	case "AWS::AppSync::ApiKey":
@@ -356,6 +358,7 @@ func lookup(name string) *Type {
 					"Definition":           nil,
 					"DefinitionS3Location": nil,
 				},
+				TakesOver: true,
 			}
 		})
 	case "AWS::CloudFront::Distribution":
@@ -407,6 +410,7 @@ func lookup(name string) *Type {
 					"Unit":                             nil,
 				},
 				NameProperty: "AlarmName",
+				TakesOver:    true,
 			}
 		})
 	case "AWS::CodeBuild::Project":
@@ -536,6 +540,7 @@ func lookup(name string) *Type {
 					"TransitGatewayId":            nil,
 					"VpcPeeringConnectionId":      nil,
 				},
+				TakesOver: true,
 			}
 		})
 	case "AWS::EC2::RouteTable":
@@ -579,6 +584,7 @@ func lookup(name string) *Type {
 					"IpProtocol":                 nil,
 					"ToPort":                     nil,
 				},
+				TakesOver: true,
 			}
 		})
 	case "AWS::EC2::SecurityGroupIngress":
@@ -597,7 +603,8 @@ func lookup(name string) *Type {
 					"SourceSecurityGroupOwnerId": nil,
 					"ToPort":                     nil,
 				},
-				ByDesign: map[string]string{"GroupName": "Only a default VPC has groups that go by name, and EC2 does not give the name back.", "SourceSecurityGroupName": "Only a default VPC has groups that go by name, and EC2 does not give the name back."},
+				ByDesign:  map[string]string{"GroupName": "Only a default VPC has groups that go by name, and EC2 does not give the name back.", "SourceSecurityGroupName": "Only a default VPC has groups that go by name, and EC2 does not give the name back."},
+				TakesOver: true,
 			}
 		})
 	case "AWS::EC2::Subnet":
@@ -623,6 +630,7 @@ func lookup(name string) *Type {
 					"RouteTableId": nil,
 					"SubnetId":     nil,
 				},
+				TakesOver: true,
 			}
 		})
 	case "AWS::EC2::VPC":
@@ -682,6 +690,7 @@ func lookup(name string) *Type {
 				},
 				ByDesign:     map[string]string{"ServiceConnectDefaults": "ECS makes a Cloud Map namespace for it, in the background."},
 				NameProperty: "ClusterName",
+				TakesOver:    true,
 			}
 		})
 	case "AWS::ECS::Service":
@@ -712,6 +721,7 @@ func lookup(name string) *Type {
 					"TaskDefinition":                nil,
 				},
 				NameProperty: "ServiceName",
+				TakesOver:    true,
 			}
 		})
 	case "AWS::ECS::TaskDefinition":
@@ -752,7 +762,8 @@ func lookup(name string) *Type {
 					"SslPolicy":       nil,
 					"Tags":            {"Key": nil, "Value": nil},
 				},
-				Exempt: "sdk-coverage",
+				Exempt:    "sdk-coverage",
+				TakesOver: true,
 			}
 		})
 	case "AWS::ElasticLoadBalancingV2::LoadBalancer":
@@ -771,6 +782,7 @@ func lookup(name string) *Type {
 					"Type":                   nil,
 				},
 				NameProperty: "Name",
+				TakesOver:    true,
 			}
 		})
 	case "AWS::ElasticLoadBalancingV2::TargetGroup":
@@ -799,6 +811,7 @@ func lookup(name string) *Type {
 					"VpcId":                      nil,
 				},
 				NameProperty: "Name",
+				TakesOver:    true,
 			}
 		})
 	case "AWS::Events::EventBus":
@@ -834,6 +847,7 @@ func lookup(name string) *Type {
 					"Targets":            {"AppSyncParameters": {"GraphQLOperation": nil}, "Arn": nil, "BatchParameters": {"ArrayProperties": {"Size": nil}, "JobDefinition": nil, "JobName": nil, "RetryStrategy": {"Attempts": nil}}, "DeadLetterConfig": {"Arn": nil}, "EcsParameters": {"CapacityProviderStrategy": {"Base": nil, "CapacityProvider": nil, "Weight": nil}, "EnableECSManagedTags": nil, "EnableExecuteCommand": nil, "Group": nil, "LaunchType": nil, "NetworkConfiguration": {"AwsVpcConfiguration": {"AssignPublicIp": nil, "SecurityGroups": nil, "Subnets": nil}}, "PlacementConstraints": {"Expression": nil, "Type": nil}, "PlacementStrategies": {"Field": nil, "Type": nil}, "PlatformVersion": nil, "PropagateTags": nil, "ReferenceId": nil, "TagList": {"Key": nil, "Value": nil}, "TaskCount": nil, "TaskDefinitionArn": nil}, "HttpParameters": {"HeaderParameters": nil, "PathParameterValues": nil, "QueryStringParameters": nil}, "Id": nil, "Input": nil, "InputPath": nil, "InputTransformer": {"InputPathsMap": nil, "InputTemplate": nil}, "KinesisParameters": {"PartitionKeyPath": nil}, "RedshiftDataParameters": {"Database": nil, "DbUser": nil, "SecretManagerArn": nil, "Sql": nil, "Sqls": nil, "StatementName": nil, "WithEvent": nil}, "RetryPolicy": {"MaximumEventAgeInSeconds": nil, "MaximumRetryAttempts": nil}, "RoleArn": nil, "RunCommandParameters": {"RunCommandTargets": {"Key": nil, "Values": nil}}, "SageMakerPipelineParameters": {"PipelineParameterList": {"Name": nil, "Value": nil}}, "SqsParameters": {"MessageGroupId": nil}},
 				},
 				NameProperty: "Name",
+				TakesOver:    true,
 			}
 		})
 	case "AWS::IAM::AccessKey":
@@ -899,6 +913,7 @@ func lookup(name string) *Type {
 					"Roles":          nil,
 					"Users":          nil,
 				},
+				TakesOver: true,
 			}
 		})
 	case "AWS::IAM::Role":
@@ -944,6 +959,7 @@ func lookup(name string) *Type {
 					"GroupName": nil,
 					"Users":     nil,
 				},
+				TakesOver: true,
 			}
 		})
 	case "AWS::KMS::Alias":
@@ -1007,7 +1023,8 @@ func lookup(name string) *Type {
 					"ProvisionedConcurrencyConfig": {"ProvisionedConcurrentExecutions": nil},
 					"RoutingConfig":                {"AdditionalVersionWeights": {"FunctionVersion": nil, "FunctionWeight": nil}},
 				},
-				Policies: []string{"UpdatePolicy.CodeDeployLambdaAliasUpdate"},
+				Policies:  []string{"UpdatePolicy.CodeDeployLambdaAliasUpdate"},
+				TakesOver: true,
 			}
 		})
 	case "AWS::Lambda::EventInvokeConfig":
@@ -1021,6 +1038,7 @@ func lookup(name string) *Type {
 					"MaximumRetryAttempts":     nil,
 					"Qualifier":                nil,
 				},
+				TakesOver: true,
 			}
 		})
 	case "AWS::Lambda::EventSourceMapping":
@@ -1129,6 +1147,7 @@ func lookup(name string) *Type {
 					"Qualifier":         nil,
 					"TargetFunctionArn": nil,
 				},
+				TakesOver: true,
 			}
 		})
 	case "AWS::Lambda::Version":
@@ -1198,6 +1217,7 @@ func lookup(name string) *Type {
 					"Type":                 nil,
 					"Weight":               nil,
 				},
+				TakesOver: true,
 			}
 		})
 	case "AWS::Route53::RecordSetGroup":
@@ -1210,6 +1230,7 @@ func lookup(name string) *Type {
 					"HostedZoneName": nil,
 					"RecordSets":     {"AliasTarget": {"DNSName": nil, "EvaluateTargetHealth": nil, "HostedZoneId": nil}, "CidrRoutingConfig": {"CollectionId": nil, "LocationName": nil}, "Failover": nil, "GeoLocation": {"ContinentCode": nil, "CountryCode": nil, "SubdivisionCode": nil}, "GeoProximityLocation": {"AWSRegion": nil, "Bias": nil, "Coordinates": {"Latitude": nil, "Longitude": nil}, "LocalZoneGroup": nil}, "HealthCheckId": nil, "HostedZoneId": nil, "HostedZoneName": nil, "MultiValueAnswer": nil, "Name": nil, "Region": nil, "ResourceRecords": nil, "SetIdentifier": nil, "TTL": nil, "Type": nil, "Weight": nil},
 				},
+				TakesOver: true,
 			}
 		})
 	case "AWS::S3::Bucket":
@@ -1236,6 +1257,7 @@ func lookup(name string) *Type {
 				},
 				ByDesign:     map[string]string{"AbacStatus": "With it, tags go through another API.", "LifecycleConfiguration.Rules.NoncurrentVersionTransition": "It is an old spelling of a property that is handled.", "LifecycleConfiguration.Rules.Transition": "It is an old spelling of a property that is handled."},
 				NameProperty: "BucketName",
+				TakesOver:    true,
 			}
 		})
 	case "AWS::S3::BucketPolicy":
@@ -1246,6 +1268,7 @@ func lookup(name string) *Type {
 					"Bucket":         nil,
 					"PolicyDocument": nil,
 				},
+				TakesOver: true,
 			}
 		})
 	case "AWS::SNS::Subscription":
@@ -1264,7 +1287,8 @@ func lookup(name string) *Type {
 					"SubscriptionRoleArn": nil,
 					"TopicArn":            nil,
 				},
-				ByDesign: map[string]string{"ReplayPolicy": "Sending it starts a replay, so it is not safe to repeat."},
+				ByDesign:  map[string]string{"ReplayPolicy": "Sending it starts a replay, so it is not safe to repeat."},
+				TakesOver: true,
 			}
 		})
 	case "AWS::SNS::Topic":
@@ -1288,6 +1312,7 @@ func lookup(name string) *Type {
 				},
 				Exempt:       "sdk-coverage",
 				NameProperty: "TopicName",
+				TakesOver:    true,
 			}
 		})
 	case "AWS::SNS::TopicPolicy":
@@ -1298,6 +1323,7 @@ func lookup(name string) *Type {
 					"PolicyDocument": nil,
 					"Topics":         nil,
 				},
+				TakesOver: true,
 			}
 		})
 	case "AWS::SQS::Queue":
@@ -1323,6 +1349,7 @@ func lookup(name string) *Type {
 					"VisibilityTimeout":             nil,
 				},
 				NameProperty: "QueueName",
+				TakesOver:    true,
 			}
 		})
 	case "AWS::SQS::QueuePolicy":
@@ -1333,6 +1360,7 @@ func lookup(name string) *Type {
 					"PolicyDocument": nil,
 					"Queues":         nil,
 				},
+				TakesOver: true,
 			}
 		})
 	case "AWS::SSM::Parameter":
@@ -1409,6 +1437,7 @@ func lookup(name string) *Type {
 					"TracingConfiguration":    {"Enabled": nil},
 				},
 				NameProperty: "StateMachineName",
+				TakesOver:    true,
 			}
 		})
 	}

@@ -118,6 +118,11 @@ func table() kit.Type[*dynamodb.Client, tableProperties] {
 				return kit.Err(c.Client.UntagResource(c.Ctx, &dynamodb.UntagResourceInput{ResourceArn: tableARN(c), TagKeys: keys}))
 			},
 		},
+		HoldsData: func(c *tableCall) (bool, error) {
+			// DescribeTable's ItemCount can be six hours old.
+			out, err := c.Client.Scan(c.Ctx, &dynamodb.ScanInput{TableName: &c.ID, Limit: aws.Int32(1), Select: types.SelectCount, ConsistentRead: aws.Bool(true)})
+			return err == nil && out.Count > 0, err
+		},
 		Obstacles: func(c *tableCall) ([]string, error) {
 			live, err := describeTable(c)
 			if err != nil || !aws.ToBool(live.DeletionProtectionEnabled) {

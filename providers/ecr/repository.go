@@ -50,6 +50,7 @@ func repository() kit.Type[*ecr.Client, repositoryProperties] {
 		Read:      readRepository,
 		Delete:    deleteRepository,
 		Obstacles: repositoryObstacles,
+		HoldsData: hasImages,
 		Settings: []kit.Setting[*ecr.Client, repositoryProperties]{
 			{On: []string{"EmptyOnDelete"}, InCreate: true},
 			{On: []string{"ImageTagMutability", "ImageTagMutabilityExclusionFilters"}, InCreate: true, Put: func(c *repositoryCall) error {
@@ -109,11 +110,15 @@ func repositoryObstacles(c *repositoryCall) ([]string, error) {
 	if aws.ToBool(c.Props.EmptyOnDelete) {
 		return nil, nil
 	}
-	out, err := c.Client.ListImages(c.Ctx, &ecr.ListImagesInput{RepositoryName: &c.ID, MaxResults: new(int32(1))})
-	if err != nil || len(out.ImageIds) == 0 {
+	if has, err := hasImages(c); !has {
 		return nil, err
 	}
 	return []string{notEmpty}, nil
+}
+
+func hasImages(c *repositoryCall) (bool, error) {
+	out, err := c.Client.ListImages(c.Ctx, &ecr.ListImagesInput{RepositoryName: &c.ID, MaxResults: new(int32(1))})
+	return err == nil && len(out.ImageIds) > 0, err
 }
 
 func putLifecyclePolicy(c *repositoryCall) error {

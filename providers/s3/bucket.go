@@ -61,6 +61,10 @@ func bucket() kit.Type[*s3.Client, bucketProperties] {
 		Delete:    deleteBucket,
 		Settings:  bucketSettings(),
 		Obstacles: bucketObstacles,
+		HoldsData: func(c *bucketCall) (bool, error) {
+			obstacles, err := bucketObstacles(c)
+			return len(obstacles) > 0, err
+		},
 		Tagging: kit.Tagging[*s3.Client, bucketProperties]{
 			List:   listBucketTags,
 			Add:    func(c *bucketCall, tags map[string]string) error { return editBucketTags(c, tags, nil) },

@@ -3,6 +3,7 @@ package sqs
 import (
 	"errors"
 	"maps"
+	"slices"
 	"strings"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
@@ -58,9 +59,10 @@ func queue() kit.Type[*sqs.Client, queueProperties] {
 			c.Attr("QueueName", c.Name)
 			c.Attr("QueueUrl", c.ID)
 		},
-		Create: createQueue,
-		Read:   readQueue,
-		Update: updateQueue,
+		HoldsData: hasMessages,
+		Create:    createQueue,
+		Read:      readQueue,
+		Update:    updateQueue,
 		Delete: func(c *queueCall) error {
 			return kit.Err(c.Client.DeleteQueue(c.Ctx, &sqs.DeleteQueueInput{QueueUrl: &c.ID}))
 		},
@@ -140,4 +142,12 @@ func updateQueue(c *queueCall) error {
 		return nil
 	}
 	return kit.Err(c.Client.SetQueueAttributes(c.Ctx, &sqs.SetQueueAttributesInput{QueueUrl: &c.ID, Attributes: attributes}))
+}
+
+func hasMessages(c *queueCall) (bool, error) {
+	counts := []types.QueueAttributeName{
+		types.QueueAttributeNameApproximateNumberOfMessages, types.QueueAttributeNameApproximateNumberOfMessagesNotVisible, types.QueueAttributeNameApproximateNumberOfMessagesDelayed,
+	}
+	out, err := c.Client.GetQueueAttributes(c.Ctx, &sqs.GetQueueAttributesInput{QueueUrl: &c.ID, AttributeNames: counts})
+	return err == nil && slices.ContainsFunc(counts, func(name types.QueueAttributeName) bool { return strings.Trim(out.Attributes[string(name)], "0") != "" }), err
 }

@@ -35,6 +35,8 @@ type Request struct {
 	Region    string            `json:"region,omitempty"`
 	MustExist bool              `json:"must-exist,omitempty"`
 	Protect   *bool             `json:"protect,omitempty"`
+	// StackPolicy is a stack policy as JSON. "" keeps the stack's, and {} removes it.
+	StackPolicy string `json:"stack-policy,omitempty"`
 }
 
 // Key returns where the request goes. The content decides how an upload is read, so every template of a

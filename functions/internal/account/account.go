@@ -44,7 +44,7 @@ func NewPool(own *install.Installation) *Pool { return &Pool{own: own} }
 // For returns a run's account. A read-only action gets a role that can change nothing.
 func (p *Pool) For(c *plan.Context) *Account {
 	role, key := p.own.Settings.ProvisioningRole, ""
-	if c.Action.Traits().ReadOnly && p.own.Settings.ReadOnlyRole != "" {
+	if c.Action.With(c.Options).ReadOnly && p.own.Settings.ReadOnlyRole != "" {
 		role = p.own.Settings.ReadOnlyRole
 	}
 	if role != "" {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"sync"
 
+	"updraft/engine/cfnstack"
 	"updraft/engine/plan"
 	"updraft/engine/template"
 	"updraft/engine/value"
@@ -38,7 +39,7 @@ func (p *planner) checkCloudFormation(ctx context.Context) plan.Findings {
 	if err != nil {
 		return plan.Findings{Warnings: []events.Problem{events.Problemf(events.CodeNameNotChecked, "%v. The deploy goes on without that check", err)}}
 	}
-	if stack == nil {
+	if stack == nil || cfnstack.Empty(stack) {
 		return plan.Findings{}
 	}
 	found := []events.Problem{events.Problemf(events.CodeCloudFormationStackExists,

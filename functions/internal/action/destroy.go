@@ -2,6 +2,8 @@ package action
 
 import (
 	"context"
+	"fmt"
+	"strings"
 
 	"golang.org/x/sync/errgroup"
 
@@ -29,11 +31,12 @@ func (destroy) Decide(ctx context.Context, in *Input) (Decision, error) {
 
 // checkObstacles looks for what would stop a destroy halfway.
 func (p *planner) checkObstacles(ctx context.Context, phase *plan.Phase) {
-	emptied := map[string]bool{}
+	// A custom resource empties what it refers to now. The container that was replaced needs one that was too.
+	emptied, emptiedOld := map[string]bool{}, map[string]bool{}
 	for _, s := range phase.Steps {
 		if s.Kind == plan.Delete && schema.MayEmpty(s.Prior.Type, s.Prior.Properties) {
 			for _, read := range s.Prior.Reads {
-				emptied[read] = true
+				emptied[read], emptiedOld[read] = true, emptiedOld[read] || s.Retiring
 			}
 		}
 	}
@@ -41,8 +44,8 @@ func (p *planner) checkObstacles(ctx context.Context, phase *plan.Phase) {
 	var group errgroup.Group
 	group.SetLimit(parallelCalls)
 	for i, s := range phase.Steps {
-		if address := s.Resource.Address; s.Kind == plan.Delete && !(emptied[address] && schema.IsContainer(s.Prior.Type)) {
-			group.Go(func() error { findings[i] = p.obstacles(ctx, address, s.Prior); return nil })
+		if address := s.Resource.Address; s.Kind == plan.Delete && !(emptied[address] && (!s.Retiring || emptiedOld[address]) && schema.IsContainer(s.Prior.Type)) {
+			group.Go(func() error { findings[i] = p.obstacles(ctx, address, s.Prior, s.Retiring); return nil })
 		}
 	}
 	_ = group.Wait()
@@ -51,7 +54,7 @@ func (p *planner) checkObstacles(ctx context.Context, phase *plan.Phase) {
 	}
 }
 
-func (p *planner) obstacles(ctx context.Context, address string, record *state.Record) (found plan.Findings) {
+func (p *planner) obstacles(ctx context.Context, address string, record *state.Record, replaced bool) (found plan.Findings) {
 	via := route.Existing(record.Type, record.Route())
 	if schema.IsContainer(record.Type) {
 		via = events.SDK // only the service can say whether it is empty
@@ -71,6 +74,13 @@ func (p *planner) obstacles(ctx context.Context, address string, record *state.R
 		found.Warnings = []events.Problem{{Code: events.CodeDeleteNotChecked, LogicalID: address, Message: redactor.Text(err.Error()) + ". The delete is tried all the same"}}
 	}
 	for _, obstacle := range obstacles {
+		if replaced {
+			// The rest is a remedy for what a deploy can still reach.
+			cause, _, _ := strings.Cut(obstacle, ": ")
+			found.Errors = append(found.Errors, events.Problem{Code: events.CodeDestroyBlocked, LogicalID: address, Message: fmt.Sprintf(
+				"%s was replaced earlier, and cannot be deleted: %s. Mend that in the account. To leave it there instead, with any successor, add --retain %s", record.PhysicalID, redactor.Text(cause), address)})
+			continue
+		}
 		found.Errors = append(found.Errors, events.Problem{Code: events.CodeDestroyBlocked, LogicalID: address,
 			Message: redactor.Text(obstacle) + ". To leave it in the account instead, add --retain " + address})
 	}

@@ -78,19 +78,28 @@ func heldBy(stack string, contents, imported, before state.Contents) (refusals [
 	for _, address := range contents.Addresses() {
 		holders = append(holders, state.Retiring{Address: address, Record: contents.Resources[address]})
 	}
+	byPlace := map[[2]string][]state.Retiring{}
+	for _, holder := range holders {
+		for _, what := range holder.Record.Occupies() {
+			place := [2]string{holder.Record.Type, what}
+			byPlace[place] = append(byPlace[place], holder)
+		}
+	}
 	for _, address := range imported.Addresses() {
 		record := imported.Resources[address]
 		if before.Resources[address] != nil || route.Custom(record.Type) || route.Inert(record.Type) {
 			continue
 		}
-		for _, holder := range holders {
-			if holder.Record.Instance != record.Instance && holder.Record.Overlaps(record) {
-				refusals = append(refusals, events.Problem{Code: events.CodeImportHeldElsewhere, LogicalID: address,
-					Message: fmt.Sprintf("%s is held by the stack %s, as %s. Forget it there first", record.PhysicalID, stack, holder.Address)})
+		for _, what := range record.Occupies() {
+			for _, holder := range byPlace[[2]string{record.Type, what}] {
+				if holder.Record.Instance != record.Instance {
+					refusals = append(refusals, events.Problem{Code: events.CodeImportHeldElsewhere, LogicalID: address,
+						Message: fmt.Sprintf("%s is held by the stack %s, as %s. Forget it there first", record.PhysicalID, stack, holder.Address)})
+				}
 			}
 		}
 	}
-	return refusals
+	return slices.Compact(refusals)
 }
 
 // readOrigin fills in, from the CloudFormation stack that from-stack names, what the upload leaves out. The stack
@@ -130,6 +139,7 @@ func (p *planner) readOrigin(ctx context.Context, in *template.Input) {
 		if in.Previous = p.originParameters(old, in.Document); !p.in.Upload.TagsGiven {
 			p.request.Tags = old.Tags
 		}
+		p.carryProtection(ctx, old)
 	}
 	if len(p.Errors) > 0 {
 		return
@@ -137,6 +147,33 @@ func (p *planner) readOrigin(ctx context.Context, in *template.Input) {
 	p.Notes = append(p.Notes, events.Problemf(events.CodeFromStack, "the CloudFormation stack %s is left as it is. Once it is imported, deploy it there no more, and delete it: its resources stay", old.Name))
 	if old.Name != p.in.Start.Stack {
 		p.Notes = append(p.Notes, events.Problemf(events.CodeStackNameKept, "AWS::StackName goes on giving %s, so that what is named after it is not replaced", old.Name))
+	}
+}
+
+// carryProtection takes over termination protection and the stack policies, unless the upload gives its own.
+func (p *planner) carryProtection(ctx context.Context, old *cfnstack.Stack) {
+	if len(p.Errors) > 0 {
+		return
+	}
+	if old.Protected && p.request.Protect == nil {
+		p.request.Protect = &old.Protected
+		p.Notes = append(p.Notes, events.Problemf(events.CodeProtectionKept,
+			"%s has termination protection, so this stack has protect: true. Turn it off there before you delete the old stack", old.Name))
+	}
+	reader := cfnstack.NewReader(p.lookups.Config)
+	p.request.Origin.Policies = map[string]string{}
+	for _, stack := range old.All() {
+		if stack == old && p.request.StackPolicy != "" {
+			continue
+		}
+		switch document, err := reader.Policy(ctx, stack); {
+		case err != nil:
+			p.Warnings = append(p.Warnings, events.Problem{Code: events.CodeStackPolicyNotRead, LogicalID: stack.Address,
+				Message: fmt.Sprintf("any stack policy of %s is not carried over: %v. If it has one, give that under stack-policy", stack.Name, err)})
+		case document != "":
+			p.request.Origin.Policies[stack.Address] = document
+			p.Notes = append(p.Notes, events.Problem{Code: events.CodeProtectionKept, LogicalID: stack.Address, Message: "the stack policy of " + stack.Name + " holds here too"})
+		}
 	}
 }
 

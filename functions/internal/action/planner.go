@@ -26,11 +26,19 @@ type planner struct {
 
 // decide does what all actions that plan have in common. build returns nil if it has left errors in the planner.
 func decide(ctx context.Context, in *Input, build func(*planner) (*plan.Plan, error)) (Decision, error) {
+	if in.Upload.Options.DryRun && in.Stack.Lock != nil {
+		return Decision{}, nil // the real run would wait too, and find another stack than the state shows now
+	}
 	p := newPlanner(ctx, in)
 	var decided *plan.Plan
 	if p.checkAssertions(); len(p.Errors) == 0 {
 		var err error
 		if decided, err = build(p); err != nil {
+			return Decision{}, err
+		}
+	} else {
+		deleted, err := p.checkStateDeleted(ctx)
+		if p.Errors = append(p.Errors, deleted.Errors...); err != nil {
 			return Decision{}, err
 		}
 	}
@@ -44,6 +52,7 @@ func decide(ctx context.Context, in *Input, build func(*planner) (*plan.Plan, er
 			return Decision{}, err
 		}
 	}
+	p.checkDiscards(ctx, decided)
 	header := &decided.Header
 	header.StartedAt, header.Serial = in.StartedAt, in.Stack.Serial
 	header.Upload = events.Upload{Key: in.Start.Key, VersionID: in.Start.VersionID, By: in.Start.By}
@@ -73,7 +82,7 @@ func newPlanner(ctx context.Context, in *Input) *planner {
 			Run: start.Run, Stack: start.Stack, StackID: stackID(in), Action: events.Action(start.Action), Scope: in.Own.Scope,
 			Options: upload.Options, NestedIDs: plan.NestedIDs(stack.Contents, upload.Moved),
 		},
-		Contents: stack.Contents, Tags: stack.Tags, Moved: upload.Moved, Protect: upload.Protect, ImportIDs: upload.Resources,
+		Contents: stack.Contents, Tags: stack.Tags, Moved: upload.Moved, Protect: upload.Protect, StackPolicy: upload.StackPolicy, ImportIDs: upload.Resources,
 	}}
 	if upload.TagsGiven {
 		p.request.Tags = upload.Tags

@@ -8,6 +8,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"updraft/engine/plan"
 	"updraft/engine/state"
 	"updraft/engine/template"
 	"updraft/engine/value"
@@ -36,11 +37,14 @@ func (p *planner) loadTemplate(ctx context.Context, in template.Input) (bool, er
 	}
 	in.Stack, in.StackID, in.NestedIDs, in.Tags = template.NameIn(p.request.StackID), p.request.StackID, p.request.NestedIDs, p.request.Tags
 	var group errgroup.Group
+	var deleted plan.Findings
+	group.Go(func() (err error) { deleted, err = p.checkStateDeleted(ctx); return err })
 	if !p.in.Stack.Exists {
 		group.Go(func() error { return p.checkNameCase(ctx) })
 	}
 	loaded, refusals := template.Load(ctx, in)
 	err := group.Wait()
+	p.Errors, p.Warnings = append(deleted.Errors, p.Errors...), append(p.Warnings, deleted.Warnings...)
 	if p.request.Template, p.Errors = loaded, append(p.Errors, refusals...); err == nil && len(refusals) == 0 {
 		p.warnOfLiteralSecrets()
 		refusals, err = p.lookups.CheckMacros(ctx, loaded)

@@ -62,7 +62,9 @@ func (r *Runner) Advance(ctx context.Context, a *App, caller statemachine.Start,
 	return nil, group.Wait()
 }
 
-func (a *App) cancellable() bool { return events.Action(a.Start.Action).Traits().Locks }
+func (a *App) cancellable() bool {
+	return events.Action(a.Start.Action).Traits().Locks && !a.Start.DryRun
+}
 
 // MemberEnded lets a run that has its report move its app on, if it is a member of one. The app would get there by
 // itself, so a failure is only logged.

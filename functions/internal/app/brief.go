@@ -15,12 +15,14 @@ import (
 type Brief struct {
 	Uploaded time.Time `json:"uploaded"`
 	// Choice is that of the upload.
-	Choice     string            `json:"choice"`
-	Options    events.Options    `json:"options"`
-	Template   []byte            `json:"template,omitempty"`
-	Parameters map[string]string `json:"parameters,omitempty"`
-	Tags       map[string]string `json:"tags,omitempty"`
-	Protect    bool              `json:"protect,omitempty"`
+	Choice      string            `json:"choice"`
+	Options     events.Options    `json:"options"`
+	Template    []byte            `json:"template,omitempty"`
+	Parameters  map[string]string `json:"parameters,omitempty"`
+	Tags        map[string]string `json:"tags,omitempty"`
+	Protect     bool              `json:"protect,omitempty"`
+	StackPolicy string            `json:"stackPolicy,omitempty"`
+	Moved       map[string]string `json:"moved,omitempty"`
 	// After names the stacks whose runs went first. A run that changes nothing plans as if theirs had.
 	After []string `json:"after,omitempty"`
 	// Files are the templates that a diff would have published, by bucket/key.
@@ -41,7 +43,7 @@ func (b *Brief) Upload(action events.Action) (*upload.Upload, []events.Problem) 
 		return &upload.Upload{Options: b.Options}, nil
 	}
 	root, refusals := template.Read(b.Template)
-	return &upload.Upload{Template: root, Options: b.Options, Parameters: b.Parameters, Tags: b.Tags, TagsGiven: true, Protect: &b.Protect}, refusals
+	return &upload.Upload{Template: root, Options: b.Options, Parameters: b.Parameters, Tags: b.Tags, TagsGiven: true, Protect: &b.Protect, StackPolicy: b.StackPolicy, Moved: b.Moved}, refusals
 }
 
 // Gone names the stacks that the same app's destroy takes first, where a dry run has left them standing. It may be

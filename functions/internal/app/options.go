@@ -6,12 +6,13 @@ import (
 	"strings"
 
 	"updraft/engine/assembly"
+	"updraft/engine/state"
 	"updraft/events"
 )
 
 // addressLists are the options that name resources.
 func addressLists(o *events.Options) []*[]string {
-	return []*[]string{&o.PinCloudControl, &o.RecreateViaCCAPI, &o.RecreateViaSDKProvider, &o.AllowDelete, &o.Retain}
+	return []*[]string{&o.PinCloudControl, &o.RecreateViaCCAPI, &o.RecreateViaSDKProvider, &o.AllowDelete, &o.AllowReplace, &o.OverrideStackPolicy, &o.Retain}
 }
 
 // checkOptions refuses what fits no chosen stack. A single stack judges its options itself.
@@ -60,7 +61,8 @@ func (p *preparation) notePin(address string) {
 }
 
 func (p *preparation) has(s *assembly.Stack, address string) bool {
-	return s.Declares(address) || p.states[s].Resources[address] != nil
+	return s.Declares(address) || p.states[s].Resources[address] != nil ||
+		slices.ContainsFunc(p.states[s].Retiring, func(old state.Retiring) bool { return old.Address == address })
 }
 
 // optionsFor leaves a member the options that are for it.

@@ -210,7 +210,7 @@ func (p *preparation) writeBriefs(ctx context.Context) error {
 		p.app.Members = append(p.app.Members, member{Stack: s.Name, After: after[s.Name]})
 		briefs[i] = Brief{
 			Uploaded: p.object.Modified, Choice: Choice(p.object), Options: p.optionsFor(s, len(order) > 1), After: after[s.Name],
-			Template: s.Template, Parameters: s.Parameters, Tags: s.Tags, Protect: s.Protect,
+			Template: s.Template, Parameters: s.Parameters, Tags: s.Tags, Protect: s.Protect, StackPolicy: s.StackPolicy, Moved: s.Moved,
 		}
 		if p.traits.Preview {
 			var err error

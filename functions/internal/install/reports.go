@@ -20,7 +20,7 @@ func ReportKey(start statemachine.Start) string {
 // NewReport is a run's report before anything is known.
 func (i *Installation) NewReport(start statemachine.Start, status events.Status, errs ...events.Problem) *events.Report {
 	return &events.Report{
-		FormatVersion: events.FormatVersion, Run: start.Run, Stack: start.Stack, Action: events.Action(start.Action), Status: status,
+		FormatVersion: events.FormatVersion, Run: start.Run, Stack: start.Stack, Action: events.Action(start.Action), Status: status, DryRun: start.DryRun,
 		Account: i.Scope.Account, Region: i.Scope.Region, StartedAt: i.Now().UTC(), Errors: errs,
 		Upload: events.Upload{Key: start.Key, VersionID: start.VersionID, By: start.By},
 	}

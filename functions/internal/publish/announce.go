@@ -33,7 +33,7 @@ func (p *Publisher) Announce(ctx context.Context, start statemachine.Start, repo
 	case report.Upload.Key == "" && len(report.Errors) > 0 && report.Errors[0].Code == events.CodeStackNotFound: // destroyed before its turn
 	case alarming(report.Status):
 		group.Go(func() error {
-			return p.notify(ctx, fmt.Sprintf("%s %s: %s", report.Action, report.Status, report.Stack), p.failureMessage(report, key))
+			return p.notify(ctx, fmt.Sprintf("%s %s: %s", report.Deed(), report.Status, report.Stack), p.failureMessage(report, key))
 		})
 	case reportsDrift:
 		group.Go(func() error { return p.announceDrift(ctx, report, drift) })
@@ -80,7 +80,7 @@ func alarming(status events.Status) bool {
 
 func (p *Publisher) failureMessage(report *events.Report, key string) string {
 	var text strings.Builder
-	fmt.Fprintf(&text, "The %s of %s ended as %s.\n\n", report.Action, report.Stack, report.Status)
+	fmt.Fprintf(&text, "The %s of %s ended as %s.\n\n", report.Deed(), report.Stack, report.Status)
 	for _, cause := range report.Errors[:min(len(report.Errors), 5)] {
 		fmt.Fprintf(&text, "  %s %s: %s\n", cause.Code, events.Printable(cause.LogicalID), clip(events.Printable(cause.Message), 1000))
 	}
@@ -135,6 +135,9 @@ func (p *Publisher) measure(ctx context.Context, report *events.Report, metrics 
 		}{p.Own.Now().UnixMilli(), []directive{{"Updraft", [][]string{{"installation", "action"}}, metrics}}}),
 		slog.String("installation", p.Own.Settings.Bucket), slog.String("action", string(report.Action)),
 		slog.String("stack", report.Stack), slog.String("run", report.Run), slog.String("status", string(report.Status)),
+	}
+	if report.DryRun {
+		attrs = append(attrs, slog.Bool("dryRun", true))
 	}
 	if len(report.Errors) > 0 && report.Errors[0].LogicalID != "" {
 		attrs = append(attrs, slog.String("logicalId", report.Errors[0].LogicalID))

@@ -23,6 +23,7 @@ func (p *Publisher) Final(ctx context.Context, start statemachine.Start, report 
 	if report.FinishedAt.IsZero() {
 		report.FinishedAt = p.Own.Now().UTC()
 	}
+	report.DryRun = report.DryRun || start.DryRun
 	p.listExecutions(report, start.Leg)
 	body, err := install.Encode(report)
 	if err != nil {
@@ -60,8 +61,8 @@ func (p *Publisher) listExecutions(report *events.Report, last int) {
 	}
 }
 
-// writeLatest writes <action>.json and .txt, unless a later run has them. A run's final report stays, unless
-// overwrite is set.
+// writeLatest writes <action>.json and .txt, unless a later run has them. A dry run has them only while no real run
+// does. A run's final report stays, unless overwrite is set.
 func (p *Publisher) writeLatest(ctx context.Context, report *events.Report, overwrite bool) error {
 	object, err := p.Own.Uploads.Get(ctx, events.LatestReportKey(report.Stack, report.Action))
 	if err != nil {
@@ -85,6 +86,10 @@ func (p *Publisher) replaceLatest(ctx context.Context, object *state.Object, rep
 			_ = json.Unmarshal(object.Body, &shown) // what is no report is written over
 		}
 		switch own := shown.Run == report.Run; {
+		case !own && shown.Run != "" && shown.DryRun != report.DryRun:
+			if report.DryRun {
+				return nil
+			}
 		case !own && (shown.StartedAt.After(report.StartedAt) && shown.Status != events.Superseded || report.Status == events.Superseded && object != nil),
 			own && report.Status == events.Running && (shown.Status != events.Running || string(object.Body) == string(body)):
 			return nil

@@ -21,7 +21,7 @@ import (
 
 // snapshot is what a run reads before it decides anything.
 type snapshot struct {
-	// object is the upload, and current its key's current version. Either may be nil.
+	// object is the upload, and current its key's newest version that is no dry run. Either may be nil.
 	object, current *state.Object
 	stack           *state.Loaded
 	cancel          *lock.Cancellation
@@ -30,6 +30,7 @@ type snapshot struct {
 	// published and planned are set if an earlier call of this run got that far.
 	published *events.Report
 	planned   bool
+	dryRun    bool
 	refusal   *events.Problem
 	upload    *upload.Upload
 	// brief is set for one stack of an assembly. Its object then has no body.
@@ -65,6 +66,15 @@ func open(ctx context.Context, s action.Services, start statemachine.Start) (*sn
 	}
 	if err := group.Wait(); err != nil {
 		return nil, err
+	}
+	if o.dryRun = o.brief != nil && o.brief.Options.DryRun || o.object != nil && name.Traits().TakesOption("dry-run") && upload.AsksForDryRun(o.object.Body, o.object.Metadata); o.dryRun {
+		o.current, o.cancel = nil, nil // like a diff, it is neither superseded nor cancelled
+	}
+	if o.current != nil && o.current.VersionID != start.VersionID {
+		var err error
+		if o.current, err = latestReal(ctx, own.Uploads, start, o.current); err != nil {
+			return nil, err
+		}
 	}
 	if o.brief != nil {
 		if o.object = (&state.Object{VersionID: start.VersionID, Modified: o.brief.Uploaded}); o.current != nil && app.Choice(o.current) != o.brief.Choice {

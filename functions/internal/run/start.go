@@ -31,6 +31,7 @@ func (s *starter) begin(ctx context.Context, c *statemachine.Control) error {
 	if err != nil {
 		return err
 	}
+	c.DryRun = o.dryRun
 	locked, held := o.stack != nil && o.stack.Lock != nil, lock.HeldBy(o.stack, c.Run)
 	switch {
 	case locked && !held && o.stack.Lock.Holder == c.Run:
@@ -44,7 +45,7 @@ func (s *starter) begin(ctx context.Context, c *statemachine.Control) error {
 		return s.apps.begin(ctx, c, o)
 	case o.refusal != nil:
 		return s.reporter.decline(ctx, c, o.stack, events.Refused, *o.refusal)
-	case held || !traitsOf(c).Locks:
+	case held || !traitsOf(c).Locks || c.DryRun:
 	case lock.Superseded(o.object, o.current, o.stack):
 		return s.reporter.decline(ctx, c, o.stack, events.Superseded)
 	case o.cancel.Covers(o.object.Modified, c.StartedAt):

@@ -28,6 +28,10 @@ import (
 // input may change what a function is given.
 func onVirtualTime(t *testing.T, input func(function string, payload []byte) []byte, deliver func(rule string, event []byte, deliver func()), test func(*stack)) {
 	t.Parallel()
+	inVirtualSite(t, input, deliver, test)
+}
+
+func inVirtualSite(t *testing.T, input func(function string, payload []byte) []byte, deliver func(rule string, event []byte, deliver func()), test func(*stack)) {
 	synctest.Test(t, func(t *testing.T) {
 		s := newSite(t, sandbox.Config{Deliver: deliver, Virtual: &sandbox.Virtual{
 			AccountID: "123456789012", Jitter: func() float64 { return 0.5 }, Retryer: func() aws.Retryer { return retry.NewStandard() },

@@ -78,8 +78,9 @@ type oldStack struct {
 	name, status, template    string
 	parameters, tags, outputs map[string]string
 	// resources has a type and a physical id, with a space between, for each logical id.
-	resources map[string]string
-	nested    bool
+	resources         map[string]string
+	nested, protected bool
+	policy            string
 }
 
 func (o *oldStack) id() string {
@@ -112,6 +113,8 @@ func (o *oldStack) answer(c *sandbox.Call) *sandbox.Response {
 	switch c.Operation {
 	case "GetTemplate":
 		return c.Result("<TemplateBody>" + html.EscapeString(o.template) + "</TemplateBody>")
+	case "GetStackPolicy":
+		return c.Result("<StackPolicyBody>" + html.EscapeString(o.policy) + "</StackPolicyBody>")
 	case "ListStackResources":
 		return c.Result("<StackResourceSummaries>" + o.members() + "</StackResourceSummaries>")
 	case "DescribeStackResources":
@@ -119,6 +122,7 @@ func (o *oldStack) answer(c *sandbox.Call) *sandbox.Response {
 	case "DescribeStacks":
 		text := o.identity() + "<StackStatus>" + cmp.Or(o.status, "UPDATE_COMPLETE") + "</StackStatus>" + xmlPairs("Tags", "Key", "Value", o.tags) +
 			xmlPairs("Parameters", "ParameterKey", "ParameterValue", o.parameters) + xmlPairs("Outputs", "OutputKey", "OutputValue", o.outputs)
+		text += fmt.Sprintf("<EnableTerminationProtection>%t</EnableTerminationProtection>", o.protected)
 		if o.nested {
 			text += "<RootId>Root</RootId>"
 		}

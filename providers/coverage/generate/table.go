@@ -56,6 +56,7 @@ func fields(row coverage.Type) string {
 	add("NameProperty", row.NameProperty != "", row.NameProperty)
 	add("DeleteFirst", row.DeleteFirst, true)
 	add("Policies", row.Policies != nil, row.Policies)
+	add("TakesOver", row.TakesOver, true)
 	return text
 }
 

@@ -36,6 +36,7 @@ func (e Entry) Coverage() coverage.Type {
 	row := coverage.Type{
 		Name: e.Name, Handled: def.shape.tree(), ByDesign: def.ByDesign, NoCloudControl: def.NoCloudControl,
 		Exempt: def.Exempt, Replace: def.Replace, InPlace: def.InPlace, DeleteFirst: def.DeleteFirst, Policies: def.Policies,
+		TakesOver: def.Creation == Adopts || def.Creation == Repeats,
 	}
 	if def.Name != nil && !def.Name.Shared {
 		row.NameProperty = def.Name.Property
@@ -88,6 +89,7 @@ type definition struct {
 	read       func(o *Operation, withSettings bool) (providers.Properties, error)
 	status     func(*Operation) (Status, error)
 	obstacles  func(*Operation) ([]string, error)
+	holdsData  func(*Operation) (bool, error)
 	listTags   func(*Operation) (map[string]string, error)
 	addTags    func(*Operation, map[string]string) error
 	removeTags func(*Operation, []string) error
@@ -121,6 +123,7 @@ func erase[C, P any](t Type[C, P], client func() C) *definition {
 	def.find, def.status = bindPair(call, t.Find), bindPair(call, t.Status)
 	def.obstacles, def.listTags = bindPair(call, t.Obstacles), bindPair(call, t.Tagging.List)
 	def.stop = bind(call, t.Stop)
+	def.holdsData = bindPair(call, t.HoldsData)
 	def.addTags = func(o *Operation, tags map[string]string) error { return t.Tagging.Add(call(o), tags) }
 	def.removeTags = func(o *Operation, keys []string) error { return t.Tagging.Remove(call(o), keys) }
 	if t.Validate != nil {

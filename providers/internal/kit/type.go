@@ -66,6 +66,8 @@ type Type[C, P any] struct {
 	Stop func(*Call[C, P]) error
 	// Obstacles returns what would stop a delete, each as a clause with its remedy.
 	Obstacles func(*Call[C, P]) ([]string, error)
+	// HoldsData tells whether anything has been stored in the resource.
+	HoldsData func(*Call[C, P]) (bool, error)
 }
 
 // Facts is the part of a declaration that is plain data.

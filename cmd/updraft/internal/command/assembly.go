@@ -90,7 +90,8 @@ func appName(source *cdk.App, path string, stacks []*assembly.Stack) string {
 // withStored puts the flags' inputs over those that the assembly has.
 func withStored(source *cdk.App, flags assembly.Inputs, stacks []*assembly.Stack) (assembly.Inputs, []events.Problem) {
 	stored, problems := source.Inputs()
-	inputs := assembly.Inputs{Parameters: overlay(stored.Parameters, flags.Parameters), Tags: overlay(stored.Tags, flags.Tags)}
+	inputs := stored
+	inputs.Parameters, inputs.Tags = overlay(stored.Parameters, flags.Parameters), overlay(stored.Tags, flags.Tags)
 	return inputs, slices.Concat(problems, inputs.Apply(stacks))
 }
 

@@ -121,6 +121,9 @@ func (cmd *historyCommand) list(a *app, c *client.Client) error {
 	for _, r := range results {
 		reports = append(reports, r.JSON)
 		result := string(r.Status)
+		if r.IsDryRun() {
+			result = "dry run " + result
+		}
 		if len(r.Errors) > 0 {
 			result += ": " + r.Errors[0].Code
 		} else if tally := r.Tally(); tally != "" {

@@ -62,7 +62,7 @@ func (a *app) load(action events.Action, path string, flags templateFlags) (clie
 	if len(problems) > 0 {
 		return request, refuse(request, problems...)
 	}
-	request.Options, request.Resources, request.Moved = read.Options, read.Resources, read.Moved
+	request.Options, request.Resources, request.Moved, request.StackPolicy = read.Options, read.Resources, read.Moved, read.StackPolicy
 	request.Account, request.Region, request.MustExist, request.Protect = read.AssertAccount, read.AssertRegion, read.MustExist, read.Protect
 	if read.TagsGiven {
 		request.Tags = read.Tags

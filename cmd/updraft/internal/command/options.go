@@ -17,7 +17,9 @@ type optionFlags struct {
 	DryRun                  bool     `option:"" help:"Show what would happen, and touch nothing."`
 	ExpectPlan              string   `option:"" placeholder:"HASH" help:"Refuse unless the plan is the one that a diff gave this hash."`
 	NoRollback              bool     `option:"" help:"On failure, keep what was done."`
-	AllowDelete             []string `option:"" placeholder:"ID" help:"Let the update delete these guarded resources."`
+	AllowDelete             []string `option:"" placeholder:"ID" help:"Let the run delete these guarded resources."`
+	AllowReplace            []string `option:"" placeholder:"ID" help:"Allow a replacement that loses data, for these resources alone."`
+	OverrideStackPolicy     []string `option:"" placeholder:"ID" help:"Lift the stack policy for these resources."`
 	Replace                 bool     `option:"" help:"Allow a replacement that a change of route needs."`
 	ForceStatefulRecreation bool     `option:"" help:"Allow a replacement that loses a resource's data."`
 	SkipFinalSnapshot       bool     `option:"" help:"Delete without the snapshot that a policy asks for."`

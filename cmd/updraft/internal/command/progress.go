@@ -64,7 +64,7 @@ func paint(out io.Writer, text string) string {
 	green, yellow, red := bold.Foreground(lipgloss.Green), bold.Foreground(lipgloss.Yellow), bold.Foreground(lipgloss.Red)
 	starts := map[string]lipgloss.Style{
 		"[+]": green, "[<]": green, "[~]": yellow, "[?]": yellow, "[x]": yellow, "[±]": red, "[-]": red, "[!]": red,
-		"Notes": bold, "Outputs": bold, "Stacks": bold, "Warnings": yellow, "Errors": red,
+		"Notes": bold, "Outputs": bold, "Stacks": bold, "Warnings": yellow, "Errors": red, "Data": red,
 	}
 	lines := strings.Split(text, "\n")
 	for i, line := range lines {
