@@ -94,7 +94,7 @@ func TestAPlantedSecretGoesThroughEveryActionInEverySpelling(t *testing.T) {
 	quoting("CreateResource", events.Deploy, shop("one"), events.RolledBack)
 	run(events.Deploy, shop("one"), events.Succeeded)
 	quoting("UpdateResource", events.Deploy, shop("two"), events.RolledBack)
-	quoting("CreateResource", events.Deploy, adding(shop("two"), thingLine("Bad", "", "a", "DependsOn: Thing")), events.Failed, "no-rollback=true")
+	quoting("CreateResource", events.Deploy, adding(shop("two"), thingLine("Bad", "", "'{{resolve:secretsmanager:{name}-db}}'", "DependsOn: Thing")), events.Failed, "no-rollback=true")
 	run(events.Rollback, "", events.Succeeded, "dry-run=true")
 	quoting("UpdateResource", events.Rollback, "", events.Failed)
 	run(events.Rollback, "", events.Succeeded)
