@@ -19,6 +19,7 @@ import (
 	"updraft/infra/sandbox/ccapi"
 	"updraft/providers"
 	"updraft/providers/cloudcontrol"
+	"updraft/providers/internal/botocore"
 )
 
 type object = map[string]any
@@ -44,10 +45,10 @@ func onBench(t *testing.T, test func(b *bench)) {
 	synctest.Test(t, func(t *testing.T) {
 		b := &bench{T: t, inputs: map[string]object{}, script: map[string][]func(func() object) object{}}
 		b.server = ccapi.New(ccapi.Config{Scope: scope(), Duration: func(string, providers.Op) time.Duration { return b.duration }})
-		b.Provider = cloudcontrol.New(aws.Config{
+		b.Provider = cloudcontrol.New(botocore.Watch(t, aws.Config{
 			Region: "us-east-1", BaseEndpoint: aws.String("http://127.0.0.1"), HTTPClient: b, RetryMaxAttempts: 1,
 			Credentials: credentials.NewStaticCredentialsProvider("test", "test", ""),
-		})
+		}))
 		test(b)
 	})
 }

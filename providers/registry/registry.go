@@ -45,3 +45,13 @@ func Coverage() []coverage.Type {
 	}
 	return rows
 }
+
+// Differences is the drift that a type's provider would report if it read actual. It is false if there is no provider.
+func Differences(typeName string, declared, actual providers.Properties) ([]providers.Difference, bool) {
+	for _, entry := range entries() {
+		if entry.Name == typeName {
+			return entry.Differences(declared, actual), true
+		}
+	}
+	return nil, false
+}

@@ -11,6 +11,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"updraft/providers"
+	"updraft/providers/internal/botocore"
 	"updraft/providers/internal/kit"
 )
 
@@ -30,7 +31,7 @@ func (a Account) Drive(t *testing.T, entries []kit.Entry, typeName string) *Driv
 	for _, entry := range entries {
 		if entry.Name == typeName {
 			w := &wire{}
-			return &Driver{Provider: entry.Provider(w.attach(a.Config)), t: t, typeName: typeName, account: a, wire: w}
+			return &Driver{Provider: entry.Provider(w.attach(botocore.Watch(t, a.Config))), t: t, typeName: typeName, account: a, wire: w}
 		}
 	}
 	require.FailNow(t, "no provider for "+typeName, "add its package's types to Suite.Using")
