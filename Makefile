@@ -8,7 +8,7 @@ MOTO := .ci/no-aws .ci/with-moto
 PKG ?= ./...
 VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo dev)
 
-.PHONY: help tools test test-aws lint api api-listing conformance corpus soak bench schema functions deploy dist clean
+.PHONY: help tools test test-aws lint api api-listing conformance corpus evidence soak bench schema functions deploy dist clean
 .NOTPARALLEL:
 
 help: ## List the targets
@@ -50,6 +50,11 @@ corpus: DIR ?= ../shared/data/templates
 corpus: ## Plan and deploy a folder of templates on moto: DIR=folder
 	@.ci/fetch moto
 	$(MOTO) go run ./infra/checks/corpus $(ARGS) "$(DIR)"
+
+evidence: DIR ?= ../shared/data
+evidence: ## Hold the providers to errors, replies and reads recorded on AWS: DIR=folder
+	@.ci/fetch moto
+	$(MOTO) go run ./providers/internal/evidence $(ARGS) "$(DIR)"
 
 soak: ## Run 10,000 random histories of faults and crossing uploads
 	UPDRAFT_SOAK=10000 .ci/no-aws go test ./infra/checks/simulation -run Random -timeout 0

@@ -33,7 +33,7 @@ func withBehavior(t *testing.T, behavior string) providers.Properties {
 func live(status string, enabled bool) *types.Distribution {
 	return &types.Distribution{Id: new("E1"), DomainName: new("d.cloudfront.net"), Status: &status, DistributionConfig: &types.DistributionConfig{
 		Enabled: &enabled, CallerReference: new("first"), Comment: new(""),
-		Origins:              &types.Origins{Quantity: aws.Int32(0), Items: []types.Origin{}},
+		Origins:              &types.Origins{Quantity: aws.Int32(1), Items: []types.Origin{{Id: new("o"), DomainName: new("b.s3.amazonaws.com")}}},
 		DefaultCacheBehavior: &types.DefaultCacheBehavior{TargetOriginId: new("o"), ViewerProtocolPolicy: "allow-all"},
 	}}
 }

@@ -78,7 +78,7 @@ func (c comparer) lists(p place, declared, actual []any) []providers.Difference 
 // keyOf returns the key of an item of a list that stands for a map.
 func keyOf(item any) (string, bool) {
 	fields, _ := item.(map[string]any)
-	for _, field := range []string{"Key", "TagKey", "Name"} {
+	for _, field := range []string{"Key", "TagKey", "Name", "OptionName", "ParameterName"} {
 		if schema.IsScalar(fields[field]) && fields[field] != nil {
 			return text(fields[field]), true
 		}
@@ -90,7 +90,8 @@ func keyOf(item any) (string, bool) {
 // with every default, and a user pool's Schema with the standard attributes.
 func (c comparer) withoutUndeclared(p place, declared, actual []any) []any {
 	name := p.name()
-	filled := name == "Schema" || strings.HasSuffix(name, "Attributes") || strings.HasSuffix(name, "Settings")
+	filled := name == "Schema" || strings.HasSuffix(name, "Attributes") || strings.HasSuffix(name, "Settings") ||
+		strings.HasSuffix(p.property, "Processors.Parameters")
 	if !filled && (c.full || !c.isTags(p)) {
 		return actual
 	}

@@ -60,7 +60,7 @@ func (c comparer) scalars(p place, declared, actual any) bool {
 		return false
 	}
 	want, got := text(declared), text(actual)
-	if want == got {
+	if want == got || rewritten(c.t.Name, p.property, want, got) {
 		return true
 	}
 	_, wantText := declared.(string)

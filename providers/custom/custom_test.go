@@ -20,6 +20,7 @@ import (
 
 	"updraft/providers"
 	"updraft/providers/custom"
+	"updraft/providers/internal/botocore"
 )
 
 const function = "arn:aws:lambda:us-east-1:111122223333:function:handler"
@@ -98,7 +99,7 @@ func simulate(t *testing.T, name string, test func(*testing.T, *world, *custom.P
 				Region: "us-east-1", BaseEndpoint: new("http://127.0.0.1"), HTTPClient: w, RetryMaxAttempts: 3,
 				Credentials: credentials.NewStaticCredentialsProvider("test", "test", ""),
 			}
-			test(t, w, custom.New(cfg, w), &providers.Request{
+			test(t, w, custom.New(botocore.Watch(t, cfg), w), &providers.Request{
 				Op: providers.Create, Type: "Custom::Thing", Stack: "Shop", StackID: "id", LogicalID: "Thing", Scope: providers.Scope{Region: "us-east-1"},
 				Token: strings.Repeat("a", 32), Owner: strings.Repeat("b", 32), Started: time.Now(), Now: time.Now(),
 				Desired: providers.Properties{"ServiceToken": function},

@@ -22,7 +22,11 @@ func deletion(t *testing.T, typeName, properties string) (*conformance.Script, *
 	t.Helper()
 	script := conformance.NewScript(t)
 	d := script.Account().Drive(t, iam.Types(), "AWS::IAM::"+typeName)
-	return script, d, d.Request(providers.Delete, nil, &providers.Record{PhysicalID: "ours", Properties: conformance.Properties(t, properties)})
+	id := "ours"
+	if typeName == "ManagedPolicy" {
+		id = "arn:aws:iam::123456789012:policy/ours"
+	}
+	return script, d, d.Request(providers.Delete, nil, &providers.Record{PhysicalID: id, Properties: conformance.Properties(t, properties)})
 }
 
 func TestABlockedDeleteTakesNothingOff(t *testing.T) {

@@ -19,6 +19,8 @@ import (
 
 const ordersARN = "arn:aws:lambda:us-east-1:123456789012:function:orders"
 
+const mappingID = "00000000-0000-4000-8000-000000000000"
+
 func overwriteInvokeConfig(ctx context.Context, cfg aws.Config, input any) error {
 	put, ok := input.(*sdk.PutFunctionEventInvokeConfigInput)
 	if !ok {
@@ -140,12 +142,12 @@ func TestMappingWaits(t *testing.T) {
 		return &sdk.GetEventSourceMappingOutput{State: &name}
 	}
 	req := d.Request(providers.Create, providers.Properties{"FunctionName": "orders", "EventSourceArn": "arn:aws:sqs:us-east-1:123456789012:jobs"}, nil)
-	script.Reply(&sdk.CreateEventSourceMappingOutput{UUID: new("id")})
+	script.Reply(&sdk.CreateEventSourceMappingOutput{UUID: new(mappingID)})
 	_, err := d.Do(req)
 	require.NoError(t, err)
 
 	req.Wait = providers.FullWait
-	script.Reply(&sdk.CreateEventSourceMappingOutput{UUID: new("id")}, state("Creating"), state("Enabled"))
+	script.Reply(&sdk.CreateEventSourceMappingOutput{UUID: new(mappingID)}, state("Creating"), state("Enabled"))
 	result, err := d.Do(req)
 	require.NoError(t, err)
 

@@ -19,7 +19,7 @@ import (
 
 func inlineFunction(t *testing.T, runtime, code, more string) providers.Properties {
 	t.Helper()
-	return conformance.Properties(t, fmt.Sprintf(`{"Role": "r", "Handler": "index.handler", "Runtime": %q, "Code": {"ZipFile": %q} %s}`, runtime, code, more))
+	return conformance.Properties(t, fmt.Sprintf(`{"Role": "arn:aws:iam::123456789012:role/r", "Handler": "index.handler", "Runtime": %q, "Code": {"ZipFile": %q} %s}`, runtime, code, more))
 }
 
 func TestInlineCodeIsPackedWithTheResponderItNames(t *testing.T) {
@@ -70,11 +70,11 @@ func TestAFunctionIsWaitedForUnlessNoWait(t *testing.T) {
 func TestRemovedFunctionSettingsAreReset(t *testing.T) {
 	script := conformance.NewScript(t).Reply(&sdk.UpdateFunctionConfigurationOutput{})
 	record := &providers.Record{PhysicalID: "f", Properties: inlineFunction(t, "python3.13", "pass", `, "Layers": ["l"], "KmsKeyArn": "k",
-		"Environment": {"Variables": {"A": "a"}}, "VpcConfig": {"SubnetIds": ["s"], "SecurityGroupIds": ["g"]},
+		"Environment": {"Variables": {"AA": "a"}}, "VpcConfig": {"SubnetIds": ["s"], "SecurityGroupIds": ["g"]},
 		"DeadLetterConfig": {"TargetArn": "q"}, "LoggingConfig": {"LogFormat": "JSON", "LogGroup": "shared"}`)}
 	script.Account().Drive(t, lambda.Types(), "AWS::Lambda::Function").Update(record, inlineFunction(t, "python3.13", "pass", ""))
 	assert.Equal(t, &sdk.UpdateFunctionConfigurationInput{
-		FunctionName: new("f"), Role: new("r"), Handler: new("index.handler"), Runtime: "python3.13",
+		FunctionName: new("f"), Role: new("arn:aws:iam::123456789012:role/r"), Handler: new("index.handler"), Runtime: "python3.13",
 		Layers: []string{}, KMSKeyArn: new(""), Environment: &types.Environment{Variables: map[string]string{}},
 		VpcConfig:        &types.VpcConfig{SubnetIds: []string{}, SecurityGroupIds: []string{}},
 		DeadLetterConfig: &types.DeadLetterConfig{TargetArn: new("")},

@@ -16,7 +16,7 @@ func TestAMappingLosesItsDestinationByAnEmptyString(t *testing.T) {
 	script, d := scriptedType(t, "EventSourceMapping")
 	const base = `{"FunctionName": "f", "EventSourceArn": "arn:aws:kinesis:us-east-1:123456789012:stream/s"`
 	script.Reply(&sdk.UpdateEventSourceMappingOutput{})
-	d.Update(&providers.Record{PhysicalID: "m", Properties: conformance.Properties(t, base+`, "DestinationConfig": {"OnFailure": {"Destination": "q"}}}`)},
+	d.Update(&providers.Record{PhysicalID: mappingID, Properties: conformance.Properties(t, base+`, "DestinationConfig": {"OnFailure": {"Destination": "q"}}}`)},
 		conformance.Properties(t, base+"}"))
 	assert.Equal(t, new(""), conformance.Sent[sdk.UpdateEventSourceMappingInput](script)[0].DestinationConfig.OnFailure.Destination)
 }

@@ -25,7 +25,7 @@ func unpacked(t *testing.T, runtime, code string) string {
 	script, d := scriptedType(t, "Function")
 	script.Reply(&sdk.CreateFunctionOutput{State: types.StateActive})
 	_, err := d.Do(d.Request(providers.Create, providers.Properties{
-		"Role": "r", "Runtime": runtime, "Handler": "index.handler", "Code": map[string]any{"ZipFile": code},
+		"Role": "arn:aws:iam::123456789012:role/r", "Runtime": runtime, "Handler": "index.handler", "Code": map[string]any{"ZipFile": code},
 	}, nil))
 	require.NoError(t, err)
 	packed := conformance.Sent[sdk.CreateFunctionInput](script)[0].Code.ZipFile

@@ -38,7 +38,7 @@ func TestOneNameInTwoGroupsIsTwoSchedules(t *testing.T) {
 	d := account.Drive(t, scheduler.Types(), "AWS::Scheduler::Schedule")
 	in := func(group string) providers.Properties {
 		return conformance.Properties(t, fmt.Sprintf(`{"Name": %q, "GroupName": %q, "ScheduleExpression": "rate(1 day)",
-			"FlexibleTimeWindow": {"Mode": "OFF"}, "Target": {"Arn": "arn:aws:sqs:us-east-1:1:q", "RoleArn": "arn:aws:iam::1:role/r"}}`, name, group))
+			"FlexibleTimeWindow": {"Mode": "OFF"}, "Target": {"Arn": "arn:aws:sqs:us-east-1:1:q", "RoleArn": "arn:aws:iam::123456789012:role/r"}}`, name, group))
 	}
 	custom := group(t, account.Config)[""]
 	old, moved := d.Create(in("default")), d.Create(in(custom))

@@ -9,7 +9,7 @@ attributes:
 samples:
   - create: {ApiId: <Api>}
     updates:
-      - {Description: for the shop, Expires: <Api.Soon>}
+      - Description: for the shop
   - create: {ApiId: <Api>, Expires: <Api.Soon>}
     updates:
       - Expires: <Api.Later>

@@ -71,7 +71,7 @@ samples:
             RealtimeLogConfigArn: arn:<Partition>:cloudfront::<Account>:realtime-log-config/shop
             TrustedSigners: [self]
             TrustedKeyGroups: [abcdef11-2222-3333-4444-555555fedcba]
-            FunctionAssociations: [{EventType: viewer-request, FunctionARN: "arn:<Partition>:cloudfront::<Account>:function/shop"}]
+            FunctionAssociations: [{EventType: viewer-request, FunctionARN: "arn:aws:cloudfront::123456789012:function/shop"}]
             LambdaFunctionAssociations:
               - {EventType: origin-request, IncludeBody: true, LambdaFunctionARN: "arn:<Partition>:lambda:us-east-1:<Account>:function:shop:1"}
             GrpcConfig: {Enabled: false}

@@ -140,7 +140,9 @@ func (c *checker) within(path string, s *shape, what string, size float64) {
 
 func (c *checker) text(path string, s *shape, text string) {
 	c.within(path, s, "a length", float64(utf8.RuneCountInString(text)))
-	if s.Enum != nil && !slices.Contains(s.Enum, text) {
+	// The model lacks this value, which the S3 User Guide lists under "Canned ACL".
+	documented := path == "PutBucketAcl.ACL" && text == "log-delivery-write"
+	if s.Enum != nil && !slices.Contains(s.Enum, text) && !documented {
 		c.fault(path, "is %q, and not one of %.200s", text, strings.Join(s.Enum, ", "))
 	}
 	if s.Pattern == "" {

@@ -17,7 +17,7 @@ import (
 	"strings"
 )
 
-// reviewed lists the findings that are not faults, each as an expression under a comment with the reason.
+// reviewed lists the findings that have been looked into, each as an expression under a comment with the reason.
 //
 //go:embed reviewed.txt
 var reviewed string

@@ -149,10 +149,10 @@ func (r reader) judge(result *tally, name string, ids []string) bool {
 				result.find(name, "drifts from itself: %s %s", r.typeName, withoutIndexes(difference.Path))
 			}
 			return true
-		case class == providers.NotFound, class == providers.Invalid: // It is not the id of this resource.
+		case class == providers.NotFound, class == providers.Invalid, len(r.calls) == 0 && !errors.Is(err, errPanicked): // It is not the id of this resource.
 		case class == providers.Denied, class == providers.Throttled:
 			return false
-		case r.recording[r.calls[len(r.calls)-1]].Data == nil && errors.Is(err, errPanicked):
+		case len(r.calls) > 0 && r.recording[r.calls[len(r.calls)-1]].Data == nil && errors.Is(err, errPanicked):
 			return false // It met the empty answer to a call that was not recorded.
 		default:
 			result.find(name, "cannot be read: %s: %s", r.typeName, strings.ReplaceAll(err.Error(), id, "ID"))

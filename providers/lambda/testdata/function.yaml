@@ -26,20 +26,20 @@ samples:
         Code: {S3Bucket: <Code>, S3Key: code.zip, S3ObjectVersion: <Code.Version>, SourceKMSKeyArn: &key "arn:<Partition>:kms:<Region>:<Account>:key/k"}
         KmsKeyArn: *key
         Layers: [<Code.Layer>]
-        Environment: {Variables: {A: 1, EMPTY: ""}}
+        Environment: {Variables: {AA: 1, EMPTY: ""}}
         DeadLetterConfig: {TargetArn: "arn:<Partition>:sqs:<Region>:<Account>:dead"}
         TracingConfig: {Mode: Active}
         EphemeralStorage: {Size: 1024}
         SnapStart: {ApplyOn: PublishedVersions}
         VpcConfig: {SubnetIds: [subnet-1], SecurityGroupIds: [sg-1], Ipv6AllowedForDualStack: true}
-        FileSystemConfigs: [{Arn: "arn:<Partition>:elasticfilesystem:<Region>:<Account>:access-point/fsap-1", LocalMountPath: /mnt/a}]
+        FileSystemConfigs: [{Arn: "arn:<Partition>:elasticfilesystem:<Region>:<Account>:access-point/fsap-0123456789abcdef0", LocalMountPath: /mnt/a}]
         LoggingConfig: {LogFormat: JSON, LogGroup: shared, ApplicationLogLevel: WARN, SystemLogLevel: WARN}
         ReservedConcurrentExecutions: 2
-        CodeSigningConfigArn: arn:<Partition>:lambda:<Region>:<Account>:code-signing-config:csc-1
+        CodeSigningConfigArn: arn:<Partition>:lambda:<Region>:<Account>:code-signing-config:csc-0123456789abcdef0
         RecursiveLoop: Allow
         RuntimeManagementConfig: {UpdateRuntimeOn: Manual, RuntimeVersionArn: "arn:<Partition>:lambda:<Region>::runtime:1"}
         Tags: [{Key: team, Value: a}]
-      - {Runtime: nodejs22.x, Environment: {Variables: {B: b}}}
+      - {Runtime: nodejs22.x, Environment: {Variables: {BB: b}}}
   - create: {Role: <Role.Arn>, PackageType: Image, Code: {ImageUri: "<Account>.dkr.ecr.<Region>.amazonaws.com/app:1"}}
     updates:
       - ImageConfig: {Command: [serve], EntryPoint: [/app], WorkingDirectory: /}
