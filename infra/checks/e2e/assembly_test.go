@@ -24,7 +24,7 @@ import (
 type appSite struct{ *site }
 
 func newAppSite(t *testing.T) appSite {
-	t.Parallel()
+	parallel(t)
 	return appSite{newSite(t, sandbox.Config{})}
 }
 
@@ -327,7 +327,7 @@ func TestAssemblyStartsAStackWhoseStarterDied(t *testing.T) {
 }
 
 func TestAssemblyIsSupersededOnlyForTheSameStacks(t *testing.T) {
-	t.Parallel()
+	parallel(t)
 	deliveries := make(chan func(), 8)
 	s := appSite{newSite(t, sandbox.Config{Deliver: func(_ string, event []byte, deliver func()) {
 		if bytes.Contains(event, []byte("deploy/App.zip")) {

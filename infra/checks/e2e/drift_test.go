@@ -158,7 +158,7 @@ func TestWhatASiblingSetsIsNoDriftAndSurvivesARevert(t *testing.T) {
 }
 
 func TestASeparateIngressRuleIsNoDriftOfItsGroup(t *testing.T) {
-	t.Parallel()
+	parallel(t)
 	s := drifting{watchStack(siteOnMoto(t).stack("Shop"))}
 	rule := func(port string) string {
 		return "IpProtocol: tcp, FromPort: " + port + ", ToPort: " + port + ", CidrIp: 10.0.0.0/8"
@@ -262,7 +262,7 @@ func TestADriftRunWaitsForADeploy(t *testing.T) {
 }
 
 func TestDriftReadsUnderTheReadOnlyRoleAndADeployReadsNothingBack(t *testing.T) {
-	t.Parallel()
+	parallel(t)
 	s := drifting{&watchedStack{stack: newStack(t)}}
 	var mu sync.Mutex
 	var calls []string

@@ -181,7 +181,7 @@ func TestLogsAreStructuredAndCarryTheMetrics(t *testing.T) {
 	if os.Getenv("UPDRAFT_TEST_LOG") != "" {
 		t.Skip("the functions' log goes to the test's output")
 	}
-	t.Parallel()
+	parallel(t)
 	log := &functionLog{}
 	s := drifting{watchStack(newSite(t, sandbox.Config{FunctionLog: log}).stack("Shop"))}
 	deploy := s.deploy(resourcesOf(driftQueue("Jobs", "DelaySeconds: 5"))).ok()

@@ -46,7 +46,7 @@ type accountWatch struct {
 }
 
 func newWatchedStack(t *testing.T) *watchedStack {
-	t.Parallel()
+	parallel(t)
 	return watchStack(newStack(t))
 }
 

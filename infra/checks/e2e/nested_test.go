@@ -61,7 +61,7 @@ Outputs:
 `
 
 func newNestedStack(t *testing.T) *stack {
-	t.Parallel()
+	parallel(t)
 	s := newStack(t)
 	s.upload("templates/app.yaml", nestedApp)
 	s.upload("templates/leaf.yaml", nestedLeaf)

@@ -24,7 +24,7 @@ func TestDeletesRunInReverseOrder(t *testing.T) {
 }
 
 func TestDeletesFollowTheEdgesThatTemplatesLeaveImplicit(t *testing.T) {
-	t.Parallel()
+	parallel(t)
 	s := siteOnMoto(t).stack("Shop")
 	// Nothing here names the attachment, and the function has its subnet's id as text.
 	s.deploy(resourcesOf(

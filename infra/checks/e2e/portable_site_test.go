@@ -30,7 +30,7 @@ type portable struct {
 }
 
 func newPortable(t *testing.T) *portable {
-	t.Parallel()
+	parallel(t)
 	p := &portable{}
 	if onAWS() {
 		p.site = callersSite(t)
@@ -127,6 +127,6 @@ func (p *portable) purge(ctx context.Context, bucket string, folders ...string) 
 func (s *site) soon(holds func() bool, what string) {
 	s.t.Helper()
 	for deadline := time.Now().Add(2 * time.Minute); !holds(); time.Sleep(time.Second) {
-		require.True(s.t, onAWS() && time.Now().Before(deadline), what)
+		require.True(s.t, (onAWS() || harshModel(s.t) != "") && time.Now().Before(deadline), what)
 	}
 }

@@ -21,7 +21,7 @@ func (s *stack) readableReport(run result) string {
 }
 
 func TestABadKeyIsRefusedWithItsCauseAndTouchesNothing(t *testing.T) {
-	t.Parallel()
+	parallel(t)
 	s := newStack(t)
 	const body = "Resources: {Jobs: {Type: AWS::SQS::Queue}}"
 	for _, key := range []string{"templates/Shop.yaml", "deploy/", "deploy/folder/"} {
@@ -47,7 +47,7 @@ func TestABadKeyIsRefusedWithItsCauseAndTouchesNothing(t *testing.T) {
 }
 
 func TestABadTemplateIsRefusedWithCauseAndLineAndTouchesNothing(t *testing.T) {
-	t.Parallel()
+	parallel(t)
 	s := newStack(t)
 	s.deploy("Resources:\n  Jobs: {Type: AWS::SQS::Queue}\n").ok()
 	changes, before := s.changes(), s.state()

@@ -14,7 +14,7 @@ func stackOnMoto(t *testing.T) *stack {
 }
 
 func TestReplacementTakesOverWhatTheOldRecordClaims(t *testing.T) {
-	t.Parallel()
+	parallel(t)
 	s := stackOnMoto(t)
 	shop := func(zone, address string, more ...string) string {
 		return resourcesOf(append(more, resourceLine("Zone", "AWS::Route53::HostedZone", "Name: takeover.test."),
@@ -49,7 +49,7 @@ func TestANameIsKeptOnlyWithinItsScope(t *testing.T) {
 }
 
 func TestAnACLEntryMayChangeItsDirectionAlone(t *testing.T) {
-	t.Parallel()
+	parallel(t)
 	s := stackOnMoto(t)
 	entry := func(egress string) string {
 		return resourcesOf(resourceLine("Vpc", "AWS::EC2::VPC", "CidrBlock: 10.0.0.0/16"),

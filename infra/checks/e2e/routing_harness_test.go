@@ -43,7 +43,7 @@ func newerSchema(typeName string) *schema.Type {
 }
 
 func newRouted(t *testing.T) *routed {
-	t.Parallel()
+	parallel(t)
 	r := &routed{stack: newSite(t, sandbox.Config{Schema: newerSchema}).stack("Routes")}
 	r.Use(func(call *sandbox.Call, next sandbox.Handler) *sandbox.Response {
 		if call.Caller != sandbox.Outside && !call.Own {

@@ -37,6 +37,10 @@ func newSite(t *testing.T, cfg sandbox.Config) *site {
 	if os.Getenv("UPDRAFT_TEST_LOG") != "" {
 		cfg.Log, cfg.FunctionLog = t.Output(), t.Output()
 	}
+	harsh := harshModel(t)
+	if harsh != "" {
+		cfg.Latency, cfg.Harsh, cfg.Virtual = harsh.Latency(), harsh, &sandbox.Virtual{}
+	}
 	box, err := sandbox.Start(t.Context(), cfg)
 	require.NoError(t, err)
 	calls := audit.Watch(box)
@@ -45,7 +49,11 @@ func newSite(t *testing.T, cfg sandbox.Config) *site {
 		require.NoError(t, calls.Faults())
 		audited.Add(calls)
 	})
-	return &site{Sandbox: box, t: t, user: trial.New(box.AWSConfig(), sandbox.Bucket), cfg: box.AWSConfig(), name: uniqueWord()}
+	s := &site{Sandbox: box, t: t, user: trial.New(box.AWSConfig(), sandbox.Bucket), cfg: box.AWSConfig(), name: uniqueWord()}
+	if harsh != "" {
+		s.user.Poll = time.Second
+	}
+	return s
 }
 
 func uniqueWord() string { return fmt.Sprintf("t%x-%d", time.Now().UnixMilli()%(1<<28), sites.Add(1)) }
@@ -80,7 +88,7 @@ func (s *site) upload(key, body string, options ...string) string {
 func (s *site) await(key string) result {
 	s.t.Helper()
 	patience := 3 * time.Minute
-	if onAWS() {
+	if onAWS() || harshModel(s.t) != "" {
 		patience = awsPatience
 	}
 	ctx, cancel := context.WithTimeout(s.t.Context(), patience)
