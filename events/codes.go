@@ -146,6 +146,7 @@ const (
 	CodeAccessDenied         = "ACCESS_DENIED"
 	CodeNameTaken            = "NAME_TAKEN"
 	CodeRetriesExhausted     = "RETRIES_EXHAUSTED"
+	CodeRetrying             = "RETRYING"
 	CodeResourceTimeout      = "RESOURCE_TIMEOUT"
 	CodeUnresolvedValue      = "UNRESOLVED_VALUE"
 	CodeOutputFailed         = "OUTPUT_FAILED"

@@ -25,8 +25,9 @@ func functionGrants(function string) []statement {
 	}{
 		{trigger, allow("s3:PutObject", under(uploads, "reports/"+events.InvalidStack+"/")...)},
 		{plan, allow("s3:GetObject s3:GetObjectVersion", uploads+"/*")},
-		{advance | sweep, allow("s3:GetObject", under(uploads, "reports/")...)},
-		{deciders, allow("s3:PutObject", under(uploads, "reports/")...)},
+		// A step adds an error that it is retrying to the running report.
+		{advance | resource | sweep, allow("s3:GetObject", under(uploads, "reports/")...)},
+		{deciders | resource, allow("s3:PutObject", under(uploads, "reports/")...)},
 		// Without ListBucket, S3 answers 403 for a missing key.
 		{deciders | sweep, allow("s3:ListBucket", uploads)},
 

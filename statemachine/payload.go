@@ -235,6 +235,9 @@ type Task struct {
 	Cleared int64 `json:"cleared,omitempty"`
 }
 
+// NextTry comes between the error and a time, in the Detail of a step that waits to try again.
+const NextTry = ". The next try is at "
+
 // Line is the outcome of one call of the resource function, at $.line of its output. It is what the
 // console and the command's progress show.
 type Line struct {
@@ -243,7 +246,7 @@ type Line struct {
 	Type      string `json:"type"`
 	Action    string `json:"action"`
 	Route     string `json:"route,omitempty"`
-	// Outcome is done, failed, skipped, waiting, parked or not-started; in a drift run, the drift status.
+	// Outcome is done, failed, skipped, queued, waiting, parked or not-started; in a drift run, the drift status.
 	Outcome string `json:"outcome"`
 	Detail  string `json:"detail,omitempty"`
 }

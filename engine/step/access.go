@@ -1,6 +1,9 @@
 package step
 
 import (
+	"fmt"
+	"regexp"
+	"strings"
 	"time"
 
 	"updraft/engine/journal"
@@ -22,9 +25,47 @@ func lastChange(results []*journal.Entry) (last time.Time) {
 	return last
 }
 
-// heals reports whether a refusal may pass by itself, whatever it says, because access that the step rests on is new.
-func (x *execution) heals(class providers.Class) bool {
-	return (class == providers.Terminal || class == providers.Denied) && x.accessIsNew()
+// heals reports whether a refusal may pass by itself: whatever it says, if access that the step rests on is new, or for a
+// minute if it is a denial of the resource's own role, which another stack may just have changed.
+func (x *execution) heals(e providers.Error) bool {
+	if e.Class != providers.Terminal && e.Class != providers.Denied {
+		return false
+	}
+	early := x.work.FailingSince.IsZero() || x.Now().Sub(x.work.FailingSince) < time.Minute
+	return x.accessIsNew() || early && !route.Custom(x.step.Resource.Type) && x.deniedRole(e.Err) == anotherRole
+}
+
+type role int
+
+const (
+	unnamedRole role = iota
+	provisioningRole
+	anotherRole
+)
+
+var deniedSession = regexp.MustCompile(`:assumed-role/[^/\s]+/(\S+) is not authorized`)
+
+// deniedRole tells whom an error says was denied. The provisioning role's session is named after the run, or its ends.
+func (x *execution) deniedRole(err error) role {
+	const kept = 32
+	match, run := deniedSession.FindStringSubmatch(fmt.Sprint(err)), x.part.Context.Run
+	switch {
+	case match == nil:
+		return unnamedRole
+	case strings.HasPrefix(match[1], run[:min(len(run), kept)]):
+		return provisioningRole
+	}
+	return anotherRole
+}
+
+func (x *execution) remedyForDenial(err error) string {
+	switch x.deniedRole(err) {
+	case provisioningRole:
+		return "Give the provisioning role that permission"
+	case anotherRole:
+		return "Give the role that it names that permission"
+	}
+	return "Check that the provisioning role has that permission, and any role that the resource is given"
 }
 
 func (x *execution) accessIsNew() bool { return x.Now().Sub(x.accessChanged) < time.Minute }

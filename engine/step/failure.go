@@ -25,13 +25,8 @@ const (
 
 // Retry is an error that a step is going to try again after.
 type Retry struct {
-	Error     string
-	At        time.Time
-	Throttled bool
-}
-
-func (r *Retry) String() string {
-	return strings.TrimSuffix(r.Error, ".") + ". The next try is at " + r.At.UTC().Format(time.TimeOnly) + " UTC"
+	Error string
+	At    time.Time
 }
 
 // failed decides what follows an error from Prepare, where no attempt is open, or from a call.
@@ -121,14 +116,14 @@ func (x *execution) mayRetry(e providers.Error) bool {
 	if made := x.entry.Record; now.After(w.Deadline) || e.Spent && w.Op == providers.Create && made != nil && slices.Contains(x.step.Held, made.ID()) {
 		return false
 	}
-	if heals := x.heals(e.Class); heals || e.Attempts > 0 {
+	if heals := x.heals(e); heals || e.Attempts > 0 {
 		return heals || w.Attempt < e.Attempts
 	}
 	switch e.Class {
 	case providers.Throttled:
 		return w.Attempt < 40
 	case providers.Transient:
-		return w.Attempt < 40 && (e.Patient || x.refusedFor() < transientBudget)
+		return e.Patient && w.Attempt < 40 || x.refusedFor() < transientBudget
 	case providers.Unclear:
 		return w.Unclear < unclearTries && (!e.Spent || w.Attempt <= unclearTries)
 	}
@@ -185,7 +180,7 @@ func (x *execution) explain(class providers.Class, err error) events.Problem {
 	case providers.Invalid:
 		return x.problem(events.CodeInvalidProperty, "%v", err)
 	case providers.Denied:
-		return x.problem(events.CodeAccessDenied, "%v. Give the provisioning role that permission", err)
+		return x.problem(events.CodeAccessDenied, "%v. %s", err, x.remedyForDenial(err))
 	case providers.AlreadyExists:
 		for _, left := range slices.Backward(x.step.Retained) {
 			name := left.PhysicalID[strings.LastIndexAny(left.PhysicalID, "/:")+1:]

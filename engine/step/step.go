@@ -107,7 +107,7 @@ func (r *Runner) Run(ctx context.Context, job Job) (Outcome, error) {
 		outcome.Slot = late
 	}
 	if wait > 0 && x.failure != "" {
-		outcome.Retry = &Retry{Error: x.failure, At: x.Now().Add(wait), Throttled: x.queued}
+		outcome.Retry = &Retry{Error: x.failure, At: x.Now().Add(wait)}
 	}
 	return outcome, err
 }

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"path"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/aws/aws-lambda-go/lambda"
@@ -18,6 +19,7 @@ import (
 	"updraft/functions/internal/account"
 	"updraft/functions/internal/install"
 	"updraft/functions/internal/pace"
+	"updraft/functions/internal/publish"
 	"updraft/statemachine"
 )
 
@@ -25,7 +27,7 @@ import (
 func New(env functions.Env) lambda.Handler {
 	own := install.New(env)
 	accounts := account.NewPool(own)
-	h := &handler{Installation: own, runner: step.Runner{
+	h := &handler{Installation: own, publisher: publish.Publisher{Own: own}, runner: step.Runner{
 		Journal: &journal.Store{Bucket: own.State}, Now: env.Now, Quiet: statemachine.Quiet,
 		Account: func(c *plan.Context) step.Account { return accounts.For(c) },
 	}}
@@ -34,7 +36,8 @@ func New(env functions.Env) lambda.Handler {
 
 type handler struct {
 	*install.Installation
-	runner step.Runner
+	runner    step.Runner
+	publisher publish.Publisher
 }
 
 func (h *handler) handle(ctx context.Context, call statemachine.Call[statemachine.Lane]) (statemachine.Lane, error) {
@@ -65,6 +68,7 @@ func (h *handler) handle(ctx context.Context, call statemachine.Call[statemachin
 		return lane, err
 	}
 	line := describe(outcome)
+	h.showRetry(ctx, outcome)
 	now := h.Now()
 	var follower []statemachine.Task
 	task.Turn, follower = pace.Next(task, outcome, now)
@@ -106,6 +110,21 @@ func (h *handler) handle(ctx context.Context, call statemachine.Call[statemachin
 	return lane, h.RecordChildren(ctx, pass.Run, lane.Lanes)
 }
 
+// showRetry puts an error that keeps a step waiting into the running report. The step goes on if that fails.
+func (h *handler) showRetry(ctx context.Context, outcome step.Outcome) {
+	const worthShowing = 5 * time.Second
+	if outcome.Retry == nil || outcome.Wait < worthShowing {
+		return
+	}
+	resource := &outcome.Step.Resource
+	warning := events.Problem{Code: events.CodeRetrying, LogicalID: resource.Address, Line: resource.Line, Message: describeRetry(outcome.Retry)}
+	ctx, cancel := context.WithTimeout(ctx, 2*time.Second)
+	defer cancel()
+	if err := h.publisher.Retrying(ctx, &outcome.Part.Context, warning); err != nil {
+		h.Log.WarnContext(ctx, "the running report was not updated", "stack", outcome.Part.Context.Stack, "run", outcome.Part.Context.Run, "error", err)
+	}
+}
+
 // logInterruption names the stack if the step got as far as reading its plan.
 func (h *handler) logInterruption(ctx context.Context, lane statemachine.Lane, outcome step.Outcome, err error) {
 	log, logicalID := h.Log, lane.LogicalID
@@ -130,8 +149,10 @@ func describe(outcome step.Outcome) *statemachine.Line {
 		line.Detail = entry.Row.Detail()
 	case outcome.Wait == 0:
 		line.Outcome = string(events.ResourceNotStarted)
+	case entry == nil:
+		line.Outcome = "queued"
 	case outcome.Retry != nil:
-		line.Detail = outcome.Retry.String()
+		line.Detail = describeRetry(outcome.Retry)
 	}
 	return line
 }
@@ -146,4 +167,8 @@ func failure(line *statemachine.Line, entry *journal.Entry) *statemachine.Failur
 		code = entry.Errors[0].Code
 	}
 	return new(statemachine.NewFailure(code, line.LogicalID, line.LogicalID+" ("+line.Type+"): "+line.Detail))
+}
+
+func describeRetry(retry *step.Retry) string {
+	return strings.TrimSuffix(retry.Error, ".") + statemachine.NextTry + retry.At.UTC().Format(time.TimeOnly) + " UTC"
 }

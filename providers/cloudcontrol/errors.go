@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
+	cc "github.com/aws/aws-sdk-go-v2/service/cloudcontrol"
 	"github.com/aws/aws-sdk-go-v2/service/cloudcontrol/types"
 	"github.com/aws/smithy-go"
 	smithyhttp "github.com/aws/smithy-go/transport/http"
@@ -84,7 +85,9 @@ func handlerFailure(op providers.Op, event *types.ProgressEvent) *providers.Erro
 		failure.Class = providers.Throttled
 	case op == providers.Delete && mentions(message, inUse()):
 		failure.Class, failure.Patient = providers.Transient, mentions(message, []string{"dependen", "network interface"})
-	case op != providers.Delete && propagation.Suspected(message):
+	case propagation.Busy(message):
+		failure.Class, failure.Conflict = providers.Transient, true
+	case op != providers.Delete && (propagation.Suspected(message) || propagation.TooNew(message)):
 		failure.Class = providers.Transient
 	case code == types.HandlerErrorCodeAccessDenied, code == types.HandlerErrorCodeInvalidCredentials,
 		code == types.HandlerErrorCodeUnauthorizedTaggingOperation:
@@ -95,6 +98,15 @@ func handlerFailure(op providers.Op, event *types.ProgressEvent) *providers.Erro
 		failure.Class = providers.Transient
 	}
 	return failure
+}
+
+// leaveThrottles keeps the SDK from repeating a throttled call, so that the engine hears of it and slows the run down.
+func leaveThrottles(o *cc.Options) { o.Retryer = throttlesAreFinal{o.Retryer} }
+
+type throttlesAreFinal struct{ aws.Retryer }
+
+func (r throttlesAreFinal) IsErrorRetryable(err error) bool {
+	return callFailure("", err).Class != providers.Throttled && r.Retryer.IsErrorRetryable(err)
 }
 
 // Handlers give these failures whatever code they like, so only the message tells.

@@ -43,6 +43,9 @@ type operation struct {
 	resumed bool
 	// ran is set once the request is known to have reached a handler.
 	ran bool
+	// throttled is set if AWS turned the last call away, and askAt is when it has asked to be polled.
+	throttled bool
+	askAt     time.Time
 }
 
 func (p *provider) resume(op providers.Op, req *providers.Request) (*operation, error) {
@@ -109,10 +112,10 @@ func (o *operation) failed(err error) (providers.Result, error) {
 }
 
 // pollPause follows from the time spent, so that a poll changes nothing in the memo and need not be journaled. It
-// grows quickly to a second, and then keeps to a twentieth of that time.
+// grows quickly to a second, and then keeps to a twentieth of that time, unless AWS asks for longer.
 func (o *operation) pollPause() time.Duration {
 	spent := o.req.Now.Sub(o.req.Started)
-	return max(firstPoll, min(spent/2, time.Second), min(spent/20, longestPoll))
+	return max(firstPoll, min(spent/2, time.Second), min(spent/20, longestPoll), o.askAt.Sub(o.req.Now))
 }
 
 func (o *operation) readPause() time.Duration {
@@ -121,13 +124,13 @@ func (o *operation) readPause() time.Duration {
 
 // pending never passes on the identifier of an unfinished create: AWS also reports one that is someone else's.
 func (o *operation) pending(wait time.Duration) providers.Result {
-	return providers.Result{Identity: providers.Identity{PhysicalID: o.Made}, Pending: true, Memo: o.encode(), RetryAfter: wait}
+	return providers.Result{Identity: providers.Identity{PhysicalID: o.Made}, Pending: true, Memo: o.encode(), RetryAfter: wait, Throttled: o.throttled}
 }
 
 func (o *operation) send(ctx context.Context) (*types.ProgressEvent, error) {
 	switch o.op {
 	case providers.Create:
-		out, err := o.p.client().CreateResource(ctx, &cc.CreateResourceInput{TypeName: &o.t.Name, ClientToken: &o.req.Token, DesiredState: &o.Document})
+		out, err := o.p.client().CreateResource(ctx, &cc.CreateResourceInput{TypeName: &o.t.Name, ClientToken: &o.req.Token, DesiredState: &o.Document}, leaveThrottles)
 		if err != nil {
 			return nil, callFailure("CreateResource", err)
 		}
@@ -135,7 +138,7 @@ func (o *operation) send(ctx context.Context) (*types.ProgressEvent, error) {
 	case providers.Update:
 		out, err := o.p.client().UpdateResource(ctx, &cc.UpdateResourceInput{
 			TypeName: &o.t.Name, ClientToken: &o.req.Token, Identifier: &o.req.Prior.PhysicalID, PatchDocument: &o.Document,
-		})
+		}, leaveThrottles)
 		if err != nil {
 			return nil, callFailure("UpdateResource", err)
 		}
@@ -146,7 +149,7 @@ func (o *operation) send(ctx context.Context) (*types.ProgressEvent, error) {
 }
 
 func (o *operation) sendDelete(ctx context.Context, id, token string) (*types.ProgressEvent, error) {
-	out, err := o.p.client().DeleteResource(ctx, &cc.DeleteResourceInput{TypeName: &o.t.Name, ClientToken: &token, Identifier: &id})
+	out, err := o.p.client().DeleteResource(ctx, &cc.DeleteResourceInput{TypeName: &o.t.Name, ClientToken: &token, Identifier: &id}, leaveThrottles)
 	if err != nil {
 		return nil, callFailure("DeleteResource", err)
 	}
@@ -165,7 +168,7 @@ func (o *operation) progress(ctx context.Context, send func(context.Context) (*t
 	if event == nil {
 		return nil, err
 	}
-	o.RequestToken = cmp.Or(aws.ToString(event.RequestToken), o.RequestToken)
+	o.RequestToken, o.askAt = cmp.Or(aws.ToString(event.RequestToken), o.RequestToken), aws.ToTime(event.RetryAfter)
 	switch event.OperationStatus {
 	case types.OperationStatusSuccess, types.OperationStatusFailed, types.OperationStatusCancelComplete:
 		return event, nil
@@ -192,6 +195,7 @@ func (o *operation) start(ctx context.Context, send func(context.Context) (*type
 	// These refusals come before AWS looks at the token, so they say nothing of what an earlier call started.
 	switch class := providers.ClassOf(err); {
 	case o.resumed && class == providers.Throttled:
+		o.throttled = true
 		return nil, nil
 	case o.resumed && class == providers.Denied:
 		return nil, &providers.Error{Class: providers.Unclear, Err: err}
@@ -200,7 +204,7 @@ func (o *operation) start(ctx context.Context, send func(context.Context) (*type
 }
 
 func (o *operation) poll(ctx context.Context) (*types.ProgressEvent, error) {
-	out, err := o.p.client().GetResourceRequestStatus(ctx, &cc.GetResourceRequestStatusInput{RequestToken: &o.RequestToken})
+	out, err := o.p.client().GetResourceRequestStatus(ctx, &cc.GetResourceRequestStatusInput{RequestToken: &o.RequestToken}, leaveThrottles)
 	if err == nil {
 		if event := out.ProgressEvent; event != nil && aws.ToString(event.StatusMessage) == "" {
 			event.StatusMessage = aws.String(hookFailures(out.HooksProgressEvent))
@@ -216,6 +220,7 @@ func (o *operation) poll(ctx context.Context) (*types.ProgressEvent, error) {
 	}
 	failure := callFailure("GetResourceRequestStatus", err)
 	if ctx.Err() == nil && (failure.Class == providers.Throttled || failure.Class == providers.Unclear) {
+		o.throttled = failure.Class == providers.Throttled
 		return nil, nil
 	}
 	// The operation goes on, whatever became of the poll.
@@ -233,7 +238,7 @@ func (o *operation) describe(ctx context.Context, sparse object) (providers.Resu
 	if err != nil {
 		// A read handler can lag behind a create that has succeeded.
 		if class := providers.ClassOf(err); o.Reads < maxReads-1 && class != providers.Denied {
-			o.Reads++
+			o.Reads, o.throttled = o.Reads+1, class == providers.Throttled
 			return o.pending(o.readPause()), nil
 		}
 		model = sparse

@@ -25,7 +25,8 @@ const (
 
 // Observer hears how a run is going. Its functions may be nil. Follow calls them one at a time.
 type Observer struct {
-	// Line gets each resource's outcome in each phase once, and before that one line if it keeps the run waiting.
+	// Line gets each resource's outcome in each phase once, and before that one line if it keeps the run waiting,
+	// and one for each error that it tries again after.
 	Line func(statemachine.Line)
 	// Notice gets remarks on the run as a whole.
 	Notice func(string)
@@ -105,13 +106,22 @@ func (p *progress) update(u update) {
 
 func (p *progress) line(line statemachine.Line) {
 	repeat := slices.ContainsFunc(p.seen[line.LogicalID], func(old statemachine.Line) bool {
-		return old.Phase == line.Phase && old.Action == line.Action && old.Outcome == line.Outcome
+		return old.Phase == line.Phase && old.Action == line.Action && old.Outcome == line.Outcome && (errorOf(line) == "" || errorOf(old) == errorOf(line))
 	})
-	if repeat || line.Outcome == "parked" || p.observer.Line == nil {
+	if repeat || line.Outcome == "parked" || line.Outcome == "queued" || p.observer.Line == nil {
 		return
 	}
 	p.seen[line.LogicalID] = append(p.seen[line.LogicalID], line)
 	p.observer.Line(line)
+}
+
+// errorOf gives the error that a waiting step will try again after, without the time of that try.
+func errorOf(line statemachine.Line) string {
+	if line.Outcome != "waiting" {
+		return ""
+	}
+	text, _, _ := strings.Cut(line.Detail, statemachine.NextTry)
+	return text
 }
 
 // finish supplies from the report the lines that history did not give in time.

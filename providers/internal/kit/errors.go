@@ -77,10 +77,7 @@ func messageRules() []messageRule {
 	const transient = providers.Transient
 	return []messageRule{
 		// Another change to the same resource is under way.
-		{text: "update is in progress", class: transient},
 		{text: "operation cannot be performed at this time", class: transient},
-		{text: "concurrent update operation", class: transient},
-		{text: "due to concurrent modification", class: transient},
 		{text: "logs role arn must be set in account settings", class: transient},
 		{text: "table tags are being updated", class: transient},
 		{text: "backups are being enabled", class: transient},
@@ -141,7 +138,7 @@ func Classify(err error, particular map[string]providers.Class) providers.Error 
 // classify goes by the error's type, its message if the table has it, its code and its status, in that order.
 func classify(err error, particular map[string]providers.Class) providers.Error {
 	if known, ok := errors.AsType[*providers.Error](err); ok {
-		return providers.Error{Class: known.Class, Spent: known.Spent, Patient: known.Patient, Err: err}
+		return providers.Error{Class: known.Class, Spent: known.Spent, Patient: known.Patient, Conflict: known.Conflict, Err: err}
 	}
 	api, ok := errors.AsType[smithy.APIError](err)
 	if !ok {
@@ -155,11 +152,16 @@ func classify(err error, particular map[string]providers.Class) providers.Error 
 	message := strings.ToLower(api.ErrorMessage())
 	rules := messageRules()
 	switch index := slices.IndexFunc(rules, func(r messageRule) bool { return strings.Contains(message, r.text) }); {
+	case found.Class != providers.Throttled && propagation.Busy(message):
+		found.Class, found.Conflict = providers.Transient, true
 	case index >= 0:
 		found.Class, found.Patient = rules[index].class, rules[index].patient
-	case propagation.Suspected(message):
+	case api.ErrorCode() == "UnrecognizedClientException", api.ErrorCode() == "InvalidClientTokenId":
+		found.Class = providers.Terminal // The token that is invalid is ours, and not that of a new role.
+	case propagation.Suspected(api.ErrorCode() + ": " + message), propagation.TooNew(message):
 		found.Class = providers.Transient
 	case found.Class != "":
+		found.Conflict = found.Class == providers.Transient && (strings.HasPrefix(api.ErrorCode(), "Concurrent") || api.ErrorCode() == "OperationAborted")
 	case status == http.StatusTooManyRequests:
 		found.Class = providers.Throttled
 	case status >= http.StatusInternalServerError && status != http.StatusNotImplemented:
@@ -225,7 +227,8 @@ func withSingleAttempts(cfg aws.Config) aws.Config {
 		out, metadata, err := next.HandleDeserialize(ctx, in)
 		if err == nil {
 			markSeen(ctx)
-		} else if ctx.Value(singleAttempt{}) != nil {
+			noteSuccess(ctx)
+		} else if ctx.Value(singleAttempt{}) != nil || enginesToRetry(ctx, err) {
 			err = finalError{err}
 		}
 		return out, metadata, err

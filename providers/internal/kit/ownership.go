@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"math"
 	"slices"
 	"strings"
 
@@ -143,7 +144,7 @@ func (o *Operation) ensureCreated() error {
 	if d.Creation != Token && d.Creation != Repeats {
 		o.Ctx = once(ctx)
 	}
-	err := d.create(o)
+	changed, err := o.tallied(d.create)
 	o.Ctx = ctx
 	switch {
 	case err == nil && o.ID == "":
@@ -152,9 +153,12 @@ func (o *Operation) ensureCreated() error {
 		o.Created(o.ID)
 	case !o.memo.Created && classify(err, d.Errors).Class == providers.AlreadyExists:
 		return o.resolveConflict(err, resumed)
-	case d.Creation == Mints && !resumed && !o.memo.Created && classify(err, d.Errors).Class == providers.Throttled:
-		// Nothing was made. Closing the attempt says so in the journal; resuming it would search for an orphan.
-		return &providers.Error{Class: providers.Throttled, Spent: true, Err: classify(err, d.Errors).Err}
+	case !resumed && !changed && !o.memo.Created && d.refusedOutright(err):
+		refusal := classify(err, d.Errors)
+		if refusal.Spent = true; refusal.Class == providers.Throttled {
+			refusal.Attempts = math.MaxInt // such an attempt costs AWS nothing, so only the deadline ends them
+		}
+		return &refusal
 	}
 	if o.memo.Created {
 		o.memo.Waiting, o.memo.ReadBack = d.status != nil && !o.settled, err != nil

@@ -52,7 +52,7 @@ func (o *Operation) advance(steps []step) error {
 		}
 		next := steps[o.memo.Step]
 		o.settled = false
-		if err := next.run(o); err != nil {
+		if _, err := o.tallied(next.run); err != nil {
 			return err
 		}
 		o.memo.Step++

@@ -1,5 +1,5 @@
-// Package propagation recognizes how services say that a new role or policy has not reached them yet. They give it
-// whatever error code they like, so only the message tells.
+// Package propagation recognizes how services say that a new role, policy or other resource has not reached them yet, or
+// that an earlier change is still under way. They give it whatever error code they like, so only the message tells.
 package propagation
 
 import (
@@ -34,6 +34,7 @@ func phrases() []string {
 		"not authorized to create managed-rule",
 		"not authorized to perform describesecuritygroups",
 		"not authorized to perform: sts:assumerole",
+		"operator role is invalid",
 		"please ensure the role can perform",
 		"principalnotfound",
 		"provided principal was invalid",
@@ -41,10 +42,37 @@ func phrases() []string {
 		"role arn value is invalid",
 		"role does not have permission",
 		"role is not authorized",
+		"role validation failed",
+		"security token included in the request is invalid",
+		"serviceaccessdeniedexception",
 		"to assume the role",
 		"trust policy",
 		"trust relationship",
+		"trusted entity",
 		"unable to assume",
 		"unable to validate the following destination",
 	}
+}
+
+// TooNew tells whether an error message may be about another resource that is too new to be seen.
+func TooNew(message string) bool {
+	message = strings.ToLower(message)
+	return strings.Contains(message, "destination arn") && strings.Contains(message, "is invalid") ||
+		strings.Contains(strings.ReplaceAll(message, " ", ""), "dbsubnetgroup") && strings.Contains(message, "does not exist")
+}
+
+// Busy tells whether an error message says that another change to the resource, or to its parent, is under way.
+func Busy(message string) bool {
+	message = strings.ToLower(message)
+	return slices.ContainsFunc([]string{
+		"concurrent update operation",
+		"conflicting conditional operation",
+		"due to concurrent modification",
+		"is marked disabled for mutation",
+		"operation running on the cluster",
+		"schema is currently being altered",
+		"still processing a prior request",
+		"submitted simultaneously",
+		"update is in progress",
+	}, func(phrase string) bool { return strings.Contains(message, phrase) })
 }
