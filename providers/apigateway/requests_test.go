@@ -206,5 +206,6 @@ func TestAThrottledDeploymentIsNoPossibleOrphan(t *testing.T) {
 		require.ErrorAs(t, err, &failure)
 		assert.Equal(t, providers.Throttled, failure.Class)
 		assert.Equal(t, !resumed, failure.Spent, "only an attempt that is known to have made nothing is closed")
+		assert.Equal(t, !resumed, failure.Attempts > 1000, "and throttling may close any number of them")
 	}
 }

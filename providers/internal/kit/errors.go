@@ -138,7 +138,7 @@ func Classify(err error, particular map[string]providers.Class) providers.Error 
 // classify goes by the error's type, its message if the table has it, its code and its status, in that order.
 func classify(err error, particular map[string]providers.Class) providers.Error {
 	if known, ok := errors.AsType[*providers.Error](err); ok {
-		return providers.Error{Class: known.Class, Spent: known.Spent, Patient: known.Patient, Conflict: known.Conflict, Err: err}
+		return providers.Error{Class: known.Class, Spent: known.Spent, Patient: known.Patient, Conflict: known.Conflict, Attempts: known.Attempts, Err: err}
 	}
 	api, ok := errors.AsType[smithy.APIError](err)
 	if !ok {
