@@ -1,7 +1,6 @@
 package main
 
 import (
-	"archive/zip"
 	"bytes"
 	"context"
 	"crypto/rand"
@@ -106,18 +105,16 @@ func provideParameters(ctx context.Context, cfg aws.Config, s *subject) error {
 	return nil
 }
 
-// provideAssets puts a zip with no code wherever a template looks for some.
+// provideAssets puts a placeholder wherever a template looks for a file.
 func provideAssets(ctx context.Context, client *s3.Client, s *subject) error {
-	var placeholder bytes.Buffer
-	archive := zip.NewWriter(&placeholder)
-	if _, err := archive.Create("placeholder"); errors.Join(err, archive.Close()) != nil {
-		return fmt.Errorf("make a placeholder: %w", err)
-	}
 	for _, o := range s.objects {
-		// In us-east-1, making a bucket again succeeds.
-		_, err := client.CreateBucket(ctx, &s3.CreateBucketInput{Bucket: &o.bucket})
+		content, err := o.content()
 		if err == nil {
-			_, err = client.PutObject(ctx, &s3.PutObjectInput{Bucket: &o.bucket, Key: &o.key, Body: bytes.NewReader(placeholder.Bytes())})
+			// In us-east-1, making a bucket again succeeds.
+			_, err = client.CreateBucket(ctx, &s3.CreateBucketInput{Bucket: &o.bucket})
+		}
+		if err == nil {
+			_, err = client.PutObject(ctx, &s3.PutObjectInput{Bucket: &o.bucket, Key: &o.key, Body: bytes.NewReader(content)})
 		}
 		if err != nil {
 			return fmt.Errorf("put a placeholder at s3://%s/%s: %w", o.bucket, o.key, err)

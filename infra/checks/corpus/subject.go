@@ -62,8 +62,6 @@ type subject struct {
 	routes []route.Decision
 }
 
-type object struct{ bucket, key string }
-
 func findTemplates(folder string, only *regexp.Regexp) (paths []string, err error) {
 	err = fs.WalkDir(os.DirFS(folder), ".", func(path string, entry fs.DirEntry, err error) error {
 		if err == nil && !entry.IsDir() && only.MatchString(path) &&
@@ -92,6 +90,7 @@ func analyze(ctx context.Context, folder, path string, f *fixtures) (*subject, e
 	if len(problems) > 0 {
 		return s, nil
 	}
+	s.usePlaceholders(document)
 	guesses := guessParameters(document, s.stack, f)
 	var reduced *template.Template
 	for again := true; again; again = guesses.revise(problems) {
