@@ -81,9 +81,8 @@ func (x *execution) slowDown(ctx context.Context) error {
 	if latest := x.slowdown(); latest != nil && (known == nil || latest.number > known.number) {
 		return nil
 	}
-	// The pause lets the bucket regain two calls, as a margin for steps that come a little early.
-	const margin = 2
-	now := x.Now()
+	// The pause lets the bucket regain two calls, as a margin for steps that come a little early. A parent saves none up.
+	now, margin := x.Now(), min(2, p.Burst)
 	next := slowdown{number: 1, rank: p.Rank - int(p.Rate*inFlight.Seconds()), rate: p.Rate}
 	switch beyond := float64(p.Rank - p.Burst); {
 	case known != nil:
@@ -97,7 +96,7 @@ func (x *execution) slowDown(ctx context.Context) error {
 		// Some of what got through may be a larger burst, and not a higher rate.
 		next.rate = max(p.Rate, (beyond-probeCalls)/climb(max(beyond, 1), p.Rate, probeCalls))
 	}
-	next.at = now.Add(seconds(max(min(margin/next.rate, 1), 0.5/next.rate)))
+	next.at = now.Add(seconds(max(min(float64(margin)/next.rate, 1), 0.5/next.rate)))
 	signal := next.signal(x.job.Phase, p.Queue)
 	x.stops = append(x.stops, signal)
 	return x.Journal.Signal(ctx, x.job.Run, signal)
