@@ -23,7 +23,6 @@ type accountCache struct {
 	file        func(address string) answer[[]byte]
 	macro       func(call macroCall) answer[[]byte]
 	describe    func(parameterType string) answer[map[string]value.Map]
-	application func(idAndVersion [2]string) answer[string]
 }
 
 func newAccountCache(ctx context.Context, account Account) *accountCache {
@@ -35,7 +34,6 @@ func newAccountCache(ctx context.Context, account Account) *accountCache {
 		file:        once(ctx, account, alwaysFound(Account.File)),
 		macro:       once(ctx, account, askMacro),
 		describe:    once(ctx, account, alwaysFound(Account.Describe)),
-		application: once(ctx, account, alwaysFound(askRepository)),
 	}
 }
 

@@ -38,6 +38,11 @@ func (s *site) expand(document *Node) *Node {
 	} else if document = s.expandServerless(document); document == nil {
 		return nil
 	}
+	for _, entry := range within(document, "Resources").Entries {
+		if _, _, is := ApplicationAt(within(within(entry.Value, "Properties"), "TemplateURL").Text); is {
+			s.at(entry.Key).warn(events.CodeNotChecked, entry.Line, "its TemplateURL is a stand-in, since the Serverless Application Repository is asked only while planning")
+		}
+	}
 	out := &Node{Kind: MapNode, Line: document.Line}
 	for _, entry := range document.Entries {
 		if entry.Key == "Transform" {

@@ -1,8 +1,6 @@
 package template
 
 import (
-	"context"
-	"errors"
 	"slices"
 	"strings"
 
@@ -10,10 +8,15 @@ import (
 	"updraft/engine/value"
 )
 
-// ApplicationRepository is an Account that can also ask the Serverless Application Repository.
-type ApplicationRepository interface {
-	// ApplicationTemplate returns an address of an application's template, which File can read.
-	ApplicationTemplate(ctx context.Context, id, version string) (string, error)
+// ApplicationAt takes apart the address by which Load asks Account.File for an application of the Serverless
+// Application Repository. It reports whether the address is one.
+func ApplicationAt(address string) (id, version string, is bool) {
+	rest, is := strings.CutPrefix(address, sam.Repository)
+	i := strings.LastIndex(rest, "/")
+	if !is || i < 0 {
+		return "", "", false
+	}
+	return rest[:i], rest[i+1:], true
 }
 
 // expandServerless runs the SAM transform, after any loops. It returns nil after an error. Every node of the result
@@ -27,11 +30,6 @@ func (s *site) expandServerless(document *Node) *Node {
 	in := sam.Input{
 		Template: source.template, Region: s.in.Scope.Region, Partition: s.in.Scope.Partition,
 		Parameters: s.publicParameters(), FillParameters: first, Revision: s.in.Revision,
-	}
-	if !s.offline {
-		in.Application = func(resource, id, version string) (string, error) {
-			return s.applicationTemplate(source.find([]string{"Resources", resource}).Value, id, version)
-		}
 	}
 	result := sam.Transform(in)
 	at := func(origin sam.Origin) *site {
@@ -96,23 +94,6 @@ func (s *site) publicParameters() map[string]any {
 func isFixed(v any) bool {
 	_, late := partialValue(v)
 	return !late && !value.HasUnknown(v) && !value.HasSecret(v)
-}
-
-// applicationTemplate asks the repository for an application, unless a condition leaves it out.
-func (s *site) applicationTemplate(resource *Node, id, version string) (string, error) {
-	if c := s.conditions[within(resource, "Condition").Text]; c != nil && c.truth == no {
-		return "", nil
-	}
-	found := s.account.application([2]string{id, version})
-	return found.value, found.err
-}
-
-func askRepository(account Account, ctx context.Context, application [2]string) (string, error) { //nolint:revive // the order of a method expression
-	repository, can := account.(ApplicationRepository)
-	if !can {
-		return "", errors.New("there is no repository to ask")
-	}
-	return repository.ApplicationTemplate(ctx, application[0], application[1])
 }
 
 // blame turns the address of a resource that SAM generated into the one that the user wrote, and a message's start.

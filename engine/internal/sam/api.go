@@ -29,7 +29,9 @@ func expandRestAPI(r *resource) {
 	}
 	a.guardPaths()
 	if a.isEditable() && len(a.routes) > 0 {
-		a.eachOperation(func(string, string, fields) {})
+		for path := range a.document().at("paths").m {
+			a.pathItems(path) // refuses one that is not a map
+		}
 	}
 	a.disableEndpoint()
 	a.addCORS()
@@ -128,7 +130,9 @@ func (a *api) addGatewayResponses() {
 		response := object{"responseParameters": parameters, "responseTemplates": object{}}
 		maps.Copy(response, written.pick("ResponseTemplates>responseTemplates StatusCode>statusCode"))
 		if code, is := textOf(written.get("StatusCode")); is {
-			response["statusCode"] = code
+			if response["statusCode"] = code; code == "" || strings.Trim(code, "0123456789") != "" {
+				written.fail("StatusCode", "is not a number; write one, such as 401")
+			}
 		}
 		a.section("x-amazon-apigateway-gateway-responses")[name] = response
 	}
@@ -185,7 +189,9 @@ func (a *api) convertToOpenAPI3() {
 		options := paths.at(path).at("options")
 		delete(options.m, "consumes")
 		delete(options.m, "produces")
-		options.checkKind("responses", options.get("responses"), "map")
+		if _, has := options.m["responses"]; has && asObject(options.get("responses")) == nil {
+			options.fail("responses", "must be a map from status codes to responses; check its value and its indentation")
+		}
 		headers := options.at("responses").at("200").at("headers").m
 		for name, header := range headers {
 			headers[name] = object{"schema": header}

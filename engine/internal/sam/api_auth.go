@@ -41,6 +41,7 @@ func (a *api) addAuth() {
 		})
 	}
 	if isSet(auth.get("ApiKeyRequired")) {
+		auth.takenForTrue("ApiKeyRequired")
 		a.defineScheme("api_key", apiKeyScheme())
 		a.eachOperation(func(path, method string, operation fields) {
 			exempt := a.keyless[[2]string{path, method}] || method == "options" && auth.get("AddApiKeyRequiredToCorsPreflight") == false

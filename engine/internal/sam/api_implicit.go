@@ -25,7 +25,7 @@ func (e event) api(key, kind string) (*api, any) {
 	switch {
 	case a != nil && a.kind == kind:
 		if isString(given) {
-			e.record(&e.r.result.Warnings, key, events.CodeAmbiguousValue, "is plain text, so the permission names an API whose id is that text; write !Ref "+id)
+			e.warn(key, events.CodeAmbiguousValue, "is plain text, so the permission names an API whose id is that text; write !Ref "+id)
 		}
 		return a, given
 	case asObject(e.r.written[id])["Type"] == TypePrefix+kind:

@@ -49,7 +49,6 @@ func addPlan(prefix string, apis []*api, attributes object) {
 			a.usagePlan().ignore("", "the shared plan has the settings of "+last.id+"; put them in Globals")
 		}
 	}
-	key["Tags"] = plan["Tags"]
 	add := func(name string, properties object, needs []any) {
 		made := last.addShared(prefix+name, "AWS::ApiGateway::"+name, properties)
 		maps.Copy(made, attributes)

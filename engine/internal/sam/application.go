@@ -1,10 +1,10 @@
 package sam
 
-import (
-	"strings"
+import "strings"
 
-	"updraft/events"
-)
+// Repository starts the stand-in address of an application in the Serverless Application Repository. The application's
+// id and version follow, with a slash between them. The true address lasts only hours, so it is asked for when it is read.
+const Repository = "https://serverlessrepo.invalid/"
 
 const applicationShape = "Location:string|map! NotificationARNs:list Parameters:map Tags:=map TimeoutInMinutes"
 
@@ -15,18 +15,7 @@ func expandApplication(r *resource) {
 	if location := f.at("Location").check("ApplicationId:string! SemanticVersion:string|number!"); location.exists() {
 		id, version := locationText(location, "ApplicationId"), locationText(location, "SemanticVersion")
 		tags["serverlessrepo:applicationId"], tags["serverlessrepo:semanticVersion"] = id, version
-		switch {
-		case id == "" || version == "":
-		case r.in.Application == nil:
-			properties["TemplateURL"] = "https://serverlessrepo.invalid/" + r.id
-			location.record(&r.result.Warnings, "", events.CodeNotChecked, "is in the Serverless Application Repository, which is asked only while planning, so TemplateURL is a stand-in here")
-		default:
-			address, err := r.in.Application(r.id, id, version)
-			if properties["TemplateURL"] = address; err != nil {
-				location.report("", events.CodeLookupFailed, "could not be read from the Serverless Application Repository: "+err.Error()+
-					"; check the id and the version, and that the application is public or shared with this account")
-			}
-		}
+		properties["TemplateURL"] = Repository + id + "/" + version
 	}
 	properties["Tags"] = tagList(tags, f.at("Tags").m)
 	r.addMain(r.id, "AWS::CloudFormation::Stack", properties)

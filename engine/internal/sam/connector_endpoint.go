@@ -6,7 +6,7 @@ const endpointShape = "Arn Id:=string Name Qualifier QueueUrl ResourceId RoleNam
 
 // endpoint is one side of a connector.
 type endpoint struct {
-	// id is "" for something outside the template. kind is its plain type, and written the one that the user gave it.
+	// id is "" for something outside the template. kind is its plain type, and written the type of its resource in the template.
 	id, kind, written string
 	// values has what is known of it, under the keys of endpointShape.
 	values object
@@ -21,7 +21,7 @@ func (r *resource) endpointOf(f fields) (endpoint, bool) {
 		if !f.has("Type") {
 			f.fail("Id", "or Type is required; give the Id of a resource of this template, or the Type and Arn of another")
 		}
-		return endpoint{kind: plainType(f.text("Type")), written: f.text("Type"), values: f.m}, f.text("Type") != ""
+		return endpoint{kind: plainType(f.text("Type")), values: f.m}, f.text("Type") != ""
 	}
 	id := f.text("Id")
 	resource := asObject(r.resources[id])

@@ -3,6 +3,8 @@ package sam
 import (
 	"maps"
 	"strings"
+
+	"updraft/events"
 )
 
 const (
@@ -37,7 +39,7 @@ func (a *api) addRestDomain() {
 		properties["RegionalCertificateArn"], properties["CertificateArn"] = properties["CertificateArn"], nil
 	}
 	id := hashed("ApiGatewayDomainName"+version, domain.get("DomainName"))
-	a.add(id, "AWS::ApiGateway::DomainName"+version, properties)
+	a.addDomain(id, "AWS::ApiGateway::DomainName"+version, properties)
 	a.expose("DomainName"+version, id)
 
 	for _, path := range basePaths(domain) {
@@ -65,7 +67,7 @@ func (r *resource) addV2Domain(stageID string, tags object) {
 	config := domain.pick("CertificateArn OwnershipVerificationCertificateArn SecurityPolicy")
 	config["EndpointType"] = "REGIONAL"
 	id := hashed("ApiGatewayDomainNameV2", domain.get("DomainName"))
-	r.add(id, "AWS::ApiGatewayV2::DomainName", object{
+	r.addDomain(id, "AWS::ApiGatewayV2::DomainName", object{
 		"DomainName": domain.get("DomainName"), "DomainNameConfigurations": []any{config}, "MutualTlsAuthentication": truststore(domain), "Tags": tags,
 	})
 	r.expose("DomainName", id)
@@ -78,6 +80,18 @@ func (r *resource) addV2Domain(stageID string, tags object) {
 		})
 	}
 	r.addRecords(domain, id, "REGIONAL")
+}
+
+// addDomain generates a domain name. APIs that share one give it the settings of the last.
+func (r *resource) addDomain(id, resourceType string, properties object) {
+	if other, generated := r.result.Origins[id]; generated {
+		before, after := copyOf(asObject(r.resources[id])["Properties"]), compact(copyOf(properties))
+		if before["Tags"], after["Tags"] = nil, nil; canonical(before, "") != canonical(after, "") {
+			r.properties.warn("Domain", events.CodeSettingIgnored, "has the same name as that of "+other.Resource+", whose settings it replaces; make them equal")
+		}
+		delete(r.result.Origins, id)
+	}
+	r.add(id, resourceType, properties)
 }
 
 func truststore(domain fields) object {
@@ -129,7 +143,13 @@ func (r *resource) addRecords(domain fields, domainID, kind string) {
 		zone = []any{zone, domain.get("DomainName")}
 	}
 	id := hashed("RecordSetGroup", zone)
-	if _, generated := r.result.Origins[id]; !generated {
+	other, generated := r.result.Origins[id]
+	if generated && r.kind == "WebSocketApi" {
+		dns.warn("", events.CodeSettingIgnored, "takes the place of the records of "+other.Resource+", which has the same zone, as it does in SAM; set SeparateRecordSetGroup to keep both")
+		delete(r.result.Origins, id)
+		generated = false
+	}
+	if !generated {
 		r.add(id, "AWS::Route53::RecordSetGroup", dns.pick("HostedZoneId HostedZoneName"))
 	}
 	for _, recordType := range []string{"A", "AAAA"} {

@@ -47,7 +47,7 @@ func functionEvents() map[string]eventSource {
 		"Kinesis":          {streamShape, expandKinesisEvent},
 		"MQ":               {mqShape, expandMQEvent},
 		"MSK":              {mskShape, expandMSKEvent},
-		"S3":               {"Bucket! Events:string|list! Filter:map", expandS3Event},
+		"S3":               {"Bucket! Events:=string|list! Filter:map", expandS3Event},
 		"Schedule":         {scheduleShape, expandScheduleEvent},
 		"ScheduleV2":       {schedulerShape, expandSchedulerEvent},
 		"SelfManagedKafka": {selfManagedKafkaShape, expandSelfManagedKafkaEvent},

@@ -24,7 +24,7 @@ type restRoute struct {
 // expandAPIEvent adds a route to a REST API, for a function or a state machine.
 func expandAPIEvent(e event) {
 	a, apiID := e.api("RestApiId", "Api")
-	route := restRoute{e, a, e.text("Path"), e.method(), e.filled("Auth").open("Auth",
+	route := restRoute{e, a, e.text("Path"), e.method(), e.open("Auth",
 		"ApiKeyRequired:bool AuthorizationScopes:=list Authorizer:=string InvokeRole OverrideApiAuth:=bool ResourcePolicy")}
 	if a == nil || route.path == "" || route.method == "" {
 		return
@@ -72,7 +72,7 @@ func (route restRoute) callFunction() object {
 			}
 		}
 		if role == "CALLER_CREDENTIALS" {
-			role = "arn:aws:iam::*:user/*"
+			role = "arn:" + partition + ":iam::*:user/*"
 		}
 		if isSet(role) && role != "NONE" {
 			integration["credentials"] = role
@@ -167,6 +167,7 @@ func (route restRoute) secure(operation object) {
 	switch {
 	case !auth.has("ApiKeyRequired"):
 	case auth.get("ApiKeyRequired") != false:
+		auth.takenForTrue("ApiKeyRequired")
 		a.defineScheme("api_key", apiKeyScheme())
 		push(operation, "security", requirement("api_key", nil))
 	case !shared.has("ApiKeyRequired"):

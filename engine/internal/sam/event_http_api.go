@@ -124,7 +124,12 @@ func (a *api) secureHTTP(e event, operation fields) {
 	case auth.has("Authorizer"):
 		a.knowsAuthorizer(auth, name)
 	}
+	scopes := firstSet(auth.get("AuthorizationScopes"), shared.at("Authorizers").at(name).get("AuthorizationScopes"))
+	if name == "AWS_IAM" || name == "NONE" {
+		scopes = nil
+		auth.ignore("AuthorizationScopes", "only a JWT authorizer has scopes; remove it")
+	}
 	if !requires(operation, func(other string) bool { return other == name }) {
-		push(operation.m, "security", requirement(name, firstSet(auth.get("AuthorizationScopes"), shared.at("Authorizers").at(name).get("AuthorizationScopes"))))
+		push(operation.m, "security", requirement(name, scopes))
 	}
 }

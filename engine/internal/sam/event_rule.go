@@ -17,11 +17,10 @@ func expandScheduleEvent(e event) {
 
 func (e event) addRule(rule object) {
 	if e.exclusive("State", "Enabled"); e.has("Enabled") {
-		// SAM does not compute a function here, and takes any text for true.
 		if rule["State"] = "ENABLED"; e.get("Enabled") == false {
 			rule["State"] = "DISABLED"
-		} else if !e.is("Enabled") {
-			e.ignore("Enabled", "SAM takes all but a bare false for true; use State, with ENABLED or DISABLED")
+		} else {
+			e.takenForTrue("Enabled")
 		}
 	}
 	entry, suffix := e.pick("Input InputPath InputTransformer RetryPolicy RoleArn"), "StepFunctionsTarget"

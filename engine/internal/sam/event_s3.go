@@ -1,6 +1,9 @@
 package sam
 
-import "slices"
+import (
+	"reflect"
+	"slices"
+)
 
 // expandS3Event adds the function to a bucket's notifications. S3 tries the permission then, so the bucket waits for it.
 func expandS3Event(e event) {
@@ -15,10 +18,11 @@ func expandS3Event(e event) {
 	}
 	notifications := bucket.holding("NotificationConfiguration", child(bucket.m, "NotificationConfiguration"))
 	notifications.checkKind("LambdaConfigurations", notifications.get("LambdaConfigurations"), "=list")
+	written := asList(bucket.r.asWritten().at("NotificationConfiguration").get("LambdaConfigurations"))
 	for _, kind := range itemsOf(e.get("Events")) {
 		notification := e.pick("Filter")
 		notification["Event"], notification["Function"] = kind, e.target.arn
-		if e.r.spend(notification) {
+		if e.r.spend(notification) && !slices.ContainsFunc(written, func(other any) bool { return reflect.DeepEqual(other, notification) }) {
 			push(notifications.m, "LambdaConfigurations", onlyIf(e.r.condition(), notification))
 		}
 	}

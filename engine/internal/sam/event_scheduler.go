@@ -24,7 +24,8 @@ func expandSchedulerEvent(e event) {
 		p.allowSending(e.id, "SQS", arn)
 	}
 	if !e.has("RoleArn") {
-		entry["RoleArn"] = e.r.addServiceRole(e.id+"Role", "scheduler", object{"Policies": p.inline, "PermissionsBoundary": e.get("PermissionsBoundary")})
+		boundary := firstSet(e.get("PermissionsBoundary"), e.r.properties.get("PermissionsBoundary"))
+		entry["RoleArn"] = e.r.addServiceRole(e.id+"Role", "scheduler", object{"Policies": p.inline, "PermissionsBoundary": boundary})
 	}
 	e.r.add(e.id, "AWS::Scheduler::Schedule", schedule)
 }

@@ -246,9 +246,18 @@ func (f fields) report(key, code, message string) {
 // ignore warns of a setting that SAM accepts, and that has no effect there or here.
 func (f fields) ignore(key, why string) {
 	if key == "" || f.has(key) {
-		f.record(&f.r.result.Warnings, key, events.CodeSettingIgnored, "has no effect: "+why)
+		f.warn(key, events.CodeSettingIgnored, "has no effect: "+why)
 	}
 }
+
+// takenForTrue warns of a switch that counts as on only because SAM cannot read it.
+func (f fields) takenForTrue(key string) {
+	if f.has(key) && !f.is(key) {
+		f.warn(key, events.CodeAmbiguousValue, "is taken for true, as SAM does with a text or a function here; write a bare true or false")
+	}
+}
+
+func (f fields) warn(key, code, message string) { f.record(&f.r.result.Warnings, key, code, message) }
 
 func (f fields) record(list *[]Problem, key, code, message string) {
 	path := f.path

@@ -7,7 +7,7 @@ import (
 	"updraft/events"
 )
 
-const functionShape = `Architectures:list AssumeRolePolicyDocument:map AutoPublishAlias:string AutoPublishAliasAllProperties:bool
+const functionShape = `Architectures:list AssumeRolePolicyDocument:map AutoPublishAlias:string AutoPublishAliasAllProperties:=bool
 	AutoPublishCodeSha256:string CapacityProviderConfig CodeSigningConfigArn CodeUri:string|map DeadLetterQueue DeploymentPreference
 	Description DurableConfig Environment:map EphemeralStorage EventInvokeConfig Events:=map FileSystemConfigs FunctionName
 	FunctionScalingConfig FunctionUrlConfig Handler:string ImageConfig ImageUri:string InlineCode:string KmsKeyArn Layers:list LoggingConfig
@@ -29,7 +29,7 @@ func expandFunction(r *resource) {
 		TenancyConfig Timeout VpcConfig`)
 	tags := tagList(createdBy("lambda"), f.at("Tags").m)
 	properties["Code"], properties["Tags"] = functionCode(f), tags
-	checkArchitectures(f, "Architectures")
+	checkFunction(f)
 	own := &target{resource: r, name: ref(r.id), arn: getAtt(r.id, "Arn"), variable: r.id + ".Arn", role: r.newRole()}
 	if isSet(f.get("DurableConfig")) {
 		own.role.attachAWS("service-role/AWSLambdaBasicDurableExecutionRolePolicy")
@@ -62,6 +62,23 @@ func expandFunction(r *resource) {
 	r.propagateTags()
 }
 
+// checkFunction refuses what Lambda cannot combine.
+func checkFunction(f fields) {
+	checkArchitectures(f, "Architectures")
+	if list, is := f.get("Architectures").([]any); is && len(list) != 1 {
+		f.fail("Architectures", "must list exactly one; keep one, and mind that a list in Globals is joined to the function's own")
+	}
+	for _, key := range []string{"FunctionUrlConfig", "ProvisionedConcurrencyConfig"} {
+		f.exclusive("TenancyConfig", key)
+	}
+	if f.at("SnapStart").text("ApplyOn") != "None" {
+		f.exclusive("TenancyConfig", "SnapStart")
+	}
+	f.exclusive("CapacityProviderConfig", "ProvisionedConcurrencyConfig")
+	f.exclusive("CapacityProviderConfig", "VpcConfig")
+	f.needs("CapacityProviderConfig", "FunctionScalingConfig")
+}
+
 func functionCode(f fields) object {
 	code := object{}
 	if f.oneOf("PackageType", "Zip", "Image") == "Image" {
@@ -74,7 +91,7 @@ func functionCode(f fields) object {
 			}
 		}
 		for _, key := range []string{"CodeUri", "InlineCode"} {
-			f.r.top().at("Properties").ignore(key, "the function runs an image; remove it")
+			f.r.asWritten().ignore(key, "the function runs an image; remove it")
 		}
 		code["ImageUri"] = f.get("ImageUri")
 	} else {
@@ -91,7 +108,7 @@ func functionCode(f fields) object {
 		switch {
 		case isSet(f.get("InlineCode")):
 			code["ZipFile"] = f.get("InlineCode")
-			f.r.top().at("Properties").ignore("CodeUri", "InlineCode comes first; remove one of the two")
+			f.r.asWritten().ignore("CodeUri", "InlineCode comes first; remove one of the two")
 		case f.has("CodeUri"):
 			code = f.s3Location("CodeUri", "S3Bucket", "S3Key", "S3ObjectVersion")
 		default:

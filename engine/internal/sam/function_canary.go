@@ -34,9 +34,7 @@ func (own *target) readDeploymentPreference() object {
 	if preference.isOff("Enabled") {
 		return nil
 	}
-	if isCall(preference.get("Enabled")) {
-		preference.ignore("Enabled", "SAM takes a function that it cannot compute for true; use a Ref to a parameter, or AWS::LanguageExtensions")
-	}
+	preference.takenForTrue("Enabled")
 	f.needs("AutoPublishAlias", "DeploymentPreference")
 	if !preference.has("Type") {
 		preference.fail("Type", "is required; add one, such as Canary10Percent5Minutes")

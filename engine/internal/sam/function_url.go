@@ -6,10 +6,7 @@ func (own *target) addURL() {
 	if !config.exists() {
 		return
 	}
-	if own.properties.has("TenancyConfig") {
-		config.fail("", "cannot be given together with TenancyConfig, since a URL cannot name a tenant; remove one of the two")
-	}
-	config.at("Cors").check("AllowCredentials:bool AllowHeaders:list AllowMethods:list AllowOrigins:list ExposeHeaders:list MaxAge:number|string")
+	config.at("Cors").check("AllowCredentials:bool AllowHeaders:list AllowMethods:list AllowOrigins:list ExposeHeaders:list MaxAge:number")
 	properties := config.pick("AuthType Cors InvokeMode")
 	properties["TargetFunctionArn"] = own.name
 	own.add(own.id+"Url", "AWS::Lambda::Url", properties)

@@ -11,12 +11,15 @@ func (own *target) publish(function object) {
 	f.needs("AutoPublishAlias", "ProvisionedConcurrencyConfig", "VersionDeletionPolicy")
 	updatePolicy := own.readDeploymentPreference()
 	if !f.has("AutoPublishAlias") {
+		for _, key := range []string{"AutoPublishAliasAllProperties", "AutoPublishCodeSha256", "VersionDescription"} {
+			own.asWritten().ignore(key, "no version is published without AutoPublishAlias; add that, or remove this")
+		}
 		return
 	}
 	own.alias = f.text("AutoPublishAlias")
 	suffix := strings.NewReplacer("-", "D", "_", "U").Replace(own.alias)
-	if suffix == "" || alphanumeric(suffix) != suffix {
-		f.fail("AutoPublishAlias", "must be a name of letters, digits, - and _, since it goes into a logical id; write it out, or Ref a parameter that has a value and is not NoEcho")
+	if suffix == "" || alphanumeric(suffix) != suffix || strings.Trim(suffix, "0123456789") == "" {
+		f.fail("AutoPublishAlias", "must be a name of letters, digits, - and _, and not only digits, since it goes into a logical id; write it out, or Ref a parameter that has a value and is not NoEcho")
 	}
 	versionID, aliasID := own.id+"Version"+own.versionHash(f, function), own.id+"Alias"+suffix
 
@@ -27,9 +30,7 @@ func (own *target) publish(function object) {
 	if f.has("CapacityProviderConfig") {
 		policy = "Delete"
 	}
-	if !isCall(f.get("VersionDeletionPolicy")) {
-		f.oneOf("VersionDeletionPolicy", "Delete", "Retain")
-	}
+	f.oneOf("VersionDeletionPolicy", "Delete", "Retain")
 	own.add(versionID, "AWS::Lambda::Version", properties)["DeletionPolicy"] = firstSet(f.get("VersionDeletionPolicy"), own.attributes["DeletionPolicy"], policy)
 
 	properties = f.pick("ProvisionedConcurrencyConfig")
@@ -44,6 +45,7 @@ func (own *target) publish(function object) {
 
 // versionHash returns the end of the version's id. A new id publishes a new version.
 func (own *target) versionHash(f fields, function object) string {
+	function["Code"] = own.fill(function["Code"])
 	if isSet(f.get("AutoPublishCodeSha256")) {
 		sum := f.text("AutoPublishCodeSha256")
 		start := sum[:min(len(sum), 10)]
@@ -61,16 +63,16 @@ func (own *target) versionHash(f fields, function object) string {
 		}
 		return start
 	}
-	if f.filled("AutoPublishAliasAllProperties").is("AutoPublishAliasAllProperties") {
+	if f.is("AutoPublishAliasAllProperties") {
 		all := copyOf(function)
 		for _, item := range asList(function["Layers"]) {
 			if layer := own.sources[refName(item)]; layer != nil && layer.properties.is("PublishLambdaVersion") {
 				all[layer.id] = layer.properties.m
 			}
 		}
-		return hashed("", own.fill(all))
+		return hashed("", all)
 	}
-	subject := copyOf(own.fill(function["Code"]))
+	subject := copyOf(function["Code"])
 	maps.Copy(subject, asObject(function["Environment"]))
 	if isSet(function["MemorySize"]) {
 		subject["MemorySize"] = function["MemorySize"]

@@ -89,7 +89,7 @@ func (a *api) addHTTPCORS() {
 	rename := func(v any) object {
 		out := object{}
 		for name, setting := range f.holding(key, v).check(names).pick(names) {
-			if isSet(setting) || name == "MaxAge" {
+			if isSet(setting) || name == "MaxAge" || isCall(f.get(key)) {
 				out[strings.ToLower(name[:1])+name[1:]] = setting
 			}
 		}

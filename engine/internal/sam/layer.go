@@ -9,7 +9,7 @@ const layerShape = `CompatibleArchitectures:list CompatibleRuntimes:list Content
 func expandLayer(r *resource) {
 	f := r.properties.filled("LayerName", "Description", "LicenseInfo", "RetentionPolicy")
 	checkArchitectures(f, "CompatibleArchitectures")
-	subject := r.top().pick("Type Condition DependsOn DeletionPolicy UpdateReplacePolicy")
+	subject := r.top().pick("Type Condition DependsOn")
 	subject["Properties"] = compact(copyOf(f.m))
 	id := hashed(r.id, object{r.id: subject})
 	r.renamed[r.id] = id

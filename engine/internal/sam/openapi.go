@@ -85,6 +85,8 @@ func (a *api) edits(key string) bool {
 	case v == nil || asObject(v) != nil && !isSet(v):
 	case a.body == nil:
 		a.properties.fail(key, "is written into the OpenAPI document, which SAM cannot do to a DefinitionUri; use DefinitionBody, with AWS::Include if you like, or put the setting in the document")
+	case a.body["Fn::Transform"] != nil:
+		a.properties.fail(key, "is written into the OpenAPI document, which is in a file that cannot be read offline; give its Location as a local path")
 	case !a.isEditable():
 		a.properties.fail(key, "is written into the OpenAPI document, but DefinitionBody is not one; give it paths, and a version under openapi or, for a REST API, swagger")
 	default:
@@ -140,6 +142,8 @@ func (a *api) eachOperation(visit func(path, method string, operation fields)) {
 					for _, operation := range outcomes(item, key) {
 						visit(path, method, operation)
 					}
+				} else if !strings.HasPrefix(key, "x-") && !slices.Contains([]string{"$ref", "description", "parameters", "servers", "summary"}, key) {
+					outcomes(item, key) // refuses what is not even a map
 				}
 			}
 		}
@@ -166,7 +170,7 @@ func methodPattern(key string) string {
 	return strings.ToUpper(key)
 }
 
-var pathParameter = regexp.MustCompile(`\{([^{}/]+)\}`)
+var pathParameter = regexp.MustCompile(`\{([\w.:-]+\+?)\}`)
 
 // pathPattern is a path as an ARN has it.
 func pathPattern(path string) string {

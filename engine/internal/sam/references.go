@@ -1,6 +1,7 @@
 package sam
 
 import (
+	"slices"
 	"strings"
 )
 
@@ -156,5 +157,10 @@ func (t *transform) redirectNeeds(needs any) (any, bool) {
 			out = append(out, need)
 		}
 	}
-	return out, changed
+	seen := map[string]bool{}
+	return slices.DeleteFunc(out, func(need any) bool {
+		repeated := isString(need) && seen[asString(need)]
+		seen[asString(need)] = true
+		return repeated
+	}), changed
 }

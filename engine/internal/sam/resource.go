@@ -63,7 +63,12 @@ func (r *resource) prepare(shape string) *resource {
 	if r.in.FillParameters {
 		r.properties = r.properties.filled(keys(r.properties.m)...)
 	}
-	r.properties.check(shape)
+	tags := r.properties.check(shape).at("Tags")
+	for _, key := range []string{"lambda:createdBy", "serverlessrepo:applicationId", "serverlessrepo:semanticVersion"} {
+		if tags.has(key) {
+			tags.fail(key, "is a tag that SAM sets itself; give yours another key")
+		}
+	}
 	return r
 }
 
@@ -84,6 +89,11 @@ func depthOf(v any, path []string) int {
 		}
 	}
 	return len(path)
+}
+
+// asWritten returns the properties before Globals and events added to them.
+func (r *resource) asWritten() fields {
+	return r.top().holding("Properties", asObject(r.written[r.id])["Properties"])
 }
 
 func (r *resource) condition() string { return asString(r.attributes["Condition"]) }
@@ -111,7 +121,7 @@ func (r *resource) addShared(id, resourceType string, properties object) object 
 	// A SAM resource gives up its id to what it generates, and a layer or a connector gives it up altogether.
 	switch source := r.sources[id]; {
 	case generated && canonical(asObject(r.resources[id])["Properties"], "") == canonical(properties, ""):
-		// APIs with one domain name each ask for the same resource.
+		// Several events can ask for the same resource, such as a queue for their failures.
 	case generated:
 		place.report("", events.CodeDuplicateKey, "generates a resource with the id "+id+", and so does "+other.Resource+"; rename one of the two")
 	case taken && source != r && (source == nil || source.kind != "LayerVersion" && source.kind != "Connector"):
@@ -135,9 +145,11 @@ func (t *transform) edit(id string) object {
 
 // dependOn adds to a resource's DependsOn.
 func dependOn(resource object, id string) {
-	if needs := itemsOf(resource["DependsOn"]); !slices.Contains(needs, any(id)) {
-		resource["DependsOn"] = append(slices.Clip(needs), id)
+	needs := slices.Clip(itemsOf(resource["DependsOn"]))
+	if !slices.Contains(needs, any(id)) {
+		needs = append(needs, id)
 	}
+	resource["DependsOn"] = needs
 }
 
 // plain returns the plain resource that the Ref under a key names, for an event to change. It returns a view that

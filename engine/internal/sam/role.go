@@ -96,7 +96,7 @@ func (r *resource) addOwnRole(p *role, service string, tags []any) object {
 
 // ignoreRoleSettings warns of what applies only to a generated role.
 func (r *resource) ignoreRoleSettings() {
-	own := r.top().at("Properties")
+	own := r.asWritten()
 	for _, key := range []string{"Policies", "RolePath", "AssumeRolePolicyDocument"} {
 		own.ignore(key, "the resource has a Role of its own, which SAM does not change; put it in that role")
 	}
@@ -126,7 +126,7 @@ func (r *resource) addPolicy(p *role, index int, policy any) {
 		p.attach(managedPolicies()[[2]string{r.in.Partition, name}])
 	default:
 		if name != "" && !strings.Contains(name, ":") {
-			list.record(&r.result.Warnings, key, events.CodeNotChecked, "is not the name of an AWS managed policy that Updraft knows, so IAM gets it as it is written; give the policy's ARN")
+			list.warn(key, events.CodeNotChecked, "is not the name of an AWS managed policy that Updraft knows, so IAM gets it as it is written; give the policy's ARN")
 		}
 		p.attach(policy)
 	}
@@ -152,11 +152,19 @@ func (r *resource) policyOf(list fields, key string, v any) any {
 	if !item.has(name) && len(template.Parameters) > 0 {
 		item.fail(name, "needs values for %s; add them", strings.Join(template.Parameters, ", "))
 	}
-	shape := ""
+	item.checkKind(name, item.get(name), "=map")
+	given := item.at(name)
 	for _, parameter := range template.Parameters {
-		shape += parameter + "! "
+		if given.exists() && !given.has(parameter) {
+			given.report(parameter, events.CodeMissingProperty, "is required; add it")
+		}
 	}
-	given := item.open(name, shape)
+	// SAM's own examples pass more than a template takes.
+	for parameter := range given.m {
+		if !slices.Contains(template.Parameters, parameter) {
+			given.ignore(parameter, "the policy template has no such parameter, so it does not narrow the policy; remove it")
+		}
+	}
 	document, _ := rewrite(template.Definition, func(v any) (any, bool) {
 		return given.get(refName(v)), given.has(refName(v))
 	})

@@ -33,9 +33,6 @@ type Input struct {
 	FillParameters bool
 	// Revision differs from one deploy to the next. It renews the deployment of an API with AlwaysDeploy.
 	Revision string
-	// Application returns the address of the template of a resource's application in the Serverless Application
-	// Repository. If it is nil, the address is a stand-in, with a warning.
-	Application func(resource, id, version string) (string, error)
 }
 
 // Result is an expanded template. If there are Errors, it has no Template.
@@ -120,6 +117,7 @@ func Transform(in Input) Result {
 		aliases:    map[string]string{}, renamed: map[string]string{}, replaced: map[string][]string{},
 		sources: map[string]*resource{}, apis: map[string]*api{},
 	}
+	t.checkSections()
 	t.readGlobals()
 	byType := t.readResources()
 	for _, kind := range resourceTypes() {
@@ -137,15 +135,31 @@ func Transform(in Input) Result {
 	}
 	out := maps.Clone(in.Template)
 	delete(out, "Globals")
-	if t.written != nil {
-		out["Resources"] = t.resources
-	}
+	out["Resources"] = t.resources
 	if len(t.conditions) > 0 {
 		out["Conditions"] = t.conditions
 	}
 	t.redirect(out)
 	t.result.Template = out
 	return t.result
+}
+
+// checkSections refuses a template whose outline the transform cannot read.
+func (t *transform) checkSections() {
+	top := t.newResource("", "", t.in.Template, Origin{}).top()
+	for _, section := range []string{"Parameters", "Mappings", "Conditions", "Resources"} {
+		if v, has := top.m[section]; has && asObject(v) == nil {
+			top.report(section, events.CodeInvalidTemplate, "must be a map with something in it; fill it in or remove it")
+		}
+	}
+	if len(t.written) == 0 {
+		top.report("Resources", events.CodeInvalidTemplate, "is missing or empty; define at least one resource")
+	}
+	for id, written := range t.written {
+		if asObject(written) == nil {
+			t.newResource(id, "", nil, Origin{id, []string{"Resources", id}}).top().report("", events.CodeInvalidTemplate, "must be a map with a Type; check its indentation")
+		}
+	}
 }
 
 // readResources keeps the plain resources, and returns the SAM ones by type.

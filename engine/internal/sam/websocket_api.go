@@ -26,6 +26,8 @@ func expandWebSocketAPI(r *resource) {
 	if f.get("StageName") == defaultRoute {
 		f.fail("StageName", "cannot be $default, which only an HTTP API has; choose another name, or remove it")
 	}
+	tags = copyOf(r.propagatedTags())
+	maps.Copy(tags, createdBy("websocketapi"))
 	stageID := r.addV2Stage("default", "DefaultStage", tags)
 	r.addV2Domain(stageID, tags)
 	routes, auth := f.at("Routes"), r.webSocketAuth()
