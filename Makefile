@@ -8,7 +8,7 @@ MOTO := .ci/no-aws .ci/with-moto
 PKG ?= ./...
 VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo dev)
 
-.PHONY: help tools test test-aws lint api api-listing conformance corpus evidence soak bench schema functions deploy dist clean
+.PHONY: help tools test test-aws lint api api-listing conformance corpus evidence sam soak bench schema functions deploy dist clean
 .NOTPARALLEL:
 
 help: ## List the targets
@@ -55,6 +55,10 @@ evidence: DIR ?= ../shared/data
 evidence: ## Hold the providers to errors, replies and reads recorded on AWS: DIR=folder
 	@.ci/fetch moto
 	$(MOTO) go run ./providers/internal/evidence $(ARGS) "$(DIR)"
+
+sam: DIR ?= ../shared/data/sam.zip
+sam: ## Compare the SAM transform with a folder or zip of SAM's examples: DIR=folder
+	go run ./infra/checks/sam $(ARGS) "$(DIR)"
 
 soak: ## Run 10,000 random histories of faults and crossing uploads
 	UPDRAFT_SOAK=10000 .ci/no-aws go test ./infra/checks/simulation -run Random -timeout 0

@@ -130,7 +130,9 @@ type Resource struct {
 	// Stack is set in the report of an assembly.
 	Stack string `json:"stack,omitempty"`
 	// LogicalID is Parent/Child for a resource of a nested stack.
-	LogicalID     string         `json:"logicalId"`
+	LogicalID string `json:"logicalId"`
+	// Path names the SAM resource that made it.
+	Path          string         `json:"path,omitempty"`
 	Type          string         `json:"type"`
 	Action        ResourceAction `json:"action"`
 	Status        ResourceStatus `json:"status"`

@@ -287,6 +287,7 @@ func (r Resource) labels() []string {
 			labels = append(labels, label)
 		}
 	}
+	add(r.Path != "" && r.Path != r.LogicalID, "[from "+r.Path+"]")
 	add(r.Drift != "" && r.Drift != InSync, string(r.Drift))
 	add(r.Action == ActionRetain, "[stays in the account]")
 	add(r.Action == ActionImport && r.PhysicalID != "", "[import "+r.PhysicalID+"]")

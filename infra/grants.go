@@ -116,6 +116,8 @@ func readOnlyGrants() []statement {
 		deny("secretsmanager:GetSecretValue secretsmanager:BatchGetSecretValue", "*"),
 		allow("lambda:InvokeFunction", "arn:${AWS::Partition}:lambda:${AWS::Region}:*:function:*"),
 		deny("lambda:InvokeFunction", ownFunctions()...),
+		// This is how an application's template is read. It creates nothing in the account.
+		allow("serverlessrepo:CreateCloudFormationTemplate", "arn:${AWS::Partition}:serverlessrepo:*:*:applications/*"),
 	)
 }
 

@@ -73,7 +73,7 @@ func TestReadOnlyRoleOnlyReadsAndRunsMacros(t *testing.T) {
 	assert.Equal(t, []any{"arn:aws:iam::aws:policy/ReadOnlyAccess"}, role.Get("ManagedPolicyArns"))
 	for _, grant := range role.Policy() {
 		if !grant.Deny {
-			assert.Contains(t, []string{"s3:GetObject", "s3:GetObjectVersion", "kms:Decrypt", "lambda:InvokeFunction"}, grant.Action)
+			assert.Contains(t, []string{"s3:GetObject", "s3:GetObjectVersion", "kms:Decrypt", "lambda:InvokeFunction", "serverlessrepo:CreateCloudFormationTemplate"}, grant.Action)
 		}
 	}
 	assert.True(t, role.Policy().Allows(by("", "lambda:InvokeFunction", "arn:aws:lambda:us-east-1:"+account+":function:a-macro")))

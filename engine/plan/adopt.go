@@ -72,7 +72,7 @@ func (p *planner) importStep(resource *template.Resource, id string) Step {
 	}
 	// The id is not shown before its step has looked for secrets in it.
 	p.header.Rows = append(p.header.Rows, events.Resource{
-		LogicalID: resource.Address, Type: resource.Type, Action: events.ActionImport, Status: events.ResourcePlanned, ProvisionedBy: verdict.Route.Route,
+		LogicalID: resource.Address, Path: resource.Path, Type: resource.Type, Action: events.ActionImport, Status: events.ResourcePlanned, ProvisionedBy: verdict.Route.Route,
 	})
 	return step
 }

@@ -104,7 +104,7 @@ func (p *planner) outputSource(output template.Output) any {
 // even if no change is expected, since only the step's result can tell.
 func (p *planner) predict(step *Step, f *forecast, base *state.Contents) bool {
 	resource := &step.Resource
-	row := events.Resource{LogicalID: resource.Address, Type: resource.Type, Status: events.ResourcePlanned}
+	row := events.Resource{LogicalID: resource.Address, Path: resource.Path, Type: resource.Type, Status: events.ResourcePlanned}
 	reader := slices.ContainsFunc(resource.Reads, func(read string) bool { return f.verdicts[read] != nil })
 	reader = reader || HasReference(map[string]any(resource.Properties)) && (slices.ContainsFunc(resource.Needs, f.writesParameter) || f.followsCustom(resource))
 	f.guessed = false

@@ -21,7 +21,7 @@ const DefaultTimeout = 30 * time.Minute
 // begin decides what the step does. Nothing is journaled until there is an intent or a result.
 func (x *execution) begin(ctx context.Context) (time.Duration, error) {
 	resource, prior := &x.step.Resource, x.step.Prior
-	x.entry.Row = events.Resource{LogicalID: resource.Address, Type: resource.Type, Action: events.ActionNone, StartedAt: x.began.UTC()}
+	x.entry.Row = events.Resource{LogicalID: resource.Address, Path: resource.Path, Type: resource.Type, Action: events.ActionNone, StartedAt: x.began.UTC()}
 	if prior != nil {
 		x.entry.Row.PhysicalID, x.entry.Row.ProvisionedBy = prior.PhysicalID, prior.Route()
 	}

@@ -8,11 +8,11 @@ import (
 	"updraft/events"
 )
 
-// Expand returns a template as its transforms leave it: SAM and AWS::LanguageExtensions. It asks nothing of an account,
-// and checks only what the transforms read, so a parameter may lack a value. A Fn::Transform stays where it is.
-// Of the Input it reads Document, Stack, Parameters, and the region and partition of Scope.
+// Expand returns a template as its transforms leave it: AWS::Include, AWS::LanguageExtensions and SAM. It checks only
+// what they read, so a parameter may lack a value. Of the Input it reads Document, Stack, Parameters, and the region
+// and partition of Scope. It asks the Account, which may be nil, only for included files, by their Location as written.
 func Expand(ctx context.Context, in Input) (expanded *Node, warnings, errors []events.Problem) {
-	l := &loader{in: in, offline: true, account: newAccountCache(ctx, nil), result: &Template{Parameters: value.Map{}}}
+	l := &loader{in: in, offline: true, account: newAccountCache(ctx, in.Account), result: &Template{Parameters: value.Map{}}}
 	top := l.newStack(in.Stack, "").at("")
 	if top.isTemplate(in.Document) && top.readTransforms(in.Document.Get("Transform")) {
 		expanded = top.expand(in.Document)
@@ -28,6 +28,7 @@ func (s *site) expand(document *Node) *Node {
 	if !s.serverless && !s.refuseMacroResources(document.Get("Resources")) {
 		return nil
 	}
+	document, included := s.includeIfPossible(document)
 	if s.extended {
 		s.try(func() { s.loadMappings(s.section(document, "Mappings")) })
 		conditions := s.expandSection(document, "Conditions")
@@ -47,7 +48,7 @@ func (s *site) expand(document *Node) *Node {
 	for _, entry := range document.Entries {
 		if entry.Key == "Transform" {
 			left := slices.DeleteFunc(slices.Clone(itemsOf(entry.Value)), func(item *Node) bool {
-				return macroName(item) != includeMacro && (macroName(item) != extensionsMacro || !usesExtensions(document))
+				return (macroName(item) != includeMacro || included) && (macroName(item) != extensionsMacro || !usesExtensions(document))
 			})
 			if entry.Value = (&Node{Kind: ListNode, Line: entry.Line, Items: left}); len(left) == 0 {
 				continue
@@ -56,6 +57,26 @@ func (s *site) expand(document *Node) *Node {
 		out.Entries = append(out.Entries, entry)
 	}
 	return out
+}
+
+// includeIfPossible expands every AWS::Include or, with a warning, none.
+func (s *site) includeIfPossible(document *Node) (*Node, bool) {
+	var whole *Node
+	problems := s.attempt(func() {
+		whole = s.expandTransforms(document)
+		for _, item := range itemsOf(document.Get("Transform")) {
+			if macroName(item) == includeMacro && whole != nil {
+				whole = s.includeIn(whole, len(whole.Entries), item, false)
+			}
+		}
+	})
+	for _, problem := range problems.sorted() {
+		s.warn(problem.Code, problem.Line, "every Fn::Transform is left as it is written: %s", problem.Message)
+	}
+	if problems.any() || whole == nil {
+		return document, false
+	}
+	return whole, true
 }
 
 // takeParameters gives each parameter the value that can be told without an account, if there is one.

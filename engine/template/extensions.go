@@ -75,7 +75,10 @@ func isEarly(n *Node) bool {
 }
 
 // try reports whether f finds no error. It keeps none but that of a limit: what fails here is left for later.
-func (s *site) try(f func()) bool {
+func (s *site) try(f func()) bool { return !s.attempt(f).any() && !s.stopped }
+
+// attempt is try, and returns the errors.
+func (s *site) attempt(f func()) *problemList {
 	kept := s.errors
 	s.errors = problemList{}
 	f()
@@ -85,5 +88,5 @@ func (s *site) try(f func()) bool {
 			s.errors.add(file, problem)
 		}
 	}
-	return !found.any() && !s.stopped
+	return &found
 }

@@ -157,7 +157,7 @@ func (s *site) readFile(address string, line int) *Node {
 		return nil
 	}
 	name := fileName(address)
-	if !strings.HasPrefix(address, "s3://") && !strings.HasPrefix(address, "https://") && !strings.HasPrefix(address, "http://") {
+	if !s.offline && !strings.HasPrefix(address, "s3://") && !strings.HasPrefix(address, "https://") && !strings.HasPrefix(address, "http://") {
 		s.fail(events.CodeFileNotRead, line, "%q is not an s3:// or https:// address; deploy with the updraft command or run aws cloudformation package, which upload local files", name)
 		return nil
 	}

@@ -76,7 +76,7 @@ func (a *api) isOpenAPI3() bool {
 
 // isEditable reports whether the document is one that SAM can write into.
 func (a *api) isEditable() bool {
-	return asObject(a.body["paths"]) != nil && (a.isOpenAPI3() || a.kind == "Api" && isSet(a.body["swagger"]))
+	return asObject(a.body["paths"]) != nil && !isCall(a.body["paths"]) && (a.isOpenAPI3() || a.kind == "Api" && isSet(a.body["swagger"]))
 }
 
 // edits reports whether a property is given and can be written into the document. It refuses one that cannot.

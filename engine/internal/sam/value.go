@@ -56,8 +56,9 @@ func copyOf(v any) object {
 
 // child returns the map under a key, which it makes if need be.
 func child(m object, key string) object {
-	if asObject(m[key]) == nil {
-		m[key] = object{}
+	// A call is still shared with the input: see editable.
+	if asObject(m[key]) == nil || isCall(m[key]) {
+		m[key] = copyOf(m[key])
 	}
 	return asObject(m[key])
 }

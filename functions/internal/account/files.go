@@ -50,8 +50,11 @@ func Locate(address string) (Location, error) {
 	return at, nil
 }
 
-// File reads an included or nested template from S3. No other host is ever called.
+// File reads an included or nested template from S3, or an application's from AWS's repository. No other host is ever called.
 func (a *Account) File(ctx context.Context, address string) ([]byte, error) {
+	if id, version, is := template.ApplicationAt(address); is {
+		return a.application(ctx, id, version)
+	}
 	at, err := Locate(address)
 	if err != nil {
 		return nil, err

@@ -24,7 +24,7 @@ func (p *planner) templateInput() template.Input {
 		}
 	}
 	return template.Input{
-		Document: p.in.Upload.Template, Scope: p.in.Own.Scope, Parameters: p.in.Upload.Parameters, Account: p.lookups,
+		Document: p.in.Upload.Template, Scope: p.in.Own.Scope, Parameters: p.in.Upload.Parameters, Account: p.lookups, Revision: p.in.Stack.LastUpload.Run,
 		Previous: p.in.Stack.Parameters, Defaulted: p.in.Stack.Defaulted, SkipSignals: p.request.Options.SkipSignals, Deployed: deployed,
 	}
 }
