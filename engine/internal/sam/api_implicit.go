@@ -21,6 +21,11 @@ func (e event) api(key, kind string) (*api, any) {
 	if _, declared := e.r.written[id]; id == implicit && e.r.apis[id] == nil && !declared {
 		e.r.apis[id] = e.newImplicitAPI(id, kind)
 	}
+	// A plain API has its own routes, so an event only permits it to call.
+	if written := asObject(e.r.written[id]); written["Type"] == plainType(TypePrefix+kind) && e.has(key) && e.r.apis[id] == nil {
+		e.r.apis[id] = newAPI(e.r.newResource(id, kind, object{"Properties": object{"DefinitionUri": ""}}, Origin{id, []string{"Resources", id}}))
+		e.r.apis[id].plain = true
+	}
 	a := e.r.apis[id]
 	switch {
 	case a != nil && a.kind == kind:

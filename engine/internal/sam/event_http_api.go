@@ -34,7 +34,9 @@ func expandHTTPAPIEvent(e event) {
 	if pattern == "*" || !a.defaultsTo(e.r.id) {
 		e.target.permit(e.id+"Permission", "apigateway.amazonaws.com", object{"SourceArn": routeARN(anyPartition, apiID, pattern)})
 	}
-	if e.has("RouteSettings") {
+	if a.plain {
+		e.ignore("RouteSettings", "SAM generates no stage for this API; put them in yours")
+	} else if e.has("RouteSettings") {
 		a.setRoute(key, e.get("RouteSettings"))
 	}
 	if !a.claim(e, path, method) {

@@ -28,7 +28,8 @@ type api struct {
 	// body is nil if the document is in S3. generated says that the user wrote none.
 	body      object
 	generated bool
-	implicit  bool
+	// implicit marks one that only events imply, and plain one that is not a SAM resource.
+	implicit, plain bool
 	// routes holds the conditions of the events, by path and method, and users the resources that those belong to.
 	routes map[string]map[string]string
 	users  []*resource

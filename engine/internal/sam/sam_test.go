@@ -69,6 +69,9 @@ func TestWhatIsGenerated(t *testing.T) {
 		"an attribute of an alias is redirected": {
 			function(`"AutoPublishAlias": "a"`) + `, "Q": {"Type": "X", "Properties": {"A": {"Fn::GetAtt": ["F", "Alias.AliasArn"]}}}`,
 			"Q", `["FAliasa","AliasArn"]`},
+		"a plain API gets a permission": {
+			`"A": {"Type": "AWS::ApiGateway::RestApi"},` + withEvent("Api", `"RestApiId": {"Ref": "A"}, "Path": "/a", "Method": "get"`),
+			"FEPermissionStage", `"__ApiId__":{"Ref":"A"}`},
 		"the user's security schemes stay beside SAM's": {
 			`"A": {"Type": "AWS::Serverless::Api", "Properties": {"StageName": "s", "Auth": {"ApiKeyRequired": true},
 				"DefinitionBody": {"openapi": "3.0.1", "paths": {}, "components": {"securitySchemes": {"own": {}}}}}}`,
