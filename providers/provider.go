@@ -26,8 +26,8 @@ type Provider interface {
 	// Create makes the resource. With Request.Resumed an earlier call may have made all or part of it, and
 	// exactly one must result. An error comes with Result.PhysicalID if, and only if, a resource of ours exists.
 	Create(ctx context.Context, req *Request) (Result, error)
-	// Update takes Request.Prior to Request.Desired. It resets what was removed, and leaves alone what
-	// neither declares. It is safe to repeat.
+	// Update takes Request.Prior to Request.Desired. It resets what was removed, but for Identity.Kept, and
+	// leaves alone what neither declares. It is safe to repeat.
 	Update(ctx context.Context, req *Request) (Result, error)
 	// Delete removes Request.Prior. A resource that is already gone is a success.
 	Delete(ctx context.Context, req *Request) (Result, error)
@@ -77,9 +77,6 @@ const (
 	FullWait    WaitMode = "full-wait"
 )
 
-// OwnerTag is the key of the tag that marks a resource as made by one particular create.
-const OwnerTag = "updraft:owner"
-
 // Scope is where resources live.
 type Scope struct {
 	Partition string `json:"partition"`
@@ -98,7 +95,7 @@ type Record struct {
 	Attributes Properties
 	// Region and Account are where it was made. Elsewhere, "not found" means nothing.
 	Region, Account string
-	// Owner is the value of its OwnerTag; "" if it was imported.
+	// Owner is the one value that its OwnerTag may have; "" if that is not known.
 	Owner string
 	// Created is when its create returned; zero if it was imported. Soon after, "not found" may only mean "not yet".
 	Created time.Time
@@ -106,6 +103,9 @@ type Record struct {
 	// not finish or a drift. An update then trusts neither, and writes all that either declares.
 	Dirty     bool
 	Attempted Properties
+	// Digests and Kept are those of its latest Identity.
+	Digests map[string]string
+	Kept    []string
 }
 
 // Request is one operation on one resource.
@@ -120,7 +120,8 @@ type Request struct {
 	// Policies, for Create and Update, are the parts of the resource's UpdatePolicy and CreationPolicy that the
 	// provider's coverage lists, by the same dotted paths.
 	Policies Properties
-	// Restoring is set when a rollback or a revert takes the resource back to what state recorded.
+	// Restoring is set when a rollback or a revert takes the resource back to what state recorded. Its update
+	// resets even what a deploy would keep.
 	Restoring bool
 	// Prior is set for all but Create.
 	Prior *Record
@@ -173,6 +174,13 @@ type Identity struct {
 	// Claims names what the resource occupies on other resources where the physical id does not say it, such
 	// as one inline policy name on one role.
 	Claims []string
+	// Owner is the value of its OwnerTag, if the call has written or seen one.
+	Owner string
+	// Digests stand for values that cannot be read back, by a path below the property, such as Code.CodeSha256. A
+	// create or update gives those of what was last written, and a read those of what is there.
+	Digests map[string]string
+	// Kept lists the paths that left the template and were not reset. What they hold is no drift.
+	Kept []string
 }
 
 // Result is the outcome of Create, Update or Delete.
@@ -196,7 +204,7 @@ type Result struct {
 // Observation is the outcome of Read.
 type Observation struct {
 	Identity
-	// Properties are the account's, in template form, without OwnerTag.
+	// Properties are the account's, in template form, without OwnerTag and StackTag.
 	Properties Properties
 	// Differences are the real ones between Prior.Properties and the account: not order, spelling, defaults,
 	// write-only values or what a sibling sets.

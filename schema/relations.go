@@ -25,6 +25,14 @@ func DiesWith(child, parent string) bool {
 	return false
 }
 
+// InlinedVia gives the property that holds the id of a resource which could declare this one inline, or "".
+func InlinedVia(typeName string) string {
+	if typeName == "AWS::EC2::SecurityGroupIngress" || typeName == "AWS::EC2::SecurityGroupEgress" {
+		return "GroupId"
+	}
+	return ""
+}
+
 // GivesEgress reports whether a type gives a subnet its way out.
 func GivesEgress(typeName string) bool {
 	return slices.Contains([]string{"AWS::EC2::Route", "AWS::EC2::SubnetRouteTableAssociation", "AWS::EC2::NatGateway"}, typeName)

@@ -3,6 +3,7 @@ package schema
 import (
 	"slices"
 	"strings"
+	"time"
 )
 
 // The types that the engine itself gives a meaning.
@@ -67,6 +68,24 @@ func WrittenParameter(typeName string, properties map[string]any) (name, value a
 // SnapshotByDefault reports whether CloudFormation's default DeletionPolicy is Snapshot, as for a database that stands alone.
 func SnapshotByDefault(typeName string, properties map[string]any) bool {
 	return typeName == "AWS::RDS::DBCluster" || typeName == "AWS::RDS::DBInstance" && properties["DBClusterIdentifier"] == nil
+}
+
+// NameRest is how long a deleted resource's name must stay unused. A topic that is made again sooner can hand out the
+// subscriptions of the old one, so CloudFormation's handler waits that long in its delete.
+func NameRest(typeName string) time.Duration {
+	if typeName == "AWS::SNS::Topic" {
+		return 45 * time.Second
+	}
+	return 0
+}
+
+// NeedsRealStack reports whether a resource finds its members by asking CloudFormation for those of its own stack.
+func NeedsRealStack(typeName string, properties map[string]any, stackID string) bool {
+	query, _ := properties["ResourceQuery"].(map[string]any)
+	filter, _ := query["Query"].(map[string]any)
+	named := filter["StackIdentifier"]
+	byStack := query["Type"] == "CLOUDFORMATION_STACK_1_0" || properties["ResourceQuery"] == nil && properties["Configuration"] == nil
+	return typeName == "AWS::ResourceGroups::Group" && byStack && (named == nil || named == stackID)
 }
 
 // NameScope is the property within whose value a resource's name is unique. The zero value stands for the region.

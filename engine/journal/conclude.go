@@ -120,6 +120,7 @@ func (c *conclusion) rolledBack() {
 		return
 	}
 	restored := c.target()
+	restored.Resting = c.contents.Resting
 	restored.Resources, restored.Retiring, restored.Retained = c.contents.Resources, c.contents.Retiring, c.contents.Retained
 	c.contents = restored
 	c.refreshOutputs()

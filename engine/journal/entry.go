@@ -37,11 +37,13 @@ type Entry struct {
 	// Work is set until there is a result.
 	Work *Work `json:"work,omitempty"`
 	// Observed holds the account's values where a read found drift, and Ignored where ignore-drift excuses it.
-	Observed []value.Edit     `json:"observed,omitempty"`
-	Ignored  []value.Edit     `json:"ignored,omitempty"`
-	Errors   []events.Problem `json:"errors,omitempty"`
-	Warnings []events.Problem `json:"warnings,omitempty"`
-	Notes    []events.Problem `json:"notes,omitempty"`
+	Observed []value.Edit `json:"observed,omitempty"`
+	Ignored  []value.Edit `json:"ignored,omitempty"`
+	// Digests holds the account's, where a read found that one of the record's has changed.
+	Digests  map[string]string `json:"digests,omitempty"`
+	Errors   []events.Problem  `json:"errors,omitempty"`
+	Warnings []events.Problem  `json:"warnings,omitempty"`
+	Notes    []events.Problem  `json:"notes,omitempty"`
 }
 
 // Work is the operation that a step has under way.
@@ -56,6 +58,8 @@ type Work struct {
 	Resolved value.Map `json:"resolved,omitempty"`
 	// Policies are the values of the resource's UpdatePolicy and CreationPolicy.
 	Policies value.Map `json:"policies,omitempty"`
+	// Ignored holds the account's values under ignore-drift, which an update leaves as they are.
+	Ignored []value.Edit `json:"ignored,omitempty"`
 	// Attempt counts tokens. Open is nil between attempts, when nothing is in doubt.
 	Attempt  int       `json:"attempt"`
 	Open     *Attempt  `json:"open,omitempty"`
@@ -69,7 +73,7 @@ type Work struct {
 	RefusedSince time.Time     `json:"refusedSince,omitzero"`
 	// ThrottledSince is when AWS began to turn away the calls of an operation that is under way.
 	ThrottledSince time.Time `json:"throttledSince,omitzero"`
-	// NotBefore is when a call that may still be running cannot be any more.
+	// NotBefore is when a call that may still be running cannot be any more, or when a name that must rest is free.
 	NotBefore time.Time `json:"notBefore,omitzero"`
 	// Cause is set once the step has given up. It then only settles its open attempt.
 	Cause        *events.Problem `json:"cause,omitempty"`

@@ -2,6 +2,7 @@ package journal
 
 import (
 	"slices"
+	"time"
 
 	"updraft/engine/plan"
 	"updraft/engine/route"
@@ -14,6 +15,7 @@ const maxRetained = 2000
 // Fold returns the stack as the phase has left it so far.
 func (l *Log) Fold() state.Contents {
 	contents := l.Phase.Base.Clone()
+	var lastDelete time.Time
 	var made []*state.Record
 	for i := range l.Phase.Steps {
 		step, entry := &l.Phase.Steps[i], l.Entries[i]
@@ -22,6 +24,10 @@ func (l *Log) Fold() state.Contents {
 		}
 		if entry.Gone {
 			drop(&contents, step)
+			if at := entry.Row.FinishedAt; step.Kind == plan.Delete && !at.IsZero() {
+				plan.NoteDeleted(&contents, step.Prior, at)
+				lastDelete = at
+			}
 		}
 		if entry.Record != nil {
 			place(&contents, step, entry.Record)
@@ -31,6 +37,7 @@ func (l *Log) Fold() state.Contents {
 			}
 		}
 	}
+	plan.ForgetRested(&contents, lastDelete)
 	markTakenOver(&contents, made)
 	contents.Retained = contents.Retained[max(0, len(contents.Retained)-maxRetained):]
 	return contents

@@ -96,6 +96,7 @@ func (r *Run) reach(log *Log) (state.Contents, []events.Problem) {
 		causes = append(causes, events.Problem{Code: events.CodeOutputFailed, Message: err.Error()})
 	}
 	reached := h.Goal
+	reached.Resting = contents.Resting
 	reached.Generation, reached.Resources, reached.Retiring, reached.Retained = contents.Generation, contents.Resources, contents.Retiring, contents.Retained
 	reached.Outputs = outputs
 	before, after := h.Before.Exports(), reached.Exports()
@@ -124,6 +125,13 @@ func (r *Run) observed() state.Contents {
 		}
 		record := step.Prior.Copy()
 		record.Properties, record.Missing = value.Apply(record.Properties, entry.Observed), entry.Row.Drift == events.Deleted
+		if entry.Digests != nil {
+			// What is there cannot be recorded, so the next update has to write all that is declared.
+			record.Digests = entry.Digests
+			if len(record.Attempted) == 0 {
+				record.Dirty, record.Attempted = true, plan.SentOf(record)
+			}
+		}
 		contents.Resources[step.Resource.Address] = record
 	}
 	return contents

@@ -9,6 +9,9 @@ import (
 // link numbers the steps, which are in order, and connects them. order lists every address after all that it
 // needs. An address that is no step passes its own needs on, so that order through it is kept.
 func link(steps []Step, order []string, needs func(address string) []string, base state.Contents) {
+	addHosts(steps, base)
+	addInlined(steps, base)
+	addRests(steps, base)
 	index := make(map[string]int, len(steps))
 	for i := range steps {
 		index[steps[i].Resource.Address] = i
@@ -36,6 +39,7 @@ func link(steps []Step, order []string, needs func(address string) []string, bas
 				step.FromSteps = set(step.FromSteps, read, from)
 			} else if record := base.Resources[read]; record != nil {
 				step.FromRecords = set(step.FromRecords, read, trimForReader(record, attributesIn(exprs, read)))
+				step.addHost(record)
 			}
 		}
 	}

@@ -44,6 +44,7 @@ func Judge(c *Context, step *Step, prior *state.Record, properties map[string]an
 		j.checkService(c.Scope.Region)
 	}
 	j.checkPolicies()
+	j.warnOfStackQuery(c)
 	if slices.Contains(step.Denied, j.Action) {
 		j.Unconsented = append(j.Unconsented, policyRefusal(step.Resource.Address, string(j.Action)))
 	}

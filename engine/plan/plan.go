@@ -158,14 +158,17 @@ type Step struct {
 	Ignored []value.Edit `json:"ignored,omitempty"`
 	// Held is what other records of the stack occupy: a create may take it over, and a delete leaves it.
 	Held []string `json:"held,omitempty"`
+	// NameFree is when a create may use the resource's name, which the stack has lately deleted.
+	NameFree time.Time `json:"nameFree,omitzero"`
 	// Abridged is set when Held, or the Others of a dependent, are in the phase's Shared.
 	Abridged bool `json:"abridged,omitempty"`
 	// Denied lists the actions that the stack policy forbids it.
 	Denied []events.ResourceAction `json:"denied,omitempty"`
 	// Retained is what the stack once left in the account, and may be in this resource's way.
 	Retained []state.Retained `json:"retained,omitempty"`
-	Siblings []*state.Record  `json:"siblings,omitempty"`
-	ImportID string           `json:"importId,omitempty"`
+	// Siblings, for a read, are the records that it reads or that read it. For a change, they are those that it sits on.
+	Siblings []*state.Record `json:"siblings,omitempty"`
+	ImportID string          `json:"importId,omitempty"`
 	// FromCloudFormation is set if ImportID is what the stack that is being taken over calls the resource.
 	FromCloudFormation bool `json:"fromCloudFormation,omitempty"`
 }

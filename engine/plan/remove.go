@@ -95,6 +95,7 @@ func removal(kind PhaseKind, base state.Contents, addresses []string, retain fun
 			step.Kind = Release
 		}
 	}
+	addHosts(steps, base)
 	return &Phase{Kind: kind, Base: base, Steps: inDeletionOrder(steps, base)}
 }
 
@@ -219,5 +220,5 @@ func Forget(req Request) *Plan {
 
 // Emptied is what outlives a stack.
 func Emptied(contents state.Contents) state.Contents {
-	return state.Contents{Generation: contents.Generation + 1, Retained: contents.Retained}.Clone()
+	return state.Contents{Generation: contents.Generation + 1, Retained: contents.Retained, Resting: contents.Resting}.Clone()
 }

@@ -13,7 +13,7 @@ const widestJoin = 16
 
 // Shared is what many steps of a phase need. A copy in each would make a plan grow with the square of its stack.
 type Shared struct {
-	// Held is Step.Held of the Apply steps, by type.
+	// Held is what the Apply steps of a type have in common of Step.Held.
 	Held map[string][]string `json:"held,omitempty"`
 	// Joins has the needs of each step that has many, by its index.
 	Joins map[int][]int `json:"joins,omitempty"`
@@ -37,7 +37,7 @@ func (p *Phase) Shared() *Shared {
 func (s *Shared) Complete(step *Step) *Step {
 	whole := *step
 	if step.Kind == Apply {
-		whole.Held = s.Held[step.Resource.Type]
+		whole.Held = append(slices.Clip(s.Held[step.Resource.Type]), step.Held...)
 	}
 	whole.Dependents = slices.Clone(step.Dependents)
 	for i, dependent := range whole.Dependents {

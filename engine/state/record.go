@@ -2,6 +2,7 @@ package state
 
 import (
 	"slices"
+	"strings"
 	"time"
 
 	"updraft/engine/template"
@@ -25,8 +26,10 @@ type Record struct {
 	// Referenced holds, as Secrets, what those references gave when they were last sent, by a digest of each. After a
 	// rotation, that tells an update what has changed, and what to hide in what AWS says.
 	Referenced value.Map `json:"referenced,omitempty"`
-	// Instance tells this resource from its replacements. It is also the ownership tag's value, unless Imported.
+	// Instance tells this resource from its replacements. It is also the ownership tag's value, unless Owner is set.
 	Instance string `json:"instance"`
+	// Owner is the ownership tag that it had when it was imported or taken over. An import that found none sets it to Instance.
+	Owner    string `json:"owner,omitempty"`
 	Imported bool   `json:"imported,omitempty"`
 	Region   string `json:"region,omitempty"`
 	Account  string `json:"account,omitempty"`
@@ -36,6 +39,10 @@ type Record struct {
 	LeftAt time.Time `json:"leftAt,omitzero"`
 	// Claims is what it occupies on other resources.
 	Claims []string `json:"claims,omitempty"`
+	// Digests stand for the values that cannot be read back, as they were last written, by path.
+	Digests map[string]string `json:"digests,omitempty"`
+	// Kept lists the paths that left the template, and whose values stayed in the account.
+	Kept []string `json:"kept,omitempty"`
 	// LeftOut lists the paths of the template's properties that were not sent to AWS.
 	LeftOut []string `json:"leftOut,omitempty"`
 	// Dirty is set when an operation did not finish, so that the account may hold any mix of Properties and Attempted.
@@ -73,6 +80,15 @@ func (r *Record) Copy() *Record {
 
 // DeleteTried reports whether the operation that did not finish was a delete.
 func (r *Record) DeleteTried() bool { return r.Dirty && !r.Unfinished && len(r.Attempted) == 0 }
+
+// OwnerTag is the one value that the resource's ownership tag may have, or "" if that is not known.
+func (r *Record) OwnerTag() string {
+	// An Instance with an @ was made up for a record that had none.
+	if r.Owner == "" && !r.Imported && !strings.Contains(r.Instance, "@") {
+		return r.Instance
+	}
+	return r.Owner
+}
 
 // Route is the recorded route.
 func (r *Record) Route() events.Route {

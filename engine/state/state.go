@@ -65,6 +65,8 @@ type Contents struct {
 	Resources map[string]*Record `json:"resources"`
 	// Retiring holds replaced resources until they are deleted.
 	Retiring []Retiring `json:"retiring,omitempty"`
+	// Resting holds when names that the stack has just deleted may be used again, by type and name.
+	Resting map[string]time.Time `json:"resting,omitempty"`
 	// Retained remembers what the stack left in the account, to explain a name that is taken.
 	Retained []Retained        `json:"retained,omitempty"`
 	Outputs  map[string]Output `json:"outputs,omitempty"`
@@ -99,6 +101,7 @@ func (c Contents) Clone() Contents {
 	resources := make(map[string]*Record, len(c.Resources))
 	maps.Copy(resources, c.Resources)
 	c.Resources, c.Retiring, c.Retained = resources, slices.Clone(c.Retiring), slices.Clone(c.Retained)
+	c.Resting = maps.Clone(c.Resting)
 	return c
 }
 

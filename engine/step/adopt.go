@@ -1,6 +1,7 @@
 package step
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"maps"
@@ -63,6 +64,7 @@ func (x *execution) withLiveValues(draft *state.Record, seen *providers.Observat
 		}
 	}
 	record := x.identified(draft, &seen.Identity)
+	record.Owner = cmp.Or(record.Owner, record.Instance)
 	for _, key := range unknown {
 		if actual := seen.Properties[key]; actual != nil {
 			record.Properties = value.With(record.Properties, []string{key}, x.redactor().Mark(actual))

@@ -118,11 +118,17 @@ func (x *execution) decide(ctx context.Context, prior *state.Record, mustReplace
 	}
 	switch {
 	case verdict.Action == events.ActionUpdate:
+		ignored, err := x.readIgnored(ctx, prior, draft)
+		if err != nil {
+			return 0, x.fail(ctx, x.problem(events.CodeReadFailed, "%v. Without that read, the update could overwrite the values under ignore-drift", err))
+		}
 		x.start(providers.Update, prior, draft)
+		x.work.Ignored = ignored
 	case verdict.DeleteFirst && !route.Inert(prior.Type):
 		x.start(providers.Delete, prior, draft)
 	default:
 		x.start(providers.Create, nil, draft)
+		x.work.NotBefore = x.step.NameFree
 	}
 	return 0, nil
 }

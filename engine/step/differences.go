@@ -55,6 +55,18 @@ func compare(record *state.Record, seen *providers.Observation, redactor value.R
 	return c
 }
 
+// changedDigests finds what was changed among the values that cannot be read back.
+func changedDigests(record *state.Record, seen *providers.Observation) []events.Difference {
+	var changed []events.Difference
+	for _, path := range slices.Sorted(maps.Keys(record.Digests)) {
+		written, live := record.Digests[path], seen.Digests[path]
+		if written != "" && live != "" && written != live && !isIgnored(providers.Difference{Path: path}, record.IgnoreDrift) {
+			changed = append(changed, events.Difference{Path: path, Expected: written, Actual: live})
+		}
+	}
+	return changed
+}
+
 // addEdit keeps edits apart: the wider of two stands.
 func addEdit(edits []value.Edit, edit value.Edit) []value.Edit {
 	if slices.ContainsFunc(edits, func(other value.Edit) bool { return other.Covers(edit) }) {
@@ -123,13 +135,4 @@ func firstKey(path string, known []string) (key, rest string) {
 		}
 	}
 	return key, strings.TrimPrefix(path[len(key):], ".")
-}
-
-// keepIgnored puts the account's values on both sides of a revert's update, where something else owns them. The
-// record keeps the template's, so that the next deploy sees no change there.
-func (x *execution) keepIgnored(req *providers.Request) {
-	if req.Op == providers.Update && len(x.step.Ignored) > 0 {
-		req.Prior.Properties = plain(value.Apply(req.Prior.Properties, x.step.Ignored))
-		req.Desired = plain(value.Apply(req.Desired, x.step.Ignored))
-	}
 }

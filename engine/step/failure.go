@@ -2,6 +2,7 @@ package step
 
 import (
 	"context"
+	"errors"
 	"slices"
 	"strconv"
 	"strings"
@@ -37,6 +38,8 @@ func (x *execution) failed(ctx context.Context, err error) (time.Duration, error
 		e.Class = providers.Transient // Prepare changes nothing
 	}
 	switch {
+	case errors.Is(err, providers.ErrNotOurs):
+		return 0, x.displaced(ctx, err)
 	case e.Class == providers.NotUpdatable && w.Op == providers.Update:
 		return x.redecide(ctx, false, x.redactor().Text(err.Error()))
 	case e.Class == providers.NotFound && w.Op == providers.Update && x.vanished(ctx):

@@ -24,7 +24,11 @@ func (x *execution) prepare(ctx context.Context) (time.Duration, error) {
 	req := x.request(ctx, attempt)
 	req.Resumed = false
 	inner, cancel := bounded(ctx)
-	prepared, err := x.provider().Prepare(inner, req)
+	var prepared providers.Prepared
+	err := x.checkHosts(inner)
+	if err == nil {
+		prepared, err = x.provider().Prepare(inner, req)
+	}
 	cancel()
 	if err != nil {
 		return x.failed(ctx, err)
@@ -172,6 +176,7 @@ func (x *execution) completed(ctx context.Context, result *providers.Result) err
 		return x.fail(ctx, *cause)
 	}
 	x.start(providers.Create, nil, draft)
+	x.work.NotBefore = plan.RestUntil(subject, x.Now())
 	return x.save(ctx, journal.Progress)
 }
 
@@ -189,6 +194,9 @@ func (x *execution) identified(draft *state.Record, identity *providers.Identity
 	record.Identify(identity.PhysicalID, ref, redactor)
 	if x.work.Op == providers.Create {
 		record.Created = x.Now().UTC().Truncate(time.Millisecond)
+	}
+	if record.Digests, record.Kept = identity.Digests, identity.Kept; identity.Owner != "" && identity.Owner != record.Instance {
+		record.Owner = identity.Owner
 	}
 	record.Claims, record.Attributes = nil, Attributes(identity, redactor)
 	for _, claim := range identity.Claims {

@@ -2,6 +2,7 @@ package step
 
 import (
 	"context"
+	"errors"
 	"time"
 
 	"updraft/engine/plan"
@@ -31,6 +32,9 @@ func (x *execution) observe(ctx context.Context, record *state.Record) (provider
 	for wait := time.Second; ; wait = min(2*wait, longestReadPause) {
 		req.Now = x.Now()
 		seen, err := x.account.Provider(record.Type, via).Read(inner, req)
+		if err == nil && x.step.Kind == plan.Read {
+			err = x.checkHosts(inner)
+		}
 		class := providers.ClassOf(err)
 		if err == nil || class != providers.Throttled && class != providers.Transient && class != providers.Unclear || x.Now().Sub(x.began)+wait > readPatience {
 			x.secrets = append(x.secrets, readBack(record, &seen)...)
@@ -48,11 +52,16 @@ func (x *execution) inspect(ctx context.Context) error {
 	case err == nil:
 		found := compare(x.step.Prior, &seen, x.redactor())
 		row.Differences, x.entry.Observed, x.entry.Ignored = found.differences, found.observed, found.ignored
+		if changed := changedDigests(x.step.Prior, &seen); len(changed) > 0 {
+			row.Differences, x.entry.Digests = append(row.Differences, changed...), seen.Digests
+		}
 		if row.Drift = events.InSync; len(row.Differences) > 0 {
 			row.Drift = events.Modified
 		}
 	case providers.ClassOf(err) == providers.NotFound:
-		row.Drift = events.Deleted
+		if row.Drift = events.Deleted; errors.Is(err, providers.ErrNotOurs) {
+			row.Reason = x.redactor().Text(err.Error())
+		}
 	default:
 		row.Drift = events.DriftUnknown
 		return x.fail(ctx, x.problem(events.CodeReadFailed, "%v", err))

@@ -80,6 +80,7 @@ func providerRecord(record *state.Record, via events.Route) *providers.Record {
 	out := &providers.Record{
 		Type: record.Type, PhysicalID: record.ID(), Ref: ref, Properties: known(plan.SentOf(record)), Attributes: plain(record.Attributes),
 		Region: record.Region, Account: record.Account, Dirty: record.Dirty, Created: record.Created,
+		Owner: record.OwnerTag(), Digests: record.Digests, Kept: record.Kept,
 	}
 	if record.Rebuild {
 		// It went with its parent, so "not found" is no sign that it is too new to be seen.
@@ -87,9 +88,6 @@ func providerRecord(record *state.Record, via events.Route) *providers.Record {
 	}
 	if record.Attempted != nil {
 		out.Attempted = known(record.Attempted)
-	}
-	if !record.Imported {
-		out.Owner = record.Instance
 	}
 	return out
 }

@@ -212,6 +212,7 @@ func TestBug10TheEdgesOfCreate(t *testing.T) {
 		onBench(t, func(b *bench) {
 			b.create(logGroup, `{"LogGroupName":"g"}`)
 			b.refuseNext("GetResource", "GeneralServiceException", "")
+			b.readNext(`{"LogGroupName":"g"}`) // It has no tag to tell whose it is.
 			b.failAfterEffect("Throttling")
 			result, err := b.run(b.request(providers.Create, logGroup, nil, `{"LogGroupName":"g"}`))
 			assert.ErrorContains(b, err, "may have been left")

@@ -51,6 +51,8 @@ type memo struct {
 	// Expected is the identifier that a create's properties name, and Before whether it was taken beforehand.
 	Expected string    `json:"expected,omitempty"`
 	Before   occupancy `json:"before,omitempty"`
+	// NotOurs is set if a delete has found another's resource under the identifier.
+	NotOurs bool `json:"notOurs,omitempty"`
 
 	RequestToken string `json:"requestToken,omitempty"`
 	// Made is the identifier, once the operation has succeeded. Reads counts the tries to read the resource since.
@@ -81,6 +83,8 @@ func (p *provider) Prepare(ctx context.Context, req *providers.Request) (provide
 		prepared.Name, err = p.prepareCreate(ctx, t, req, &m)
 	} else if err = checkPlace(req); err == nil && req.Op == providers.Update {
 		err = p.prepareUpdate(ctx, t, req, &m)
+	} else if err == nil {
+		err = p.prepareDelete(ctx, t, req, &m)
 	}
 	if size := len([]rune(m.Document)); err == nil && size > maxDocument {
 		err = fail(providers.Invalid, "the request has %d characters, and Cloud Control takes %d: keep large values in S3", size, maxDocument)
@@ -154,7 +158,10 @@ func (o *operation) settleByReading(ctx context.Context) (providers.Settlement, 
 	} else if id == "" || !namedBy(o.t) {
 		return providers.Settlement{Outcome: providers.Unsure}, nil
 	}
-	_, err := o.p.get(ctx, o.t, id)
+	live, err := o.p.get(ctx, o.t, id)
+	if err == nil && o.op == providers.Delete {
+		err = o.req.Prior.CheckTags(tagsIn(o.t, live))
+	}
 	gone := providers.ClassOf(err) == providers.NotFound
 	settled := providers.Settlement{Outcome: providers.NoEffect}
 	switch {

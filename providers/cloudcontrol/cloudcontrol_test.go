@@ -17,7 +17,7 @@ import (
 func TestCreateSendsCoercedWritableProperties(t *testing.T) {
 	onBench(t, func(b *bench) {
 		record := b.create(queue, `{"QueueName":7,"DelaySeconds":"5","QueueUrl":"bogus","KmsMasterKeyId":null}`)
-		assert.Equal(b, `{"DelaySeconds":5,"QueueName":"7"}`, b.inputs["CreateResource"]["DesiredState"])
+		assert.Equal(b, `{"DelaySeconds":5,"QueueName":"7","Tags":[`+ownTags+`]}`, b.inputs["CreateResource"]["DesiredState"])
 		const url = "https://sqs.us-east-1.amazonaws.com/111122223333/7"
 		assert.Equal(b, object{"Arn": "arn:aws:sqs:us-east-1:111122223333:7", "QueueName": "7", "QueueUrl": url}, record.Attributes)
 
@@ -36,13 +36,11 @@ func TestCreateSendsCoercedWritableProperties(t *testing.T) {
 	})
 }
 
-func TestANameIsGeneratedOnlyWhereTheHandlerNeedsOne(t *testing.T) {
+func TestAGeneratedNameStaysOutOfUpdates(t *testing.T) {
 	onBench(t, func(b *bench) {
 		record := b.create("AWS::CloudWatch::MetricStream", `{"OutputFormat":"json"}`)
 		assert.Equal(b, "Shop-Thing-0123456789ab", record.PhysicalID)
 		assert.NotContains(b, b.update(record, `{"OutputFormat":"opentelemetry1.0"}`), "Name")
-		b.create(logGroup, `{}`)
-		assert.Equal(b, `{}`, b.inputs["CreateResource"]["DesiredState"])
 	})
 }
 
@@ -133,9 +131,9 @@ func TestAnUpdateLeavesAloneWhatNeitherDeclares(t *testing.T) {
 	onBench(t, func(b *bench) {
 		const trust = `"AssumeRolePolicyDocument":"{}",`
 		const ours, theirs = `{"PolicyDocument":"a","PolicyName":"ours"}`, `{"PolicyDocument":"b","PolicyName":"theirs"}`
-		const owner = `{"Key":"updraft:owner","Value":"x"}`
+		const owner = ownTags
 		record := b.create(role, `{`+trust+`"Policies":[`+ours+`],"Tags":[{"Key":"a","Value":"1"}]}`)
-		b.meddle(*record, `{`+trust+`"Description":"d","Policies":[`+ours+`,`+theirs+`],"Tags":[{"Key":"a","Value":"1"},`+owner+`]}`)
+		b.meddle(*record, `{`+trust+`"Description":"d","Policies":[`+ours+`,`+theirs+`],"Tags":[{"Key":"a","Value":"1"}]}`)
 		assert.Len(b, b.read(record).Differences, 1)
 		seen := b.read(record, providers.Record{Type: "AWS::IAM::Policy", Properties: object{"PolicyName": "theirs"}})
 		assert.Empty(b, seen.Differences)

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/cloudcontrol/types"
@@ -15,24 +14,6 @@ import (
 )
 
 var errPossibleOrphan = errors.New("a resource may have been left in the account")
-
-// nameToGenerate gives the name that a type's handler fails without, although its schema leaves it optional, and the
-// longest that the service takes. Other handlers make up their own.
-func nameToGenerate(typeName string) (property string, limit int) {
-	switch typeName {
-	case "AWS::Lambda::CapacityProvider":
-		return "CapacityProviderName", 64
-	case "AWS::CloudWatch::MetricStream":
-		return "Name", 255
-	}
-	return "", 0
-}
-
-func generateName(req *providers.Request, limit int) string {
-	random := req.Owner[:min(12, len(req.Owner))]
-	prefix := req.Stack + "-" + req.LogicalID
-	return strings.TrimRight(prefix[:min(len(prefix), limit-len(random)-1)], "-") + "-" + random
-}
 
 // writable returns properties in the types that Cloud Control demands. It leaves out read-only ones, which a create
 // would take for the identifier.
@@ -49,14 +30,17 @@ func (p *provider) prepareCreate(ctx context.Context, t *schema.Type, req *provi
 	if err != nil {
 		return "", err
 	}
-	if property, limit := nameToGenerate(t.Name); property != "" && desired[property] == nil {
-		desired[property] = generateName(req, limit)
-	}
+	generated := generateName(t, req, desired)
+	addOwnTags(t, req, desired)
 	if m.Document, err = encode(desired); err != nil {
 		return "", err
 	}
 	name = joined(t.NameProperties, desired)
 	if m.Expected = namedIdentifier(t, req.Scope, desired); m.Expected == "" {
+		return name, nil
+	}
+	if generated {
+		m.Before = free // Nobody else has its random part.
 		return name, nil
 	}
 	_, err = p.get(ctx, t, m.Expected)
@@ -97,9 +81,9 @@ func (o *operation) createFailed(ctx context.Context, event *types.ProgressEvent
 	}
 	// A handler that waited in vain for a resource had made it.
 	if event.ErrorCode != types.HandlerErrorCodeNotStabilized {
-		_, err := o.p.get(ctx, o.t, id)
-		switch class := providers.ClassOf(err); {
-		case class == providers.NotFound:
+		live, err := o.p.get(ctx, o.t, id)
+		switch class, owner := providers.ClassOf(err), tagsIn(o.t, live)[providers.OwnerTag]; {
+		case class == providers.NotFound, owner != "" && owner != o.req.Owner:
 			return providers.Result{}, failure
 		case (class == providers.Throttled || class == providers.Transient) && o.Reads < maxReads:
 			o.Reads++

@@ -31,6 +31,7 @@ type bench struct {
 	server   *ccapi.Server
 	duration time.Duration
 	serial   int
+	creates  int
 	calls    []string
 	inputs   map[string]object
 	// script holds, for an operation, what to make of its next replies. One that returns nil loses the reply.
@@ -58,6 +59,9 @@ func (b *bench) Do(r *http.Request) (*http.Response, error) {
 	body, err := io.ReadAll(r.Body)
 	require.NoError(b, err)
 	b.calls, b.inputs[operation], r.Body = append(b.calls, operation), b.parse(string(body)), io.NopCloser(bytes.NewReader(body))
+	if operation == "CreateResource" {
+		b.creates++
+	}
 	recorder := httptest.NewRecorder()
 	if len(b.script[operation]) == 0 {
 		b.server.ServeHTTP(recorder, r)
@@ -124,7 +128,7 @@ func (b *bench) request(op providers.Op, typeName string, prior *providers.Recor
 	b.serial++
 	return &providers.Request{
 		Op: op, Scope: scope(), Type: typeName, Stack: "Shop", LogicalID: "Thing", Prior: prior, Desired: b.parse(desired),
-		Token: fmt.Sprintf("%032x", b.serial), Owner: "0123456789abcdef0123456789abcdef", Started: time.Now(), Now: time.Now(),
+		Token: fmt.Sprintf("%032x", b.serial), Owner: fmt.Sprintf("%012xcdef0123456789abcdef", 0x0123456789ab+b.creates), Started: time.Now(), Now: time.Now(),
 	}
 }
 

@@ -81,11 +81,13 @@ func namedIdentifier(t *schema.Type, scope providers.Scope, props object) string
 
 // namedBy reports whether a type's resources are told apart by a name of their own, and not only by their parent's.
 func namedBy(t *schema.Type) bool {
+	return slices.ContainsFunc(t.NameProperties, func(property string) bool { return isOwnName(t, property) })
+}
+
+func isOwnName(t *schema.Type, property string) bool {
 	resource := strings.ToLower(t.Name[strings.LastIndex(t.Name, ":")+1:])
-	return slices.ContainsFunc(t.NameProperties, func(property string) bool {
-		property = strings.ToLower(property)
-		return property == "name" || property == resource+"name" || property == resource+"identifier"
-	})
+	property = strings.ToLower(property)
+	return property == "name" || property == resource+"name" || property == resource+"identifier"
 }
 
 // identifierParts returns the values in an identifier, by path. AWS has no escape for a pipe, so one inside a

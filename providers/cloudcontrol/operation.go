@@ -73,8 +73,8 @@ func (o *operation) advance(ctx context.Context) (providers.Result, error) {
 		return o.describe(ctx, nil)
 	case o.op == providers.Delete && o.req.Prior.PhysicalID == "":
 		return providers.Result{Skipped: "its record has no physical id"}, nil
-	case o.op == providers.Delete && slices.Contains(o.req.Held, o.req.Prior.PhysicalID):
-		return providers.Result{}, nil
+	case o.op == providers.Delete && (o.NotOurs || slices.Contains(o.req.Held, o.req.Prior.PhysicalID)):
+		return providers.Result{Warnings: o.Warnings}, nil
 	}
 	event, err := o.progress(ctx, o.send)
 	switch {
@@ -91,7 +91,7 @@ func (o *operation) advance(ctx context.Context) (providers.Result, error) {
 		return o.failed(handlerFailure(o.op, event))
 	}
 	if o.op == providers.Delete {
-		return providers.Result{}, nil
+		return providers.Result{Warnings: o.Warnings}, nil
 	}
 	if o.Made = aws.ToString(event.Identifier); o.op == providers.Update {
 		o.Made = cmp.Or(o.Made, o.req.Prior.PhysicalID)
@@ -247,6 +247,11 @@ func (o *operation) describe(ctx context.Context, sparse object) (providers.Resu
 	sent := o.req.Desired
 	if o.op == providers.Create {
 		sent, _ = decode(o.Document) // It has the generated name too.
+		// A handler that looks for the name and then calls an API which adopts it can lose a race.
+		if tags, ours := tagsIn(o.t, model), tagsIn(o.t, sent)[providers.OwnerTag]; ours != "" && o.Before == free && cmp.Or(tags[providers.OwnerTag], ours) != ours {
+			return providers.Result{}, &providers.Error{Class: providers.AlreadyExists, Spent: true,
+				Err: fmt.Errorf("%s made %s at the same moment, and holds it: choose another name", providers.Maker(tags), o.Made)}
+		}
 	}
 	result.Identity = identity(o.t, o.Made, model, sent)
 	if err != nil && o.op == providers.Update {

@@ -2,6 +2,7 @@ package cloudcontrol
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"maps"
 	"reflect"
@@ -26,15 +27,17 @@ func (p *provider) prepareUpdate(ctx context.Context, t *schema.Type, req *provi
 	if err != nil {
 		return err
 	}
-	live, err := p.get(ctx, t, req.Prior.PhysicalID)
-	if providers.ClassOf(err) == providers.NotFound {
+	live, err := p.getOurs(ctx, t, req.Prior)
+	if providers.ClassOf(err) == providers.NotFound && !errors.Is(err, providers.ErrNotOurs) {
 		return fmt.Errorf("%w: it was deleted outside Updraft, and a revert makes it again", err)
 	}
 	if err != nil {
 		return err
 	}
 	d := newPatcher(t, req.Prior.Dirty, desired, live)
+	d.dropRefused(desired, live)
 	d.dropInvalid(location{shape: t.Root}, desired, live)
+	d.makeRoomForTags(desired, live)
 	d.members(location{shape: t.Root}, sides{recorded(t, req.Prior.Properties), recorded(t, req.Prior.Attempted), desired, live})
 	m.Warnings = d.warnings
 	switch {
@@ -116,7 +119,7 @@ type patcher struct {
 	lacking []string
 
 	ops []patchOp
-	// changed is set if ops do more than resend and dropInvalid.
+	// changed is set if ops do more than resend values and drop those that would fail any patch.
 	changed bool
 	// fixed is a create-only property that would have to change.
 	fixed    string

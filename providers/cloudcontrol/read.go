@@ -23,12 +23,8 @@ func (p *provider) Read(ctx context.Context, req *providers.Request) (providers.
 	seen.Ref = cmp.Or(seen.Ref, req.Prior.Ref)
 	// What a handler returns for a write-only value is a placeholder.
 	seen.Properties = without(live, slices.Concat(t.ReadOnly, t.WriteOnly))
-	switch tags := seen.Properties[t.TagProperty].(type) {
-	case object:
-		delete(tags, providers.OwnerTag)
-	case []any:
-		seen.Properties[t.TagProperty] = slices.DeleteFunc(tags, func(tag any) bool { return sharedlist.ItemName(tag) == providers.OwnerTag })
-	}
+	seen.Owner = tagsIn(t, live)[providers.OwnerTag]
+	dropOwnTags(t, seen.Properties, providers.OwnerTag, providers.StackTag)
 	dropSiblings(t, req.Prior.Properties, seen.Properties, req.Siblings)
 	if req.Importing {
 		sharedlist.KeepDeclared(t, req.Prior.Properties, seen.Properties)
@@ -46,8 +42,17 @@ func (p *provider) readPrior(ctx context.Context, req *providers.Request) (*sche
 		return nil, nil, wrapError("read", req, err)
 	}
 	t := typeOf(req.Type)
-	live, err := p.get(ctx, t, req.Prior.PhysicalID)
+	live, err := p.getOurs(ctx, t, req.Prior)
 	return t, live, wrapError("read", req, err)
+}
+
+// getOurs reads a recorded resource. Another's in its place counts as not found.
+func (p *provider) getOurs(ctx context.Context, t *schema.Type, prior *providers.Record) (object, error) {
+	live, err := p.get(ctx, t, prior.PhysicalID)
+	if err == nil && sharesID(t) {
+		err = prior.CheckTags(tagsIn(t, live))
+	}
+	return live, err
 }
 
 // protections lists the properties by which a type's resources can refuse to be deleted.

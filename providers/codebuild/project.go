@@ -15,7 +15,10 @@ type projectCall = kit.Call[*codebuild.Client, projectProperties]
 
 func project() kit.Type[*codebuild.Client, projectProperties] {
 	return kit.Type[*codebuild.Client, projectProperties]{
-		Facts: kit.Facts{Creation: kit.Refuses, Name: &kit.Name{Property: "Name", Max: 150}},
+		Facts: kit.Facts{
+			Creation: kit.Refuses, Name: &kit.Name{Property: "Name", Max: 150},
+			Kept: []string{"Description", "TimeoutInMinutes", "QueuedTimeoutInMinutes", "ConcurrentBuildLimit", "AutoRetryLimit", "Cache", "LogsConfig"},
+		},
 		Describe: func(c *projectCall) {
 			c.Attr("Arn", projectARN(c))
 			c.Attr("Id", c.ID)

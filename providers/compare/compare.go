@@ -85,7 +85,7 @@ func (c comparer) values(p place, declared, actual any) []providers.Difference {
 		inside := comparer{&schema.Type{}, true}
 		return p.unless(len(inside.values(place{}, want, got)) == 0, declared, actual)
 	}
-	return c.present(p, declared, c.withoutSystemTags(p, actual))
+	return c.present(p, c.withoutSystemTags(p, declared), c.withoutSystemTags(p, actual))
 }
 
 func (c comparer) present(p place, declared, actual any) []providers.Difference {
@@ -168,7 +168,7 @@ func (c comparer) isTags(p place) bool {
 }
 
 func isSystemTag(key string) bool {
-	return key == providers.OwnerTag || strings.HasPrefix(strings.ToLower(key), "aws:")
+	return providers.IsOwnTag(key) || strings.HasPrefix(strings.ToLower(key), "aws:")
 }
 
 func (c comparer) withoutSystemTags(p place, value any) any {

@@ -53,6 +53,8 @@ type liveRule struct {
 	direction direction
 	// separate is set if it was made as a resource of its own, by any stack.
 	separate bool
+	// owner is its ownership tag.
+	owner string
 }
 
 type direction bool
@@ -137,8 +139,9 @@ func (r rule) permission() types.IpPermission {
 func liveRuleOf(from types.SecurityGroupRule) liveRule {
 	live := liveRule{
 		rule: kit.To[rule](from), id: aws.ToString(from.SecurityGroupRuleId), group: aws.ToString(from.GroupId),
-		direction: direction(aws.ToBool(from.IsEgress)), separate: kit.To[map[string]string](from.Tags)[providers.OwnerTag] != "",
+		direction: direction(aws.ToBool(from.IsEgress)), owner: kit.To[map[string]string](from.Tags)[providers.OwnerTag],
 	}
+	live.separate = live.owner != ""
 	live.CidrIP, live.PrefixList = aws.ToString(from.CidrIpv4), aws.ToString(from.PrefixListId)
 	if peer := from.ReferencedGroupInfo; peer != nil {
 		live.Peer = aws.ToString(peer.GroupId)

@@ -28,7 +28,7 @@ type groupCall = kit.Call[*ec2.Client, groupProperties]
 func securityGroup() kit.Type[*ec2.Client, groupProperties] {
 	return kit.Type[*ec2.Client, groupProperties]{
 		Facts: kit.Facts{
-			Creation: kit.Refuses, Eventual: true,
+			Creation: kit.Refuses, Eventual: true, FreshID: true,
 			Name: &kit.Name{Property: "GroupName", Max: 255, Reserved: []string{"sg-"}},
 			// Rules are written after a read, so a duplicate means that the read was stale.
 			Errors:   map[string]providers.Class{duplicateRule: providers.Transient},
@@ -205,7 +205,7 @@ func putRules(c *groupCall, d direction) error {
 // ruleChanges is what putRules has to do.
 type ruleChanges struct {
 	add, redescribe []rule
-	// remove has the ids of the rules that go, and reclaim those of separate rules that the group now declares.
+	// remove has the ids of the rules that go, and reclaim those of the stack's separate rules that the group now declares.
 	remove, reclaim []string
 }
 
@@ -215,6 +215,10 @@ func planRules(c *groupCall, d direction, wanted map[string]rule, found []liveRu
 	present := map[string]bool{}
 	for _, live := range found {
 		switch declared, ok := wanted[live.key()]; {
+		case ok && live.separate && !c.Held(live.id):
+			present[live.key()] = true
+			c.Warn("The security group %s already has the rule %q as %s, a resource of another stack. That stays, and the traffic stops if it is deleted.",
+				c.ID, live.key(), live.id)
 		case ok && live.separate:
 			// Made again, it has a new id, which the delete of the separate resource does not reach.
 			changes.reclaim = append(changes.reclaim, live.id)

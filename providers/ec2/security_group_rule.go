@@ -63,27 +63,44 @@ func groupRule[P any](d direction) kit.Type[*ec2.Client, P] {
 		Facts:    kit.Facts{Creation: kit.Adopts, Eventual: true, Taken: "the security group already has that rule"},
 		Validate: func(p *P) error { return kit.To[rule](p).validate() },
 		Describe: func(c *call) { c.Attr("Id", c.ID) },
-		Find:     func(c *call) (string, error) { return findRule(open(c)) },
-		Create:   func(c *call) error { return createRule(open(c)) },
+		Find: func(c *call) (string, error) {
+			live, err := findRule(open(c))
+			if c.Request.Op == providers.Create && live.owner != c.Owner && !c.Held(live.id) {
+				return "", err // The create will find it a duplicate.
+			}
+			return live.id, err
+		},
+		Create: func(c *call) error { return createRule(open(c)) },
 		Read: func(c *call) (*P, error) {
 			live, err := readRule(open(c))
 			return kit.To[*P](live), err
 		},
 		Update: func(c *call) error {
 			set, declared := open(c)
+			if isDuplicate(c.ID) {
+				c.Warn("The rule %q is declared elsewhere too, and keeps the description that it has from there.", declared.key())
+				return nil
+			}
 			return set.redescribe(declared)
 		},
 		Delete: func(c *call) error {
+			if isDuplicate(c.ID) {
+				return nil
+			}
 			set, _ := open(c)
 			return set.revokeBatch(c.ID)
 		},
 	}
 }
 
-func findRule(set ruleSet, declared rule) (string, error) {
+// duplicatePrefix starts the id of a resource whose rule the group already had. It stands for nothing in EC2.
+const duplicatePrefix = "duplicate-"
+
+func isDuplicate(id string) bool { return strings.HasPrefix(id, duplicatePrefix) }
+
+func findRule(set ruleSet, declared rule) (liveRule, error) {
 	found, err := set.list()
-	live, err := oneWhere(found, err, func(live liveRule) bool { return live.key() == declared.key() && !live.isDefault() })
-	return live.id, err
+	return oneWhere(found, err, func(live liveRule) bool { return live.key() == declared.key() && !live.isDefault() })
 }
 
 func createRule(set ruleSet, declared rule) error {
@@ -101,16 +118,37 @@ func createRule(set ruleSet, declared rule) error {
 	if len(made) > 0 {
 		set.Created(aws.ToString(made[0].SecurityGroupRuleId))
 	}
+	if kit.Code(err) == duplicateRule {
+		return acceptDuplicate(set, declared)
+	}
 	return err
+}
+
+// acceptDuplicate succeeds, as CloudFormation does, without taking the rule from whoever made it.
+func acceptDuplicate(set ruleSet, declared rule) error {
+	live, err := findRule(set, declared)
+	switch {
+	case kit.IsNotFound(err):
+		return kit.Errorf(providers.Transient, "EC2 calls the rule a duplicate, and does not show the other yet")
+	case err != nil:
+		return err
+	case live.owner == set.Owner:
+		set.Created(live.id)
+	default:
+		set.Warn("The security group %s already has the rule %q, as %s. This resource relies on it: deleting this one leaves it, and the traffic stops if that one is deleted.",
+			set.group, declared.key(), live.id)
+		set.Created(duplicatePrefix + set.Owner)
+	}
+	return nil
 }
 
 func readRule(set ruleSet, declared rule) (separateRule, error) {
 	if !strings.HasPrefix(set.ID, "sgr-") { // CloudFormation gave older rules an opaque id.
-		id, err := findRule(set, declared)
-		if err != nil {
-			return separateRule{}, err
+		live, err := findRule(set, declared)
+		if err != nil || isDuplicate(set.ID) {
+			return separateRule{declared, live.group}, err
 		}
-		set.ID = id
+		set.ID = live.id
 	}
 	live, err := one(set.describe(&ec2.DescribeSecurityGroupRulesInput{SecurityGroupRuleIds: []string{set.ID}}))
 	return separateRule{live.as(declared), live.group}, err

@@ -22,7 +22,7 @@ func changeService(t *testing.T, script *conformance.Script, op providers.Op, mo
 	t.Helper()
 	d := script.Account().Drive(t, ecs.Types(), "AWS::ECS::Service")
 	req := d.Request(op, conformance.Properties(t, after), &providers.Record{PhysicalID: serviceARN + "|main", Properties: conformance.Properties(t, before)})
-	req.Wait = mode
+	req.Wait, req.Restoring = mode, true
 	_, err := d.Do(req)
 	return err
 }
@@ -45,7 +45,7 @@ func TestServiceUpdateSendsOnlyWhatChanged(t *testing.T) {
 			sdk.UpdateServiceInput{LoadBalancers: []types.LoadBalancer{}, PlacementStrategy: []types.PlacementStrategy{}, EnableExecuteCommand: new(false)},
 		},
 		"safeguards are turned off, and a daemon gets its own limits": {
-			`{"SchedulingStrategy":"DAEMON","DeploymentConfiguration":{"MinimumHealthyPercent":50,
+			`{"SchedulingStrategy":"DAEMON","DeploymentConfiguration":{"MinimumHealthyPercent":50,"MaximumPercent":100,
 				"DeploymentCircuitBreaker":{"Enable":true,"Rollback":true},"Alarms":{"AlarmNames":["a"],"Enable":true,"Rollback":true}}}`,
 			`{"SchedulingStrategy":"DAEMON"}`,
 			sdk.UpdateServiceInput{DeploymentConfiguration: &types.DeploymentConfiguration{
@@ -60,11 +60,29 @@ func TestServiceUpdateSendsOnlyWhatChanged(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			script := conformance.NewScript(t).Reply(&sdk.UpdateServiceOutput{Service: &types.Service{}})
-			require.NoError(t, changeService(t, script, providers.Update, providers.WaitDefault, c.before, c.after))
+			require.NoError(t, changeService(t, script, providers.Update, providers.NoWait, c.before, c.after))
 			c.sent.Cluster, c.sent.Service = new("main"), new(serviceARN)
 			assert.Equal(t, &c.sent, conformance.Sent[sdk.UpdateServiceInput](script)[0])
 		})
 	}
+}
+
+func TestADeployKeepsRemovedSafeguards(t *testing.T) {
+	script := conformance.NewScript(t).Reply(&sdk.UpdateServiceOutput{Service: &types.Service{}}, described(types.Service{}))
+	d := script.Account().Drive(t, ecs.Types(), "AWS::ECS::Service")
+	record := &providers.Record{PhysicalID: serviceARN + "|main", Properties: conformance.Properties(t,
+		`{"DeploymentConfiguration":{"MinimumHealthyPercent":50,"DeploymentCircuitBreaker":{"Enable":true,"Rollback":true}}}`)}
+	result := d.Apply(d.Request(providers.Update, conformance.Properties(t, `{"DeploymentConfiguration":{"MaximumPercent":150}}`), record))
+	assert.Equal(t, &types.DeploymentConfiguration{MaximumPercent: new(int32(150))}, conformance.Sent[sdk.UpdateServiceInput](script)[0].DeploymentConfiguration)
+	assert.Len(t, result.Warnings, 2)
+
+	script.Reply(described(types.Service{ServiceArn: new(serviceARN), DeploymentConfiguration: &types.DeploymentConfiguration{
+		MaximumPercent: new(int32(150)), MinimumHealthyPercent: new(int32(50)), DeploymentCircuitBreaker: &types.DeploymentCircuitBreaker{Enable: true, Rollback: true},
+	}}))
+	record.Properties["Cluster"] = "main"
+	observed, err := d.Read(record)
+	require.NoError(t, err)
+	assert.Empty(t, observed.Differences)
 }
 
 func TestAnotherLaunchTypeNeedsAReplacement(t *testing.T) {
@@ -74,7 +92,7 @@ func TestAnotherLaunchTypeNeedsAReplacement(t *testing.T) {
 	}
 }
 
-func TestFullWaitFollowsTheDeployment(t *testing.T) {
+func TestAnUpdateFollowsTheDeployment(t *testing.T) {
 	deployment := func(id, status string, state types.DeploymentRolloutState) types.Deployment {
 		return types.Deployment{Id: &id, Status: &status, RolloutState: state, RolloutStateReason: new("tasks failed to start")}
 	}
@@ -85,7 +103,7 @@ func TestFullWaitFollowsTheDeployment(t *testing.T) {
 		"rolled back":           {deployment("old", "PRIMARY", "COMPLETED")},
 	} {
 		script := conformance.NewScript(t).Reply(&sdk.UpdateServiceOutput{Service: &rolling}, described(rolling), described(types.Service{Deployments: last}))
-		err := changeService(t, script, providers.Update, providers.FullWait, `{"TaskDefinition":"web:1"}`, `{"TaskDefinition":"web:2"}`)
+		err := changeService(t, script, providers.Update, providers.WaitDefault, `{"TaskDefinition":"web:1"}`, `{"TaskDefinition":"web:2"}`)
 		if failure == "" {
 			require.NoError(t, err)
 		} else {
@@ -127,7 +145,7 @@ func TestRefusalsThatPassAreRetried(t *testing.T) {
 	script := conformance.NewScript(t).
 		Refuse("UpdateService", "InvalidParameterException", "Error retrieving security group information for [sg-1]: The security group 'sg-1' does not exist").
 		Reply(&sdk.UpdateServiceOutput{Service: &types.Service{}})
-	require.NoError(t, changeService(t, script, providers.Update, providers.WaitDefault, `{}`, `{"TaskDefinition":"web:2"}`))
+	require.NoError(t, changeService(t, script, providers.Update, providers.NoWait, `{}`, `{"TaskDefinition":"web:2"}`))
 
 	script.Refuse("RegisterTaskDefinition", "ClientException", "Too many concurrent attempts to create a new revision of the specified family.").
 		Reply(&sdk.RegisterTaskDefinitionOutput{TaskDefinition: &types.TaskDefinition{TaskDefinitionArn: new("web:1")}})

@@ -84,7 +84,11 @@ func service() kit.Type[*ecs.Client, serviceProperties] {
 				return kit.After("/")(arn)
 			}},
 			// CloudFormation gives a deployment three hours.
-			Poll:   kit.Poll{Every: 3 * time.Second, Timeout: 3 * time.Hour},
+			Poll: kit.Poll{Every: 3 * time.Second, Timeout: 3 * time.Hour, Optional: true},
+			Kept: []string{
+				"DeploymentConfiguration.MaximumPercent", "DeploymentConfiguration.MinimumHealthyPercent",
+				"DeploymentConfiguration.DeploymentCircuitBreaker", "DeploymentConfiguration.Alarms",
+			},
 			Errors: map[string]providers.Class{"ServiceNotActiveException": providers.NotFound, "UpdateInProgressException": providers.Transient},
 		},
 		Prepare: checkServiceChange,

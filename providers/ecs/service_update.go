@@ -90,13 +90,13 @@ func updateService(c *serviceCall) error {
 	return awaitNetwork(err)
 }
 
-// limitsOf gives a daemon its own defaults.
+// limitsOf resets a daemon to its own defaults.
 func limitsOf(c *serviceCall, limits *types.DeploymentConfiguration) *types.DeploymentConfiguration {
 	if limits != nil && c.Props.isDaemon() {
-		if !c.Declares("DeploymentConfiguration.MaximumPercent") {
+		if limits.MaximumPercent != nil && !c.Declares("DeploymentConfiguration.MaximumPercent") {
 			limits.MaximumPercent = new(int32(100))
 		}
-		if !c.Declares("DeploymentConfiguration.MinimumHealthyPercent") {
+		if limits.MinimumHealthyPercent != nil && !c.Declares("DeploymentConfiguration.MinimumHealthyPercent") {
 			limits.MinimumHealthyPercent = new(int32(0))
 		}
 	}
@@ -112,10 +112,11 @@ func primaryDeployment(live *types.Service) types.Deployment {
 	return types.Deployment{}
 }
 
-// watchDeployment notes which deployment full-wait is to follow. Otherwise ECS having accepted it is enough.
+// watchDeployment notes which deployment to follow. For a create, ECS having accepted it is enough, but for full-wait.
+// An update is followed by cleanup, which removes what the old tasks run on and what a rollback would need.
 func watchDeployment(c *serviceCall, live *types.Service) {
 	c.State[deploymentNote] = aws.ToString(primaryDeployment(live).Id)
-	if c.Request.Wait != providers.FullWait {
+	if c.Creating() && c.Request.Wait != providers.FullWait {
 		c.Settled()
 	}
 }
@@ -141,7 +142,9 @@ func serviceStatus(c *serviceCall) (kit.Status, error) {
 	switch {
 	case aws.ToString(primary.Id) != ours:
 		return 0, kit.Failf("its deployment was rolled back, or replaced by another%s", lastEvent(live))
-	case len(live.Deployments) > 1, primary.RolloutState == types.DeploymentRolloutStateInProgress, live.RunningCount != live.DesiredCount:
+	case len(live.Deployments) > 1, primary.RolloutState == types.DeploymentRolloutStateInProgress:
+		return kit.Busy, nil
+	case live.RunningCount != live.DesiredCount:
 		return kit.Usable, nil
 	}
 	return kit.Ready, nil

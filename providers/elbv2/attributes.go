@@ -19,8 +19,11 @@ type attributeAPI[P any] struct {
 	field    func(*P) *[]attribute
 	// defaults has the values of a new resource, as the API reference gives them. There is no call that resets one.
 	defaults func(*P) map[string]string
-	describe func(*kit.Call[client, P]) (map[string]string, error)
-	modify   func(*kit.Call[client, P], map[string]string) error
+	// refusesEmpty is set if an empty value fails the whole call. An attribute that starts out empty then keeps its last
+	// value, which has no effect by itself.
+	refusesEmpty bool
+	describe     func(*kit.Call[client, P]) (map[string]string, error)
+	modify       func(*kit.Call[client, P], map[string]string) error
 }
 
 func (a attributeAPI[P]) setting() kit.Setting[client, P] {
@@ -51,6 +54,9 @@ func (a attributeAPI[P]) put(c *kit.Call[client, P]) error {
 			c.Warn("The attribute %s of %s keeps its value, because its default is not known. Declare the value that it should have.", key, c.Name)
 		}
 	}
+	if a.refusesEmpty {
+		maps.DeleteFunc(values, func(_, value string) bool { return value == "" })
+	}
 	if !needed || len(values) == 0 {
 		return nil
 	}
@@ -64,8 +70,13 @@ func (a attributeAPI[P]) read(c *kit.Call[client, P], p *P) error {
 	maps.DeleteFunc(live, func(key, value string) bool {
 		_, isDeclared := declared[key]
 		standard, known := defaults[key]
-		return !isDeclared && (!known || value == standard)
+		return !isDeclared && (!known || value == standard || a.refusesEmpty && standard == "")
 	})
+	for key := range live {
+		if value, isDeclared := declared[key]; a.refusesEmpty && isDeclared && value == "" {
+			live[key] = ""
+		}
+	}
 	*a.field(p) = kit.To[[]attribute](live)
 	return err
 }

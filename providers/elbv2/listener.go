@@ -68,7 +68,10 @@ const (
 
 func listener() kit.Type[client, listenerProperties] {
 	return kit.Type[client, listenerProperties]{
-		Facts: kit.Facts{Creation: kit.Adopts, Eventual: true, Exempt: coverage.SDKCoverage, Taken: "the load balancer already has a listener on that port"},
+		Facts: kit.Facts{
+			Creation: kit.Adopts, Eventual: true, FreshID: true, Exempt: coverage.SDKCoverage,
+			Taken: "the load balancer already has a listener on that port", Kept: []string{"SslPolicy"},
+		},
 		Validate: func(p *listenerProperties) error {
 			if len(p.Certificates) > 1 {
 				return errors.New("a listener has one certificate in Certificates: add others with an AWS::ElasticLoadBalancingV2::ListenerCertificate")
@@ -116,7 +119,8 @@ func findListener(c *listenerCall) (string, error) {
 func updateListener(c *listenerCall) error {
 	input := kit.To[*elb.ModifyListenerInput](c.Props)
 	input.ListenerArn, input.Certificates, input.AlpnPolicy = &c.ID, nilIfEmpty(input.Certificates), nilIfEmpty(input.AlpnPolicy)
-	if c.Props.secure() && c.Changed("SslPolicy", "Protocol") {
+	wasInsecure := slices.ContainsFunc(c.Priors, func(prior *listenerProperties) bool { return !prior.secure() })
+	if c.Props.secure() && (wasInsecure || c.Changed("SslPolicy")) {
 		input.SslPolicy = cmp.Or(input.SslPolicy, new(defaultSSLPolicy))
 	}
 	if input.Protocol == types.ProtocolEnumTls && input.AlpnPolicy == nil && c.Changed("AlpnPolicy") {

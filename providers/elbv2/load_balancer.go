@@ -50,6 +50,7 @@ func loadBalancer() kit.Type[client, balancerProperties] {
 	return kit.Type[client, balancerProperties]{
 		Facts: kit.Facts{
 			Creation: kit.Adopts,
+			FreshID:  true,
 			Eventual: true,
 			Name:     &kit.Name{Property: "Name", Max: 32, Reserved: []string{"internal-"}, FromID: nameIn},
 			Poll:     kit.Poll{Every: 3 * time.Second, Optional: true},

@@ -24,12 +24,35 @@ func drive(t *testing.T, script *conformance.Script, name string) *conformance.D
 	return script.Account().Drive(t, elbv2.Types(), "AWS::ElasticLoadBalancingV2::"+name)
 }
 
+// update is a rollback's, which resets all that was removed.
 func update(t *testing.T, d *conformance.Driver, before, after string) providers.Result {
 	t.Helper()
 	prior := &providers.Record{PhysicalID: arn, Properties: conformance.Properties(t, before)}
-	result, err := d.Do(d.Request(providers.Update, conformance.Properties(t, after), prior))
-	require.NoError(t, err)
-	return result
+	req := d.Request(providers.Update, conformance.Properties(t, after), prior)
+	req.Restoring = true
+	return d.Apply(req)
+}
+
+func TestADeployKeepsARemovedHealthCheckAndPolicy(t *testing.T) {
+	script := conformance.NewScript(t).Reply(&elb.ModifyTargetGroupOutput{}, &elb.ModifyListenerOutput{})
+	deploy := func(name, before, after string) []string {
+		d, prior := drive(t, script, name), &providers.Record{PhysicalID: arn, Properties: conformance.Properties(t, before)}
+		return d.Apply(d.Request(providers.Update, conformance.Properties(t, after), prior)).Warnings
+	}
+	assert.Len(t, deploy("TargetGroup", `{"Protocol":"HTTP","HealthCheckPath":"/up","HealthCheckPort":"81"}`, `{"Protocol":"HTTP"}`), 1)
+	assert.Equal(t, &elb.ModifyTargetGroupInput{TargetGroupArn: new(arn), HealthCheckPort: new("traffic-port")}, conformance.Sent[elb.ModifyTargetGroupInput](script)[0])
+
+	const listener = `{"LoadBalancerArn":"b","DefaultActions":[{"Type":"forward"}],"Certificates":[{"CertificateArn":"c"}],%s}`
+	assert.Len(t, deploy("Listener", fmt.Sprintf(listener, `"Protocol":"HTTPS","SslPolicy":"strict"`), fmt.Sprintf(listener, `"Protocol":"TLS"`)), 1)
+	assert.Nil(t, conformance.Sent[elb.ModifyListenerInput](script)[0].SslPolicy)
+}
+
+func TestATargetGroupIsSentNoEmptyAttribute(t *testing.T) {
+	script := conformance.NewScript(t).Reply(&elb.ModifyTargetGroupAttributesOutput{})
+	update(t, drive(t, script, "TargetGroup"), `{"Protocol":"HTTP","TargetGroupAttributes":[
+		{"Key":"stickiness.type","Value":"app_cookie"},{"Key":"stickiness.app_cookie.cookie_name","Value":"cart"}]}`, `{"Protocol":"HTTP"}`)
+	sent := conformance.Sent[elb.ModifyTargetGroupAttributesInput](script)[0].Attributes
+	assert.Equal(t, map[string]string{"stickiness.type": "lb_cookie"}, kit.To[map[string]string](sent))
 }
 
 func TestBalancerIsWaitedForLast(t *testing.T) {

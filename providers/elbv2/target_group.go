@@ -56,7 +56,7 @@ type groupCall = kit.Call[client, groupProperties]
 
 func targetGroup() kit.Type[client, groupProperties] {
 	attributes := attributeAPI[groupProperties]{
-		property: "TargetGroupAttributes", defaults: groupDefaults,
+		property: "TargetGroupAttributes", defaults: groupDefaults, refusesEmpty: true,
 		field: func(p *groupProperties) *[]attribute { return &p.TargetGroupAttributes },
 		describe: func(c *groupCall) (map[string]string, error) {
 			out, err := c.Client.DescribeTargetGroupAttributes(c.Ctx, &elb.DescribeTargetGroupAttributesInput{TargetGroupArn: &c.ID})
@@ -71,9 +71,14 @@ func targetGroup() kit.Type[client, groupProperties] {
 	return kit.Type[client, groupProperties]{
 		Facts: kit.Facts{
 			Creation: kit.Adopts,
+			FreshID:  true,
 			Eventual: true,
 			Name:     &kit.Name{Property: "Name", Max: 32, FromID: nameIn},
 			Errors:   map[string]providers.Class{"InvalidTarget": providers.Transient}, // An instance may still be starting.
+			Kept: []string{
+				"HealthCheckEnabled", "HealthCheckProtocol", "HealthCheckPath", "HealthCheckIntervalSeconds", "HealthCheckTimeoutSeconds",
+				"HealthyThresholdCount", "UnhealthyThresholdCount", "Matcher",
+			},
 		},
 		Find: func(c *groupCall) (string, error) {
 			live, err := describeGroup(c, &elb.DescribeTargetGroupsInput{Names: []string{c.Name}})

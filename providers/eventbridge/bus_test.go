@@ -26,7 +26,7 @@ func TestABusWarnsOfWhatItCouldNotUnset(t *testing.T) {
 func TestARulesRefNamesItsBus(t *testing.T) {
 	const ours, theirs = "arn:aws:events:us-east-1:123456789012:event-bus/", "arn:aws:events:us-east-1:999999999999:event-bus/"
 	for bus, want := range map[string]string{ours + "default": "r", ours + "b": "b|r", theirs + "default": theirs + "default|r"} {
-		d := conformance.NewScript(t).Reply(&sdk.PutRuleOutput{RuleArn: new("arn")}).Account().Drive(t, eventbridge.Types(), "AWS::Events::Rule")
+		d := conformance.NewScript(t).Reply(&sdk.PutRuleOutput{RuleArn: new("arn")}, &sdk.ListTagsForResourceOutput{}).Account().Drive(t, eventbridge.Types(), "AWS::Events::Rule")
 		result, err := d.Provider.Create(t.Context(), d.Request(providers.Create,
 			providers.Properties{"Name": "r", "EventBusName": bus, "ScheduleExpression": "rate(1 day)"}, nil))
 		require.NoError(t, err)

@@ -97,7 +97,7 @@ func TestNotFoundIsDoubtedOnlyWhileARoleIsNew(t *testing.T) {
 	result, err := d.Provider.Delete(t.Context(), d.Request(providers.Delete, nil, fresh))
 	require.NoError(t, err)
 	assert.False(t, result.Pending)
-	assert.Equal(t, []string{"DeleteRole"}, d.Calls(), "a role that is there goes at once")
+	assert.Equal(t, []string{"GetRole", "DeleteRole"}, d.Calls(), "a role that is there goes at once")
 	fresh.Created = time.Time{}
 }
 

@@ -39,12 +39,12 @@ func TestStreamAgainstScriptedReplies(t *testing.T) {
 	require.NoError(t, err, "a create whose reply was lost is found by its tag")
 
 	record, resharding := d.Record(req, result.Identity), &sdk.UpdateShardCountOutput{}
-	script.Reply(summary("ACTIVE", 1), resharding, summary("UPDATING", 1), summary("ACTIVE", 2), resharding, summary("ACTIVE", 3))
+	script.Reply(owner, summary("ACTIVE", 1), resharding, summary("UPDATING", 1), summary("ACTIVE", 2), resharding, summary("ACTIVE", 3))
 	d.Update(record, providers.Properties{"Name": "orders", "ShardCount": "3"})
 	sent := conformance.Sent[sdk.UpdateShardCountInput](script)
 	assert.Equal(t, []int32{2, 3}, []int32{*sent[0].TargetShardCount, *sent[1].TargetShardCount})
 
-	script.Refuse("DeleteStream", "ResourceInUseException", "").Reply(summary("ACTIVE", 3))
+	script.Reply(owner).Refuse("DeleteStream", "ResourceInUseException", "").Reply(summary("ACTIVE", 3))
 	_, err = d.Provider.Delete(t.Context(), d.Request(providers.Delete, nil, record))
 	assert.ErrorContains(t, err, "registered consumers")
 }

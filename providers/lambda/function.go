@@ -107,6 +107,7 @@ func createFunction(c *functionCall) error {
 	}
 	out, err := c.Client.CreateFunction(c.Ctx, input)
 	if err == nil {
+		c.Digest(codeDigest, out.CodeSha256)
 		settleFunction(c, out)
 	}
 	return err
@@ -157,6 +158,10 @@ func readFunction(c *functionCall) (*functionProperties, error) {
 		return nil, kit.Errorf(providers.Denied, "lambda:ListTags was denied: %s", aws.ToString(refusal.Message))
 	}
 	_, _ = noteFunction(c, out.Configuration) // A function that failed can still be read.
+	// To an update, the code that is there is not the code that was written.
+	if c.Request.Op != providers.Update {
+		c.Digest(codeDigest, out.Configuration.CodeSha256)
+	}
 	p := kit.To[*functionProperties](out.Configuration)
 	p.Tags = kit.To[kit.Tags](out.Tags)
 	kit.Mirror(p, out.Concurrency)

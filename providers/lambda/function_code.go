@@ -14,6 +14,9 @@ import (
 	"updraft/providers/internal/kit"
 )
 
+// codeDigest is the path under which a change of the code is drift.
+const codeDigest = "Code.CodeSha256"
+
 type functionCode struct {
 	S3Bucket        string
 	S3Key           string
@@ -116,6 +119,7 @@ func putFunctionCode(c *functionCall) error {
 	}
 	out, err := c.Client.UpdateFunctionCode(c.Ctx, input)
 	if err == nil {
+		c.Digest(codeDigest, out.CodeSha256)
 		settleFunction(c, out)
 	}
 	return err

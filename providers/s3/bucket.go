@@ -45,6 +45,7 @@ func bucket() kit.Type[*s3.Client, bucketProperties] {
 			Creation: kit.Adopts,
 			Eventual: true,
 			Name:     &kit.Name{Property: "BucketName", Max: 63, Lower: true, Reserved: []string{"xn-", "sthree-", "amzn-s3-demo-"}},
+			Kept:     []string{"PublicAccessBlockConfiguration"},
 			ByDesign: map[string]string{
 				"AbacStatus": "With it, tags go through another API.",
 				"LifecycleConfiguration.Rules.NoncurrentVersionTransition": superseded,

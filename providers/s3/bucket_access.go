@@ -15,7 +15,7 @@ import (
 )
 
 // A setting in this file that the template drops goes back to what a new bucket has, which is the safe side:
-// public access blocked, ACLs disabled, and S3's own encryption.
+// ACLs disabled, and S3's own encryption. Public access is blocked again only by a rollback or a revert.
 
 type publicAccessBlock struct {
 	BlockPublicAcls       *bool `default:"false"`

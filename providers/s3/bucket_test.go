@@ -45,3 +45,21 @@ func TestAPlainBucketTakesOneCallInItsRegion(t *testing.T) {
 	assert.EqualValues(t, "eu-central-1", conformance.Sent[sdk.CreateBucketInput](script)[0].CreateBucketConfiguration.LocationConstraint)
 	assert.Equal(t, "http://"+result.PhysicalID+".s3-website.eu-central-1.amazonaws.com", result.Attributes["WebsiteURL"])
 }
+
+func TestOnlyARollbackBlocksPublicAccessAgain(t *testing.T) {
+	script := conformance.NewScript(t)
+	d := script.Account().Drive(t, s3.Types(), "AWS::S3::Bucket")
+	removal := func() *providers.Request {
+		public := conformance.Properties(t, `{"PublicAccessBlockConfiguration":{"BlockPublicPolicy":false}}`)
+		return d.Request(providers.Update, providers.Properties{}, &providers.Record{PhysicalID: "site", Properties: public})
+	}
+	result := d.Apply(removal())
+	assert.Len(t, result.Warnings, 1)
+	assert.Equal(t, []string{"PublicAccessBlockConfiguration"}, result.Kept)
+
+	script.Reply(&sdk.PutPublicAccessBlockOutput{})
+	rollback := removal()
+	rollback.Restoring = true
+	assert.Empty(t, d.Apply(rollback).Kept)
+	assert.True(t, *conformance.Sent[sdk.PutPublicAccessBlockInput](script)[0].PublicAccessBlockConfiguration.BlockPublicPolicy)
+}

@@ -44,6 +44,7 @@ func secret() kit.Type[*secretsmanager.Client, secretProperties] {
 	return kit.Type[*secretsmanager.Client, secretProperties]{
 		Facts: kit.Facts{
 			Creation: kit.Token,
+			FreshID:  true,
 			Eventual: true,
 			Name:     &kit.Name{Property: "Name", Max: 512, FromID: func(id string) string { return arn.ReplaceAllString(id, "$1") }},
 			ByDesign: map[string]string{"ReplicaRegions": "Replicas live in other regions, and have to be waited for there."},

@@ -5,11 +5,13 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/sqs"
 	"github.com/aws/aws-sdk-go-v2/service/sqs/types"
 
+	"updraft/providers"
 	"updraft/providers/internal/kit"
 )
 
@@ -63,9 +65,7 @@ func queue() kit.Type[*sqs.Client, queueProperties] {
 		Create:    createQueue,
 		Read:      readQueue,
 		Update:    updateQueue,
-		Delete: func(c *queueCall) error {
-			return kit.Err(c.Client.DeleteQueue(c.Ctx, &sqs.DeleteQueueInput{QueueUrl: &c.ID}))
-		},
+		Delete:    deleteQueue,
 		Tagging: kit.Tagging[*sqs.Client, queueProperties]{
 			List: func(c *queueCall) (map[string]string, error) {
 				out, err := c.Client.ListQueueTags(c.Ctx, &sqs.ListQueueTagsInput{QueueUrl: &c.ID})
@@ -103,6 +103,28 @@ func createQueue(c *queueCall) error {
 		c.Created(aws.ToString(out.QueueUrl))
 	}
 	return err
+}
+
+// deleteQueue waits for a queue with a given name to stop answering, which can take a minute (SQS API, DeleteQueue).
+// Until then a create of that name would take it for someone else's.
+func deleteQueue(c *queueCall) error {
+	const sent, lingers = "deleted", 70 * time.Second
+	if c.State[sent] == "" {
+		if _, err := c.Client.DeleteQueue(c.Ctx, &sqs.DeleteQueueInput{QueueUrl: &c.ID}); err != nil || !c.Declares("QueueName") {
+			return err
+		}
+		c.State[sent] = c.Request.Now.Format(time.RFC3339)
+	}
+	// What still answers after that is a new queue.
+	if at, _ := time.Parse(time.RFC3339, c.State[sent]); c.Request.Now.Sub(at) > lingers {
+		return nil
+	}
+	switch _, err := c.Client.GetQueueUrl(c.Ctx, &sqs.GetQueueUrlInput{QueueName: &c.Name}); {
+	case kit.IsNotFound(err), err != nil && kit.Classify(err, nil).Class == providers.Denied:
+		return nil
+	default:
+		return kit.ErrPending
+	}
 }
 
 func readQueue(c *queueCall) (*queueProperties, error) {

@@ -287,7 +287,10 @@ func TestDriftReadsUnderTheReadOnlyRoleAndADeployReadsNothingBack(t *testing.T) 
 	s.deploy(template("1")).ok()
 	assert.ElementsMatch(t, []string{"provisioning CreateQueue", "provisioning CreateTopic", "provisioning PutParameter"}, taken())
 	s.deploy(template("2")).ok()
-	assert.ElementsMatch(t, []string{"provisioning SetQueueAttributes", "provisioning SetTopicAttributes", "provisioning PutParameter"}, taken())
+	assert.ElementsMatch(t, []string{
+		"provisioning SetQueueAttributes", "provisioning SetTopicAttributes", "provisioning PutParameter",
+		"provisioning ListQueueTags", "provisioning ListTagsForResource", "provisioning ListTagsForResource",
+	}, taken(), "an update reads only whose the resource is")
 	s.deploy(template("2")).ok()
 	assert.Empty(t, taken())
 

@@ -247,7 +247,7 @@ func TestAResourcePastItsDeadlineFailsAndIsNotLost(t *testing.T) {
 
 func TestADeleteOfWhatIsNotYetVisibleIsNotTakenForDone(t *testing.T) {
 	simulate(t, setup{lag: 29 * time.Second}, func(w *world) {
-		w.converge("Shop", wide(9, fixedName, noToken, token))
+		w.converge("Shop", wide(9, generatedName, noToken, token))
 		w.clear("Shop")
 		assert.True(w.t, slices.ContainsFunc(w.trace, func(line string) bool { return strings.Contains(line, " Delete") && strings.HasSuffix(line, ": 400") }))
 	})

@@ -149,8 +149,9 @@ func (w *world) noteOn(typeName, id string) string {
 		return t.tags["note"]
 	}
 	written := w.box.CloudControl().Written(typeName, id)
-	for _, note := range append(value.At(written, "Tags.Value"), written["DashboardBody"]) {
-		if text, ok := note.(string); ok {
+	keys := append(value.At(written, "Tags.Key"), "note")
+	for i, note := range append(value.At(written, "Tags.Value"), written["DashboardBody"]) {
+		if text, ok := note.(string); ok && keys[i] == "note" {
 			return text
 		}
 	}

@@ -32,11 +32,12 @@ func (s *Server) handledPart(t *schema.Type, doc object) object {
 func (s *Server) throughProvider(provider providers.Provider, t *schema.Type, op providers.Op, seed string, prior *providers.Record, doc object) func() (string, time.Duration, error) {
 	req := &providers.Request{
 		Op: op, Scope: s.cfg.Scope, Type: t.Name, Stack: "cc", LogicalID: generator{t: t}.resource(),
-		Prior: prior, Token: seed[:32], Owner: seed[32:], Started: time.Now(),
+		Prior: prior, Token: seed[:32], Owner: unasked + seed[32+len(unasked):], Started: time.Now(),
 	}
 	call := provider.Delete
 	if op != providers.Delete {
 		req.Desired, call = s.handledPart(t, doc), provider.Update
+		req.Owner = cmp.Or(takeOwner(t, req.Desired), req.Owner)
 	}
 	if op == providers.Create {
 		call = provider.Create
@@ -108,6 +109,7 @@ func (s *Server) readThroughProvider(ctx context.Context, provider providers.Pro
 	doc, _ = typed(t.Root, without(doc, t.WriteOnly)).(object)
 	record.Ref, record.Attributes, record.Properties = seen.Ref, seen.Attributes, s.handledPart(t, doc)
 	overlay(s.handled(t), doc, without(without(written, t.WriteOnly), t.ReadOnly))
+	showOwner(t, doc, seen.Owner)
 	return doc, record, nil
 }
 

@@ -122,6 +122,9 @@ func (k *subject) checkLeaves(t *testing.T, d *Driver, n names, req *providers.R
 // The record is the identity, and the template's properties with the differences laid over them.
 func (k *subject) checkImport(t *testing.T, d *Driver, record *providers.Record, created providers.Identity) {
 	t.Helper()
+	if slices.Contains(k.lostPaths(), "Tags") {
+		created.Owner = ""
+	}
 	created.Attributes = without(created.Attributes, k.file.CreateOnlyAttributes)
 	for _, given := range slices.Compact([]string{record.PhysicalID, record.Ref}) {
 		observed, err := providers.Search{
@@ -135,6 +138,9 @@ func (k *subject) checkImport(t *testing.T, d *Driver, record *providers.Record,
 		require.NoError(t, err, "import of %s", given)
 		if len(k.file.CreateOnlyAttributes) > 0 {
 			created.SecretAttributes = observed.SecretAttributes
+		}
+		if created.Owner == "" {
+			observed.Owner = ""
 		}
 		assert.Equal(t, created, observed.Identity, "import of %s gives another identity than create", given)
 		assert.Empty(t, k.differences(observed), "import of %s records other properties than create", given)
@@ -233,6 +239,7 @@ func (k *subject) checkLife(t *testing.T, s sample.Sample) {
 	for index, version := range versions[1:] {
 		before, desired := *record, n.properties(version)
 		req := d.Request(providers.Update, desired, &before)
+		req.Restoring = true // Only then is every removed property reset.
 		d.wire.take()
 		result, err = d.Do(req)
 		require.NoError(t, err, "update %d", index+1)
@@ -247,7 +254,9 @@ func (k *subject) checkLife(t *testing.T, s sample.Sample) {
 		if index == 0 {
 			// The same update again, as after a reply that was lost.
 			record.Properties, record.Dirty, record.Attempted = before.Properties, true, desired
-			d.Update(record, desired)
+			again := d.Request(providers.Update, desired, record)
+			again.Restoring = true
+			d.Apply(again)
 			k.checkInSync(t, d, record, "after an update of a dirty record")
 		}
 	}

@@ -1,6 +1,7 @@
 package conformance
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"encoding/hex"
@@ -138,7 +139,8 @@ func (d *Driver) Settle(req providers.Request) providers.Settlement {
 func (d *Driver) Record(req *providers.Request, identity providers.Identity) *providers.Record {
 	return &providers.Record{
 		Type: d.typeName, PhysicalID: identity.PhysicalID, Ref: identity.Ref, Properties: req.Desired,
-		Attributes: identity.Attributes, Region: req.Scope.Region, Account: req.Scope.Account, Owner: req.Owner,
+		Attributes: identity.Attributes, Region: req.Scope.Region, Account: req.Scope.Account, Owner: cmp.Or(identity.Owner, req.Owner),
+		Digests: identity.Digests,
 	}
 }
 
@@ -169,10 +171,19 @@ func (d *Driver) Create(desired providers.Properties) *providers.Record {
 // Update changes a resource and its record.
 func (d *Driver) Update(record *providers.Record, desired providers.Properties) {
 	d.t.Helper()
-	result, err := d.Do(d.Request(providers.Update, desired, record))
+	d.Apply(d.Request(providers.Update, desired, record))
+}
+
+// Apply carries out an update, and brings its record up to date.
+func (d *Driver) Apply(req *providers.Request) providers.Result {
+	d.t.Helper()
+	result, err := d.Do(req)
 	require.NoError(d.t, err)
+	record := req.Prior
 	record.PhysicalID, record.Ref, record.Attributes = result.PhysicalID, result.Ref, result.Attributes
-	record.Properties, record.Dirty, record.Attempted = desired, false, nil
+	record.Properties, record.Dirty, record.Attempted = req.Desired, false, nil
+	record.Digests, record.Kept = result.Digests, result.Kept
+	return result
 }
 
 // Read reads a resource.

@@ -44,6 +44,8 @@ type Operation struct {
 	declared providers.Properties   // normalized, as the template has them
 	props    providers.Properties   // what Call.Props is made from
 	priors   []providers.Properties // normalized
+	liveTags map[string]string      // as they were last read
+	kept     []string
 	dirty    bool
 	settled  bool
 	moved    bool // memo has advanced in this call
@@ -93,6 +95,14 @@ func (o *Operation) SecretAttr(name string, value any) {
 	}
 }
 
+// Digest sets the digest of a value that cannot be read back: see providers.Identity.
+func (o *Operation) Digest(path string, digest *string) {
+	if o.memo.Digests = maps.Clone(o.memo.Digests); o.memo.Digests == nil {
+		o.memo.Digests = map[string]string{}
+	}
+	o.memo.Digests[path] = Or(digest, "")
+}
+
 // Attribute returns a string attribute that was recorded or set earlier, or "".
 func (o *Operation) Attribute(name string) string {
 	text, _ := o.memo.Attributes[name].(string)
@@ -109,9 +119,12 @@ func (o *Operation) GlobalARN(service, resource string) string {
 	return strings.Join([]string{"arn", o.Partition, service, "", o.Account, resource}, ":")
 }
 
-// Tags returns the desired tags with the ownership tag.
+// Tags returns the desired tags with the ownership tag and the stack's name.
 func (o *Operation) Tags() map[string]string {
 	tags := o.def.tagsOf(o.declared)
+	if _, declared := tags[providers.StackTag]; !declared && o.Request.Stack != "" && hasRoomForStackTag(tags) {
+		tags[providers.StackTag] = o.Request.Stack
+	}
 	if o.Owner != "" {
 		tags[providers.OwnerTag] = o.Owner
 	}

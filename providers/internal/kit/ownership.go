@@ -46,17 +46,11 @@ func (o *Operation) locate() (holder, error) {
 	} else {
 		o.ID = d.id(o)
 	}
-	var tags map[string]string
 	var err error
-	switch {
-	case d.tags != nil && d.listTags != nil:
-		tags, err = d.listTags(o)
-	case d.tags != nil || d.find == nil:
-		var actual providers.Properties
-		actual, err = d.read(o, false)
-		tags = d.tagsOf(actual)
+	if d.tags != nil || d.find == nil {
+		err = o.readTags()
 	}
-	switch owner := tags[providers.OwnerTag]; {
+	switch owner := o.liveTags[providers.OwnerTag]; {
 	case err != nil:
 		return vacant, o.unlessMissing(err)
 	case owner != "" && owner == o.Owner, owner == "" && o.generated():
@@ -80,6 +74,10 @@ func (o *Operation) taken() error {
 	if o.def.Taken != "" {
 		return Errorf(providers.AlreadyExists, "%s, which this resource does not hold: delete it, or import it", o.def.Taken)
 	}
+	if stack := o.liveTags[providers.StackTag]; stack != "" && stack != o.Request.Stack {
+		return Errorf(providers.AlreadyExists, "%s already exists, and this stack does not hold it: choose another name, or import it once %s has let it go",
+			cmp.Or(o.Name, o.ID), providers.Maker(o.liveTags))
+	}
 	return Errorf(providers.AlreadyExists, "%s already exists, and this stack does not hold it: choose another name, or import it",
 		cmp.Or(o.Name, o.ID))
 }
@@ -99,8 +97,9 @@ func (o *Operation) checkVacant() error {
 	case found == vacant || found == owned:
 		o.ID, o.memo.Attributes = "", providers.Properties{}
 		return nil
-	case d.Creation == Adopts && o.Held(o.ID):
-		o.memo.TakeOver = true
+	case d.Creation == Adopts && o.Held(o.ID) && cmp.Or(o.liveTags[providers.StackTag], o.Request.Stack) == o.Request.Stack:
+		// The ownership tag stays, so that both records know the resource, whichever is left in the end.
+		o.memo.TakeOver, o.memo.Owner = true, o.liveTags[providers.OwnerTag]
 		if o.memo.Taken, err = o.observe(); err != nil {
 			return err
 		}
@@ -162,6 +161,7 @@ func (o *Operation) ensureCreated() error {
 	}
 	if o.memo.Created {
 		o.memo.Waiting, o.memo.ReadBack = d.status != nil && !o.settled, err != nil
+		o.memo.Contested = d.Creation == Adopts && d.tags != nil && !d.tagsAfterCreate && !o.generated()
 	}
 	return err
 }
@@ -260,7 +260,10 @@ func (p *provider) Settle(ctx context.Context, req *providers.Request) (provider
 
 func (o *Operation) settleCreate() (providers.Outcome, error) {
 	d := o.def
-	if !o.memo.Created {
+	if o.memo.TakeOver {
+		return providers.Partial, nil
+	}
+	if !o.memo.Created || o.memo.Contested {
 		if !d.findable() {
 			return providers.Unsure, nil
 		}
@@ -308,8 +311,13 @@ func (o *Operation) settleDelete() (providers.Outcome, error) {
 	if o.Held(o.ID) {
 		return providers.Completed, nil
 	}
+	err := o.checkOwner()
+	if errors.Is(err, providers.ErrNotOurs) {
+		return providers.Completed, nil
+	} else if err != nil {
+		return "", err
+	}
 	var status Status
-	var err error
 	if o.def.status != nil {
 		status, err = o.def.status(o)
 	} else {

@@ -30,6 +30,13 @@ type memo struct {
 	Created bool `json:"created,omitempty"`
 	// Seen is set once an update or delete has had proof that the resource exists.
 	Seen bool `json:"seen,omitempty"`
+	// Checked is set once an update or delete has looked whose the resource is.
+	Checked bool `json:"checked,omitempty"`
+	// Contested is set while a create that has succeeded may yet turn out to have met another's resource.
+	Contested bool `json:"contested,omitempty"`
+	// Owner is the ownership tag of a resource that is taken over.
+	Owner   string            `json:"owner,omitempty"`
+	Digests map[string]string `json:"digests,omitempty"`
 	// Searching is set while a create that may have taken effect is being looked for.
 	Searching bool `json:"searching,omitempty"`
 	// TakeOver is set if a create takes a resource from another record of the stack, which held Taken.
@@ -104,7 +111,11 @@ func (o *Operation) beginOnRecord(prior *providers.Record) {
 		attempted, _ := o.def.shape.normalizeObject(prior.Attempted)
 		o.priors = append(o.priors, attempted)
 	}
-	if o.Request.Op == providers.Update {
+	if o.memo.Digests == nil {
+		o.memo.Digests = prior.Digests
+	}
+	if o.kept = prior.Kept; o.Request.Op == providers.Update {
+		o.keepRemoved()
 		o.props = o.def.shape.withResets(o.declared, o.priors)
 	} else {
 		o.declared, o.props = recorded, recorded
@@ -174,9 +185,13 @@ func (o *Operation) identity() providers.Identity {
 	if o.def.describe != nil {
 		o.def.describe(o)
 	}
+	owner := o.memo.Owner
+	if o.Creating() && o.def.tags != nil {
+		owner = o.Owner
+	}
 	return providers.Identity{
 		PhysicalID: o.ID, Ref: cmp.Or(o.Ref, o.ID), Attributes: o.memo.Attributes, SecretAttributes: o.memo.Secret,
-		Claims: o.Claims,
+		Claims: o.Claims, Owner: owner, Digests: o.memo.Digests, Kept: o.kept,
 	}
 }
 
@@ -266,6 +281,9 @@ func (p *provider) Create(ctx context.Context, req *providers.Request) (provider
 	if err == nil && !o.memo.Created {
 		err = o.ensureCreated()
 	}
+	if err == nil && o.memo.Contested {
+		err = o.confirmCreated()
+	}
 	if err == nil {
 		err = o.advance(o.steps())
 	}
@@ -275,6 +293,9 @@ func (p *provider) Create(ctx context.Context, req *providers.Request) (provider
 // Update implements providers.Provider.
 func (p *provider) Update(ctx context.Context, req *providers.Request) (providers.Result, error) {
 	o, err := p.beginHere(ctx, req, providers.Update)
+	if err == nil && len(o.steps()) > 0 {
+		err = o.checkOwner()
+	}
 	if err == nil {
 		o.watch()
 		err = o.retryEarlyNotFound(o.advance(o.steps()))
@@ -292,6 +313,12 @@ func (p *provider) Delete(ctx context.Context, req *providers.Request) (provider
 		return providers.Result{Skipped: o.otherScope()}, nil
 	case o.Held(o.ID):
 		return providers.Result{}, nil
+	}
+	if err = o.checkOwner(); errors.Is(err, providers.ErrNotOurs) {
+		o.Warn("%s was not deleted: %v.", o.ID, err)
+		return o.result(nil)
+	} else if err != nil {
+		return o.result(err)
 	}
 	o.watch()
 	if err = o.retryEarlyNotFound(o.advance([]step{{run: p.def.remove, wait: true}})); p.def.missing(err) {

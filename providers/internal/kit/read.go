@@ -3,6 +3,7 @@ package kit
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"maps"
 	"slices"
 
@@ -20,9 +21,13 @@ func (p *provider) Read(ctx context.Context, req *providers.Request) (providers.
 		actual, err = o.observe()
 		err = o.retryEarlyNotFound(err)
 	}
+	if err == nil && p.def.sharesID() {
+		err = req.Prior.CheckTags(o.liveTags)
+	}
 	if err != nil {
 		return providers.Observation{}, o.failReading("read", err)
 	}
+	o.memo.Owner = o.liveTags[providers.OwnerTag]
 	return providers.Observation{Identity: o.identity(), Properties: actual, Differences: o.differences(actual)}, nil
 }
 
@@ -52,6 +57,9 @@ func (p *provider) Obstacles(ctx context.Context, req *providers.Request) ([]str
 		return nil, o.failReading("check", err)
 	}
 	obstacles, err := p.def.obstacles(o)
+	if len(obstacles) > 0 && errors.Is(o.checkOwner(), providers.ErrNotOurs) {
+		return nil, nil // The delete will leave it alone.
+	}
 	return obstacles, o.failReading("check", o.unlessMissing(err))
 }
 
@@ -69,7 +77,7 @@ func (o *Operation) observe() (providers.Properties, error) {
 		}
 		actual = d.withTags(actual, tags)
 	}
-	o.props = actual
+	o.props, o.liveTags = actual, d.tagsOf(actual)
 	return o.trimObserved(actual), nil
 }
 
@@ -88,6 +96,11 @@ func (o *Operation) trimObserved(actual providers.Properties) providers.Properti
 			delete(actual, d.Name.Property)
 		} else {
 			actual = o.named(actual)
+		}
+	}
+	for _, path := range o.kept {
+		if !o.Declares(path) {
+			actual = withoutPath(actual, path)
 		}
 	}
 	if facts := schema.Lookup(d.typeName); facts != nil && o.SiblingsUnknown() {

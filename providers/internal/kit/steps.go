@@ -17,7 +17,7 @@ type step struct {
 func (o *Operation) steps() []step {
 	d, creating := o.def, o.Creating()
 	var steps []step
-	if d.tags != nil && (o.memo.TakeOver || creating && d.tagsAfterCreate) {
+	if d.tags != nil && creating && d.tagsAfterCreate {
 		steps = append(steps, step{run: func(o *Operation) error { return d.addTags(o, o.Tags()) }})
 	}
 	if !creating && d.update != nil && o.Changed(d.unclaimed()...) {

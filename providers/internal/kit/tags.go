@@ -68,7 +68,13 @@ func (d *definition) withTags(properties providers.Properties, tags map[string]s
 }
 
 // isSystemTag tells whether a tag is ours or AWS's, and so never the template's.
-func isSystemTag(key string) bool { return key == providers.OwnerTag || strings.HasPrefix(key, "aws:") }
+func isSystemTag(key string) bool { return providers.IsOwnTag(key) || strings.HasPrefix(key, "aws:") }
+
+// maxTags is the limit of every service that has an SDK provider.
+const maxTags = 50
+
+// hasRoomForStackTag tells whether it fits beside the declared tags and the ownership tag.
+func hasRoomForStackTag(declared map[string]string) bool { return len(declared)+2 <= maxTags }
 
 // updateTags writes the difference, and leaves alone the tags that no template declared.
 func (o *Operation) updateTags() error {
@@ -82,6 +88,9 @@ func (o *Operation) updateTags() error {
 				delete(add, key)
 			}
 		}
+	}
+	if _, declared := desired[providers.StackTag]; !declared && !hasRoomForStackTag(desired) {
+		remove[providers.StackTag] = true
 	}
 	// Removing comes first: there is a limit on the number of tags, and IAM ignores the case of keys.
 	if len(remove) > 0 {

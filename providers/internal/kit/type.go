@@ -87,6 +87,12 @@ type Facts struct {
 	ReadBack bool
 	// FindProves is set if Find matches Call.Token, so that what it finds is ours even before it is tagged.
 	FindProves bool
+	// FreshID is set if a resource never gets the id of an earlier one of the same name. That spares the check of
+	// ownership before an update or a delete.
+	FreshID bool
+	// Kept lists the dotted paths that CloudFormation leaves as they are when they leave the template. So does a
+	// deploy, with a warning. A rollback or a revert resets them.
+	Kept []string
 	// Global is set if the resource is the same from every region.
 	Global bool
 	// Errors classifies the error codes that mean something particular for this type.
