@@ -83,7 +83,7 @@ deploy: functions ## Install or upgrade in the caller's AWS account; docs/instal
 	@.ci/fetch cdk
 	$(TOOL) cdk deploy --app 'go run ./infra/app -name $(NAME) -functions .build/functions' --output .build/cdk.out \
 		--parameters 'Name=$(NAME)' $(call setting,DriftSchedule,DRIFT_SCHEDULE) $(call setting,RetentionDays,RETENTION_DAYS) \
-		$(call setting,Concurrency,CONCURRENCY) $(call setting,KmsKeyArn,KMS_KEY) \
+		$(call setting,Concurrency,CONCURRENCY) $(call setting,MaxMemory,MAX_MEMORY) $(call setting,KmsKeyArn,KMS_KEY) \
 		$(call setting,ProvisioningRoleArn,PROVISIONING_ROLE) $(call setting,PermissionsBoundaryArn,PERMISSIONS_BOUNDARY) $(ARGS)
 
 dist: functions ## Build the release in dist/: the command's archives, the functions' zips and a plain template

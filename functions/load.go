@@ -1,6 +1,7 @@
 package functions
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"encoding/hex"
@@ -43,10 +44,11 @@ func Load(ctx context.Context) (Env, error) {
 			return Env{}, fmt.Errorf("the environment variable %s is not set: deploy the function with the installation's stack", name)
 		}
 	}
-	if text := os.Getenv("UPDRAFT_CONCURRENCY"); text != "" {
+	for name, into := range map[string]*int{"UPDRAFT_CONCURRENCY": &s.Concurrency, "UPDRAFT_MAX_MEMORY": &s.MaxMemory} {
+		text := cmp.Or(os.Getenv(name), "0")
 		var err error
-		if s.Concurrency, err = strconv.Atoi(text); err != nil || s.Concurrency < 0 {
-			return Env{}, fmt.Errorf("UPDRAFT_CONCURRENCY is %q: give a whole number, or 0 for the default", text)
+		if *into, err = strconv.Atoi(text); err != nil || *into < 0 {
+			return Env{}, fmt.Errorf("%s is %q: give a whole number, or 0 for the default", name, text)
 		}
 	}
 	// A journal is read many objects at a time, and the SDK would keep only ten of those connections. A function

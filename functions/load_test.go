@@ -40,3 +40,11 @@ func TestCallsToTheInstallationOutlastThrottling(t *testing.T) {
 	}
 	assert.Nil(t, env.Account.Retryer, "providers decide which calls to the account may be repeated")
 }
+
+func TestLimitsShrinkWithTheFunctionsMemory(t *testing.T) {
+	for memory, want := range map[int]int64{0: 256 << 20, 512: 64 << 20, 1024: 128 << 20, 2048: 256 << 20} {
+		s := Settings{MaxMemory: memory}
+		assert.Equal(t, want, s.Scaled(256<<20))
+		assert.Equal(t, want < 256<<20, s.MemoryHint() != "")
+	}
+}

@@ -49,6 +49,7 @@ func environment() map[string]*string {
 		"UPDRAFT_READ_ONLY_ROLE":    sub(roleARN("read-only")),
 		"UPDRAFT_TOPIC":             sub(topic),
 		"UPDRAFT_CONCURRENCY":       sub("${Concurrency}"),
+		"UPDRAFT_MAX_MEMORY":        sub("${MaxMemory}"),
 	}
 }
 
@@ -69,7 +70,7 @@ func (s *stack) addFunctions() map[string]string {
 			Architectures: jsii.Strings("arm64"),
 			Handler:       jsii.String("bootstrap"),
 			Timeout:       jsii.Number(f.timeout.Seconds()),
-			MemorySize:    jsii.Number(f.memory),
+			MemorySize:    cappedMemory(f.memory),
 			Environment:   &awslambda.CfnFunction_EnvironmentProperty{Variables: environment()},
 			Code:          &awslambda.CfnFunction_CodeProperty{S3Key: jsii.String(s.code[f.name].hash)},
 		}
@@ -115,7 +116,7 @@ func (s *stack) codeLocation(function string) *awslambda.CfnFunction_CodePropert
 func (s *stack) addVersion(name string, fn awslambda.CfnFunction, fingerprint string) awslambda.CfnVersion {
 	version := awslambda.NewCfnVersion(s.Stack, jsii.String(logicalID(name, "Version")), &awslambda.CfnVersionProps{
 		FunctionName: fn.Ref(),
-		Description:  sub(fingerprint + " concurrency=${Concurrency} role=${ProvisioningRoleArn}"),
+		Description:  sub(fingerprint + " concurrency=${Concurrency} memory=${MaxMemory} role=${ProvisioningRoleArn}"),
 	})
 	version.CfnOptions().SetUpdateReplacePolicy(awscdk.CfnDeletionPolicy_RETAIN)
 	version.CfnOptions().SetDeletionPolicy(awscdk.CfnDeletionPolicy_DELETE)

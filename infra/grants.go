@@ -23,7 +23,8 @@ func functionGrants(function string) []statement {
 		who int
 		statement
 	}{
-		{trigger, allow("s3:PutObject", under(uploads, "reports/"+events.InvalidStack+"/")...)},
+		{sweep, allow("s3:ListBucketVersions", uploads)},
+		{trigger | sweep, allow("s3:PutObject", under(uploads, "reports/"+events.InvalidStack+"/")...)},
 		{plan, allow("s3:GetObject s3:GetObjectVersion", uploads+"/*")},
 		// A step adds an error that it is retrying to the running report.
 		{advance | resource | sweep, allow("s3:GetObject", under(uploads, "reports/")...)},

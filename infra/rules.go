@@ -52,7 +52,7 @@ func (s *stack) addRules(needed []awscdk.CfnResource) {
 		}),
 	})
 	add("settle", "sweep", events.SettleTask, awsevents.CfnRuleProps{
-		Description:        jsii.String("Finds dead runs whose status event was lost"),
+		Description:        jsii.String("Finds dead runs and uploads whose event was lost"),
 		ScheduleExpression: jsii.String("rate(5 minutes)"),
 	})
 	add("drift", "sweep", events.DriftTask, awsevents.CfnRuleProps{

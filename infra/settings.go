@@ -1,6 +1,8 @@
 package infra
 
 import (
+	"strconv"
+
 	"github.com/aws/aws-cdk-go/awscdk/v2"
 	"github.com/aws/jsii-runtime-go"
 )
@@ -51,6 +53,10 @@ func (s *stack) addSettings(name string) {
 		Type: jsii.String("Number"), Default: 0, MinValue: jsii.Number(0), MaxValue: jsii.Number(1000),
 		Description: jsii.String("The most steps of one run at once. 0 leaves it to Updraft. No Lambda concurrency is reserved."),
 	})
+	parameter("MaxMemory", awscdk.CfnParameterProps{
+		Type: jsii.String("Number"), Default: "2048", AllowedValues: jsii.Strings("512", "1024", "2048"),
+		Description: jsii.String("The most memory that a function gets, in MB. Some new accounts allow only 512."),
+	})
 	optionalARN("KmsKeyArn", `kms:[a-z0-9-]+:\d{12}:key/[\w-]+`,
 		"A KMS key for both buckets. Empty uses S3's own keys.", "give a key's ARN, not its id or an alias")
 	optionalARN("ProvisioningRoleArn", `iam::\d{12}:role/[\w+=,.@/-]+`,
@@ -76,6 +82,9 @@ func (s *stack) addSettings(name string) {
 	s.createsProvisioner = condition(createsProvisioner, "ProvisioningRoleArn", "")
 	condition(noBoundary, "PermissionsBoundaryArn", "")
 	condition(noKey, "KmsKeyArn", "")
+	for _, limit := range memoryCaps {
+		condition(memoryIs(limit), "MaxMemory", strconv.Itoa(limit))
+	}
 	condition(driftOff, "DriftSchedule", "off")
 
 	awscdk.NewCfnRule(s.Stack, jsii.String("BoundaryNeedsOurRole"), &awscdk.CfnRuleProps{
@@ -87,3 +96,19 @@ func (s *stack) addSettings(name string) {
 }
 
 func retentionDays() *float64 { return awscdk.Token_AsNumber(sub("${RetentionDays}")) }
+
+// memoryCaps are the values of MaxMemory that are less than some function asks for.
+var memoryCaps = []int{512, 1024}
+
+func memoryIs(limit int) string { return "MaxMemoryIs" + strconv.Itoa(limit) }
+
+// cappedMemory is the lesser of some MB and MaxMemory.
+func cappedMemory(wanted int) *float64 {
+	size := jsii.Number(wanted)
+	for _, limit := range memoryCaps {
+		if limit < wanted {
+			size = awscdk.Token_AsNumber(awscdk.Fn_ConditionIf(jsii.String(memoryIs(limit)), limit, size))
+		}
+	}
+	return size
+}

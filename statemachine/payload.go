@@ -90,6 +90,8 @@ type Control struct {
 	Used int `json:"used,omitempty"`
 	// Last describes the latest pass, until advance has looked at it.
 	Last *PassSummary `json:"last,omitempty"`
+	// Replans counts the plans that were dropped because a lookup was throttled.
+	Replans int `json:"replans,omitempty"`
 	// Stalls counts the passes in a row that got nowhere.
 	Stalls  int      `json:"stalls,omitempty"`
 	Lanes   []Lane   `json:"lanes,omitempty"`

@@ -15,7 +15,7 @@ const (
 	SweepTimeout    = 300 * time.Second
 )
 
-// The functions' memory, in MB. It buys CPU too, a whole core at 1,769; a new account may allow no more than 3,008.
+// The functions' memory, in MB. It buys CPU too, a whole core at 1,769; the installation's MaxMemory caps it.
 const (
 	TriggerMemory  = 256
 	PlanMemory     = 2048

@@ -76,7 +76,7 @@ func (s *Store) Claim(ctx context.Context, ref Ref, pass string, step *plan.Step
 			if mine[i] = won; won || err != nil {
 				return err
 			}
-			holder, err := state.Read[claim](ctx, s.Bucket, key)
+			holder, err := state.Find[claim](ctx, s.Bucket, key)
 			mine[i] = holder != nil && holder.By == step.Index
 			return err
 		})
@@ -108,11 +108,23 @@ func (s *Store) allSucceeded(ctx context.Context, ref Ref, steps []int) (bool, e
 
 // Results reads the results of some steps. A missing one is nil.
 func (s *Store) Results(ctx context.Context, ref Ref, steps []int) ([]*Entry, error) {
+	return s.results(ctx, state.Read, ref, steps)
+}
+
+// KnownResults is Results for steps that have finished, such as the needs of one that is under way.
+func (s *Store) KnownResults(ctx context.Context, ref Ref, steps []int) ([]*Entry, error) {
+	return s.results(ctx, state.Find, ref, steps)
+}
+
+func (s *Store) results(ctx context.Context, read reader[Entry], ref Ref, steps []int) ([]*Entry, error) {
 	results := make([]*Entry, len(steps))
 	group, ctx := errgroup.WithContext(ctx)
 	group.SetLimit(parallelReads)
 	for i, step := range steps {
-		group.Go(func() (err error) { results[i], err = s.Result(ctx, ref, step); return err })
+		group.Go(func() (err error) {
+			results[i], err = s.entries.read(ctx, read, s.Bucket, ref.stepPrefix(step)+string(Result), maxCached)
+			return err
+		})
 	}
 	return results, group.Wait()
 }

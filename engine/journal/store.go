@@ -73,14 +73,17 @@ func (c *cache[T]) put(key string, item *T, limit int) {
 	c.items[key] = item
 }
 
-func (c *cache[T]) read(ctx context.Context, b *state.Bucket, key string, limit int) (*T, error) {
+// reader is state.Find for an object that is known to exist, and state.Read for one that is often not there yet.
+type reader[T any] func(context.Context, *state.Bucket, string) (*T, error)
+
+func (c *cache[T]) read(ctx context.Context, read reader[T], b *state.Bucket, key string, limit int) (*T, error) {
 	c.mu.Lock()
 	item := c.items[key]
 	c.mu.Unlock()
 	if item != nil {
 		return item, nil
 	}
-	item, err := state.Read[T](ctx, b, key)
+	item, err := read(ctx, b, key)
 	if err != nil || item == nil {
 		return nil, err
 	}
@@ -127,7 +130,7 @@ func (s *Store) Planned(ctx context.Context, run string) (bool, error) {
 
 // Step returns a step with its part.
 func (s *Store) Step(ctx context.Context, ref Ref, name string, step int) (*Part, *plan.Step, error) {
-	part, err := s.parts.read(ctx, s.Bucket, partKey(ref, name, step), 128)
+	part, err := s.parts.read(ctx, state.Find, s.Bucket, partKey(ref, name, step), 128)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -138,7 +141,7 @@ func (s *Store) Step(ctx context.Context, ref Ref, name string, step int) (*Part
 	if !found.Abridged {
 		return part, found, nil
 	}
-	shared, err := s.shared.read(ctx, s.Bucket, sharedKey(ref, name), 8)
+	shared, err := s.shared.read(ctx, state.Find, s.Bucket, sharedKey(ref, name), 8)
 	if err != nil || shared == nil {
 		return nil, nil, cmp.Or(err, fmt.Errorf("the plan of run %s lacks what the steps of phase %d share", ref.Run, ref.Phase))
 	}
@@ -151,12 +154,12 @@ func (s *Store) Latest(ctx context.Context, ref Ref, step int) (*Entry, error) {
 	if err != nil || len(names) == 0 {
 		return nil, err
 	}
-	return s.entries.read(ctx, s.Bucket, ref.stepPrefix(step)+names[len(names)-1], maxCached)
+	return s.entries.read(ctx, state.Find, s.Bucket, ref.stepPrefix(step)+names[len(names)-1], maxCached)
 }
 
 // Result returns a step's result, or nil.
 func (s *Store) Result(ctx context.Context, ref Ref, step int) (*Entry, error) {
-	return s.entries.read(ctx, s.Bucket, ref.stepPrefix(step)+string(Result), maxCached)
+	return s.entries.read(ctx, state.Read, s.Bucket, ref.stepPrefix(step)+string(Result), maxCached)
 }
 
 // Append writes a step's next entry, and reports false if another call has written it. The caller must not
@@ -174,19 +177,28 @@ func (s *Store) Append(ctx context.Context, ref Ref, step int, entry *Entry) (bo
 }
 
 // Log reads a phase, or returns nil if it was never decided.
-func (s *Store) Log(ctx context.Context, ref Ref) (*Log, error) { return s.log(ctx, ref, 0) }
+func (s *Store) Log(ctx context.Context, ref Ref) (*Log, error) {
+	return s.log(ctx, state.Find, ref, 0)
+}
 
 // log reads the results of the first expected steps beside the listing, so that it has them when that names them.
-func (s *Store) log(ctx context.Context, ref Ref, expected int) (*Log, error) {
+func (s *Store) log(ctx context.Context, read reader[Head], ref Ref, expected int) (*Log, error) {
 	var head *Head
 	var keys []string
 	group, inner := errgroup.WithContext(ctx)
-	group.Go(func() (err error) { head, err = s.heads.read(inner, s.Bucket, ref.key("plan.json"), 4); return err })
+	group.Go(func() (err error) {
+		head, err = s.heads.read(inner, read, s.Bucket, ref.key("plan.json"), 4)
+		return err
+	})
 	group.Go(func() (err error) { keys, err = s.Bucket.List(inner, ref.key("steps/")); return err })
 	for step := range min(expected, parallelReads) {
 		group.Go(func() error { _, err := s.Result(inner, ref, step); return err })
 	}
-	if err := group.Wait(); err != nil || head == nil {
+	err := group.Wait()
+	if err == nil && head == nil && len(keys) > 0 {
+		head, err = state.Find[Head](ctx, s.Bucket, ref.key("plan.json"))
+	}
+	if err != nil || head == nil {
 		return nil, err
 	}
 	if head.FormatVersion > state.FormatVersion {
@@ -205,7 +217,7 @@ func (s *Store) log(ctx context.Context, ref Ref, expected int) (*Log, error) {
 	for step, key := range latest {
 		if key != "" {
 			group.Go(func() (err error) {
-				entries[step], err = s.entries.read(inner, s.Bucket, ref.key("steps/"+key), maxCached)
+				entries[step], err = s.entries.read(inner, state.Find, s.Bucket, ref.key("steps/"+key), maxCached)
 				return err
 			})
 		}
@@ -236,10 +248,14 @@ func (s *Store) RunAfterPass(ctx context.Context, run string, known, admitted in
 		group, ctx := errgroup.WithContext(ctx)
 		for i := range batch {
 			ref, expected := Ref{run, len(logs) + i + 1}, 0
+			read := state.Read[Head]
+			if ref.Phase <= known {
+				read = state.Find[Head]
+			}
 			if ref.Phase == known {
 				expected = admitted
 			}
-			group.Go(func() (err error) { batch[i], err = s.log(ctx, ref, expected); return err })
+			group.Go(func() (err error) { batch[i], err = s.log(ctx, read, ref, expected); return err })
 		}
 		if err := group.Wait(); err != nil {
 			return nil, err

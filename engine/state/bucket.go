@@ -68,6 +68,34 @@ func (b *Bucket) GetVersion(ctx context.Context, key, version string, limit int6
 	return &Object{body, aws.ToString(out.ETag), aws.ToString(out.VersionId), aws.ToTime(out.LastModified), out.Metadata}, nil
 }
 
+// rereads is how often an object that should exist is asked for again, over some 2.5 s.
+const rereads = 7
+
+// Find is GetVersion for an object whose absence would matter. For 15 minutes after versioning is turned on, S3 may
+// answer NoSuchKey for an object that it has (S3 API, PutBucketVersioning). So a key is absent only if it is not listed
+// either, and a version only if it stays so.
+func (b *Bucket) Find(ctx context.Context, key, version string, limit int64) (*Object, error) {
+	for try := 0; ; try++ {
+		object, err := b.GetVersion(ctx, key, version, limit)
+		if object != nil || err != nil || version != "" && try == rereads {
+			return object, err
+		}
+		if version == "" {
+			listed, err := b.Client.ListObjectsV2(ctx, &s3.ListObjectsV2Input{Bucket: &b.Name, Prefix: &key, MaxKeys: aws.Int32(1), ExpectedBucketOwner: &b.Owner})
+			if err != nil {
+				return nil, fmt.Errorf("look for %s: %w", key, err)
+			}
+			if len(listed.Contents) == 0 || aws.ToString(listed.Contents[0].Key) != key {
+				return nil, nil
+			}
+		}
+		if try == rereads {
+			return nil, fmt.Errorf("read %s: S3 lists it, and yet says that it does not exist", key)
+		}
+		time.Sleep(20 * time.Millisecond << try)
+	}
+}
+
 // Head is Get without the body.
 func (b *Bucket) Head(ctx context.Context, key string) (*Object, error) {
 	out, err := b.Client.HeadObject(ctx, &s3.HeadObjectInput{Bucket: &b.Name, Key: &key, ExpectedBucketOwner: &b.Owner})
@@ -111,6 +139,9 @@ func (b *Bucket) PutIf(ctx context.Context, key string, body []byte, etag string
 		case statusOf(err) == http.StatusPreconditionFailed || absent(err):
 			// The SDK repeats a write whose reply was lost, so the other writer may be this one.
 			current, err := b.Head(ctx, key)
+			if err == nil && current == nil {
+				current, err = b.Find(ctx, key, "", 0)
+			}
 			if err != nil || current == nil || current.Metadata["writer"] != writer {
 				return "", err
 			}

@@ -24,6 +24,19 @@ func Read[T any](ctx context.Context, b *Bucket, key string) (*T, error) {
 	if err != nil || object == nil {
 		return nil, err
 	}
+	return open[T](ctx, b, key, object)
+}
+
+// Find is Read for a document that should exist, or whose absence would matter. See Bucket.Find.
+func Find[T any](ctx context.Context, b *Bucket, key string) (*T, error) {
+	object, err := b.Find(ctx, key, "", 0)
+	if err != nil || object == nil {
+		return nil, err
+	}
+	return open[T](ctx, b, key, object)
+}
+
+func open[T any](ctx context.Context, b *Bucket, key string, object *Object) (*T, error) {
 	var doc T
 	if err := decode(object.Body, &doc); err != nil {
 		return nil, fmt.Errorf("read %s: %w", key, err)
@@ -101,7 +114,7 @@ func unseal[T any](ctx context.Context, b *Bucket, body []byte, doc *T) error {
 	if key == "" {
 		return nil
 	}
-	object, err := b.Get(ctx, key)
+	object, err := b.Find(ctx, key, "", 0)
 	if err != nil {
 		return err
 	}

@@ -32,7 +32,7 @@ func ReadExport(ctx context.Context, b *Bucket, name string) (*Export, error) {
 
 func readExport(ctx context.Context, b *Bucket, name string) (*Export, *Object, error) {
 	for previous := ""; ; {
-		object, err := b.Get(ctx, exportKey(name))
+		object, err := b.Find(ctx, exportKey(name), "", 0)
 		if err != nil || object == nil {
 			return nil, nil, err
 		}

@@ -18,7 +18,7 @@ type Loaded struct {
 // Load reads a stack's state, with its secrets. A stack that has none gets an empty one with Serial 0.
 func Load(ctx context.Context, b *Bucket, stack string) (*Loaded, error) {
 	for previous := ""; ; {
-		object, err := b.Get(ctx, Key(stack))
+		object, err := b.Find(ctx, Key(stack), "", 0)
 		if err != nil {
 			return nil, err
 		}

@@ -157,7 +157,7 @@ func (x *execution) load(ctx context.Context) error {
 		for address, step := range x.step.FromSteps {
 			addresses, steps = append(addresses, address), append(steps, step)
 		}
-		results, err := x.Journal.Results(ctx, x.job.Ref, append(steps, x.step.Grants...))
+		results, err := x.Journal.KnownResults(ctx, x.job.Ref, append(steps, x.step.Grants...))
 		x.sources, x.accessChanged = make(map[string]*journal.Entry, len(addresses)), lastChange(results[len(addresses):])
 		for i, address := range addresses {
 			x.sources[address] = results[i]

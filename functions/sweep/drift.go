@@ -67,7 +67,7 @@ func (s sweeper) drift(ctx context.Context) error {
 
 // turnOf returns 0 for a stack that is no more. State that cannot be read gets its run, which then says so.
 func (s sweeper) turnOf(ctx context.Context, stack string) (time.Duration, error) {
-	object, err := s.State.Get(ctx, state.Key(stack))
+	object, err := s.State.Find(ctx, state.Key(stack), "", 0)
 	if err != nil || object == nil {
 		return 0, err
 	}

@@ -1,4 +1,5 @@
-// Package sweep starts the runs that nobody uploads: those that settle dead runs, and scheduled drift runs.
+// Package sweep starts the runs that no event does: those that settle dead runs, scheduled drift runs, and those of
+// uploads whose event never came.
 package sweep
 
 import (
@@ -25,7 +26,7 @@ import (
 const (
 	// settlePeriod is the schedule's. A dead run gets one settling run in each, until one succeeds.
 	settlePeriod = 5 * time.Minute
-	// lookBack is how far back closed executions are listed, for those that died before their first call.
+	// lookBack is how far back closed executions and uploads are looked at, for runs that never made their first call.
 	lookBack = time.Hour
 )
 
@@ -43,7 +44,7 @@ func New(env functions.Env) lambda.Handler {
 		case e.Task.Task == events.DriftTask:
 			return s.drift(ctx)
 		case e.Task.Task == events.SettleTask:
-			return errors.Join(s.marked(ctx), s.closed(ctx))
+			return errors.Join(s.unanswered(ctx), s.marked(ctx), s.closed(ctx))
 		case e.Detail.ExecutionARN != "":
 			return s.execution(ctx, e.Detail.ExecutionARN, e.Detail.Input)
 		}

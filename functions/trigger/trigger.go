@@ -13,7 +13,6 @@ import (
 	"updraft/events"
 	"updraft/functions"
 	"updraft/functions/internal/install"
-	"updraft/statemachine"
 )
 
 // New returns the handler.
@@ -28,42 +27,22 @@ func handle(ctx context.Context, own *install.Installation, upload events.Object
 	}
 	// AWS does not say whether EventBridge gets the key URL-encoded. No valid key has anything to encode but
 	// its slash, so decoding that alone is right either way.
-	name := upload.Object.Key
-	key, err := events.ParseKey(name)
-	if decoded, decodeErr := url.PathUnescape(name); errors.Is(err, events.ErrIgnored) && decodeErr == nil {
-		name = decoded
-		key, err = events.ParseKey(name)
+	start, err := own.StartOf(upload.Object.Key, upload.Object.VersionID)
+	if decoded, decodeErr := url.PathUnescape(upload.Object.Key); errors.Is(err, events.ErrIgnored) && decodeErr == nil {
+		start, err = own.StartOf(decoded, upload.Object.VersionID)
 	}
 	if errors.Is(err, events.ErrIgnored) {
 		return nil
 	}
-	start := statemachine.Start{
-		Run: events.RunID(own.Settings.Bucket, name, upload.Object.VersionID), Stack: key.Stack, Action: string(key.Action),
-		Key: name, VersionID: upload.Object.VersionID, By: upload.Requester,
-	}
+	start.By = upload.Requester
 	switch {
 	case err != nil:
-		return answerInvalid(ctx, own, start, events.Problem{Code: events.CodeInvalidKey, Message: err.Error()})
+		return own.RefuseUpload(ctx, start, events.Problem{Code: events.CodeInvalidKey, Message: err.Error()})
 	case start.VersionID == "" || start.VersionID == "null":
 		start.VersionID = upload.Object.Sequencer
-		return answerInvalid(ctx, own, start, events.Problem{Code: events.CodeBucketNotVersioned,
+		return own.RefuseUpload(ctx, start, events.Problem{Code: events.CodeBucketNotVersioned,
 			Message: "the upload has no version id, so a run could not be sure to read it. Turn the bucket's versioning back on, and upload again"})
 	}
 	own.Log.InfoContext(ctx, "upload", "stack", start.Stack, "run", start.Run, "key", start.Key)
 	return install.Start(ctx, own, start.Run, start)
-}
-
-func answerInvalid(ctx context.Context, own *install.Installation, start statemachine.Start, cause events.Problem) error {
-	start.Stack = events.InvalidStack
-	report := own.NewReport(start, events.Refused, cause)
-	report.FinishedAt = report.StartedAt
-	body, err := install.Encode(report)
-	if err != nil {
-		return err
-	}
-	own.Log.WarnContext(ctx, "upload refused", "run", start.Run, "key", start.Key, "code", cause.Code)
-	return errors.Join(
-		own.Uploads.Put(ctx, events.LatestReportKey(start.Stack, report.Action), body),
-		own.Uploads.Put(ctx, events.TextReportKey(start.Stack, report.Action), []byte(report.Text())),
-		own.Uploads.Put(ctx, install.ReportKey(start), body))
 }

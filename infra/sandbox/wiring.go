@@ -60,7 +60,7 @@ type Rule struct {
 // NewWiring returns the wiring for an account id and the installation's concurrency setting.
 func NewWiring(account string, concurrency int) Wiring {
 	s := functions.Settings{
-		Account: account, Bucket: Bucket, StateBucket: StateBucket, Concurrency: concurrency,
+		Account: account, Bucket: Bucket, StateBucket: StateBucket, Concurrency: concurrency, MaxMemory: statemachine.PlanMemory,
 		StateMachineARN:  arn("states", account, "stateMachine:"+Bucket),
 		TopicARN:         arn("sns", account, Bucket+"-alerts"),
 		ProvisioningRole: roleARN(account, ProvisioningRole),
@@ -80,7 +80,7 @@ func NewWiring(account string, concurrency int) Wiring {
 			"UPDRAFT_ACCOUNT": s.Account, "UPDRAFT_BUCKET": s.Bucket, "UPDRAFT_STATE_BUCKET": s.StateBucket,
 			"UPDRAFT_STATE_MACHINE": s.StateMachineARN, "UPDRAFT_TOPIC": s.TopicARN,
 			"UPDRAFT_PROVISIONING_ROLE": s.ProvisioningRole, "UPDRAFT_READ_ONLY_ROLE": s.ReadOnlyRole,
-			"UPDRAFT_CONCURRENCY": strconv.Itoa(s.Concurrency),
+			"UPDRAFT_CONCURRENCY": strconv.Itoa(s.Concurrency), "UPDRAFT_MAX_MEMORY": strconv.Itoa(s.MaxMemory),
 		},
 		Functions: statemachine.Functions{
 			Partition: "aws", Plan: functionARN(account, Plan), Resource: functionARN(account, Resource), Advance: functionARN(account, Advance),

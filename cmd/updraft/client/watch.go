@@ -43,22 +43,30 @@ type update struct {
 	err   error
 }
 
-// watcher reads the history of a run's executions, one after another.
+// watcher reads the history of a run's executions, one after another, and in turn those of their children.
 type watcher struct {
 	client  *Client
 	run     Run
 	lines   bool
 	updates chan<- update
 
-	leg       int
-	execution string
-	lastID    int64
-	page      int32
-	closed    bool
+	leg int
+	cursor
+	closed bool
+	// children are the child executions that have not been read to their end. Each takes its turn after the run's own.
+	children []*cursor
+	turn     int
 	// alive is when an execution was last seen open, and zero until one is.
 	alive  time.Time
 	warned bool
 	queued bool
+}
+
+// cursor is how far an execution's history has been read.
+type cursor struct {
+	execution string
+	lastID    int64
+	page      int32
 }
 
 func (w *watcher) watch(ctx context.Context) {
@@ -68,6 +76,8 @@ func (w *watcher) watch(ctx context.Context) {
 		pause := min(max(time.Since(began)/20, shortestHistoryPause), longestHistoryPause)
 		if !w.lines {
 			pause = longestHistoryPause
+		} else if w.turn < len(w.children) {
+			pause = shortestHistoryPause
 		}
 		select {
 		case <-ctx.Done():
@@ -77,10 +87,12 @@ func (w *watcher) watch(ctx context.Context) {
 		if w.closed {
 			w.nextLeg(ctx)
 		}
-		u, err := w.read(ctx)
+		at := w.next()
+		u, err := w.read(ctx, at)
 		switch {
 		case err == nil:
 			penalty /= 2
+		case hasCode(err, "ExecutionDoesNotExist") && at != &w.cursor:
 		case hasCode(err, "ExecutionDoesNotExist"):
 			u = w.missing(time.Since(began))
 		case lasting(err):
@@ -97,6 +109,16 @@ func (w *watcher) watch(ctx context.Context) {
 			return
 		}
 	}
+}
+
+// next picks the execution whose turn it is.
+func (w *watcher) next() *cursor {
+	if w.turn >= len(w.children) {
+		w.turn = 0
+		return &w.cursor
+	}
+	w.turn++
+	return w.children[w.turn-1]
 }
 
 // nextLeg moves on to the execution that a closed one may have handed over to.
@@ -127,8 +149,8 @@ func (w *watcher) missing(waited time.Duration) update {
 }
 
 // read fetches the events since the last one seen, newest first, and returns what they tell, oldest first.
-func (w *watcher) read(ctx context.Context) (update, error) {
-	input := &sfn.GetExecutionHistoryInput{ExecutionArn: &w.execution, ReverseOrder: true, MaxResults: w.page, IncludeExecutionData: aws.Bool(w.lines)}
+func (w *watcher) read(ctx context.Context, at *cursor) (update, error) {
+	input := &sfn.GetExecutionHistoryInput{ExecutionArn: &at.execution, ReverseOrder: true, MaxResults: at.page, IncludeExecutionData: aws.Bool(w.lines)}
 	if !w.lines {
 		input.MaxResults = 1
 	}
@@ -138,7 +160,7 @@ func (w *watcher) read(ctx context.Context) (update, error) {
 		if err != nil {
 			return update{}, err
 		}
-		old := slices.IndexFunc(out.Events, func(e types.HistoryEvent) bool { return e.Id <= w.lastID })
+		old := slices.IndexFunc(out.Events, func(e types.HistoryEvent) bool { return e.Id <= at.lastID })
 		if old >= 0 {
 			fresh = append(fresh, out.Events[:old]...)
 			break
@@ -148,10 +170,10 @@ func (w *watcher) read(ctx context.Context) (update, error) {
 			break
 		}
 	}
-	w.alive, w.page = time.Now(), int32(min(max(2*len(fresh), smallestPage), largestPage))
+	w.alive, at.page = time.Now(), int32(min(max(2*len(fresh), smallestPage), largestPage))
 	var u update
 	for _, event := range slices.Backward(fresh) {
-		w.lastID = event.Id
+		at.lastID = event.Id
 		switch event.Type {
 		case types.HistoryEventTypeTaskStateExited:
 			if line, ok := lineOf(event); ok {
@@ -159,21 +181,36 @@ func (w *watcher) read(ctx context.Context) (update, error) {
 			} else if !w.queued && waitsForLock(event) {
 				w.queued, u.notice = true, "Another run holds the stack. This one waits for it."
 			}
+		case types.HistoryEventTypeTaskSubmitted:
+			var child struct{ ExecutionArn string }
+			if details := event.TaskSubmittedEventDetails; details != nil && json.Unmarshal([]byte(aws.ToString(details.Output)), &child) == nil {
+				w.children = append(w.children, &cursor{execution: child.ExecutionArn, page: largestPage})
+			}
 		case types.HistoryEventTypeExecutionAborted, types.HistoryEventTypeExecutionTimedOut:
-			w.closed = true
-			u.notice = "The execution was stopped. Waiting for the installation to settle it, which takes a few minutes."
+			if w.close(at); at == &w.cursor {
+				u.notice = "The execution was stopped. Waiting for the installation to settle it, which takes a few minutes."
+			}
 		case types.HistoryEventTypeExecutionSucceeded, types.HistoryEventTypeExecutionFailed:
-			w.closed = true
+			w.close(at)
 		}
 	}
 	return u, nil
+}
+
+// close notes that an execution has ended.
+func (w *watcher) close(at *cursor) {
+	if i := slices.Index(w.children, at); i >= 0 {
+		w.children, w.turn = slices.Delete(w.children, i, i+1), i
+	} else if at == &w.cursor {
+		w.closed = true
+	}
 }
 
 func waitsForLock(event types.HistoryEvent) bool {
 	var control statemachine.Control
 	details := event.StateExitedEventDetails
 	return details != nil && json.Unmarshal([]byte(aws.ToString(details.Output)), &control) == nil &&
-		control.Next == statemachine.NextPlan && control.Wait > 0 && !control.App
+		control.Next == statemachine.NextPlan && control.Wait > 0 && !control.App && control.Replans == 0
 }
 
 func lineOf(event types.HistoryEvent) (statemachine.Line, bool) {

@@ -67,7 +67,7 @@ func (a *Account) File(ctx context.Context, address string) ([]byte, error) {
 		if err := Readable(key); err != nil {
 			return nil, err
 		}
-		object, err := a.own.Uploads.GetVersion(ctx, key, version, MaxFileBytes)
+		object, err := a.own.Uploads.Find(ctx, key, version, MaxFileBytes)
 		if err != nil {
 			return nil, failure("S3", err)
 		}

@@ -50,7 +50,7 @@ func key(run, name string) string { return "runs/" + run + "/app/" + name }
 
 // Read returns nil for a run that is no app, or is not prepared yet.
 func (r *Runner) Read(ctx context.Context, run string) (*App, error) {
-	return state.Read[App](ctx, r.Own.State, key(run, "app.json"))
+	return state.Find[App](ctx, r.Own.State, key(run, "app.json"))
 }
 
 func (a *App) memberStart(bucket, stack string) statemachine.Start {

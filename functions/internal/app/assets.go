@@ -60,7 +60,7 @@ func (p *preparation) publishAssets(ctx context.Context) error {
 	if len(p.refusals) > 0 {
 		return ctx.Err()
 	}
-	memory, published := semaphore.NewWeighted(maxAssetBytes), 0
+	memory, published := semaphore.NewWeighted(p.own.Settings.Scaled(maxAssetBytes)), 0
 	p.refusals = gather(assets.Files, func(i int, f assembly.File) *events.Problem {
 		if sizes[i] == nil {
 			return nil
@@ -134,8 +134,9 @@ func (p *preparation) checkFile(ctx context.Context, store asset.Store, f assemb
 		return nil, assetProblem(err)
 	}
 	size, err := p.assembly.Size(f)
-	if err == nil && size > maxAssetBytes {
-		err = fmt.Errorf("the asset %s is over %d MiB, the most that an upload may carry. Deploy with the command, which publishes it itself", f.Name, maxAssetBytes>>20)
+	if most := p.own.Settings.Scaled(maxAssetBytes); err == nil && size > most {
+		err = fmt.Errorf("the asset %s is over %d MiB, the most that an upload may carry. Deploy with the command, which publishes it itself%s",
+			f.Name, most>>20, p.own.Settings.MemoryHint())
 	}
 	return &size, assetProblem(err)
 }

@@ -34,7 +34,7 @@ func briefKey(run string) string { return "sealed/runs/" + run + "/brief.json" }
 
 // Brief returns nil if a member's has expired.
 func (r *Runner) Brief(ctx context.Context, run string) (*Brief, error) {
-	return state.Read[Brief](ctx, r.Own.State, briefKey(run))
+	return state.Find[Brief](ctx, r.Own.State, briefKey(run))
 }
 
 // Upload gives CDK the last word on tags and protection, as its own deploy does.

@@ -48,7 +48,7 @@ func (r *Runner) Forecast(ctx context.Context, member statemachine.Start, brief 
 	group.SetLimit(parallelCalls)
 	for i, stack := range brief.After {
 		group.Go(func() error {
-			stored, err := state.Read[forecast](ctx, r.Own.State, r.forecastKey(member, stack))
+			stored, err := state.Find[forecast](ctx, r.Own.State, r.forecastKey(member, stack))
 			f.forecasts[i] = cmp.Or(stored, &forecast{})
 			return err
 		})

@@ -97,7 +97,7 @@ func (r *Runner) decide(ctx context.Context, a *App, s *progress, proposal *admi
 	key := key(a.Start.Run, "admitted/"+s.Stack)
 	won, err := state.Create(ctx, r.Own.State, key, proposal)
 	if s.admission = proposal; err == nil && !won {
-		s.admission, err = state.Read[admission](ctx, r.Own.State, key)
+		s.admission, err = state.Find[admission](ctx, r.Own.State, key)
 	}
 	if err != nil || s.status() != events.Running {
 		return err

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 
+	"updraft/engine/state"
 	"updraft/events"
 	"updraft/statemachine"
 )
@@ -44,6 +45,19 @@ func (i *Installation) ReadReport(ctx context.Context, key string) (*events.Repo
 	if err != nil || object == nil {
 		return nil, err
 	}
+	return decodeReport(key, object)
+}
+
+// FindReport is ReadReport for one that should exist.
+func (i *Installation) FindReport(ctx context.Context, key string) (*events.Report, error) {
+	object, err := i.Uploads.Find(ctx, key, "", 0)
+	if err != nil || object == nil {
+		return nil, err
+	}
+	return decodeReport(key, object)
+}
+
+func decodeReport(key string, object *state.Object) (*events.Report, error) {
 	var report events.Report
 	if err := json.Unmarshal(object.Body, &report); err != nil {
 		return nil, fmt.Errorf("read %s: %w", key, err)

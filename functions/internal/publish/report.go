@@ -37,7 +37,7 @@ func (p *Publisher) Final(ctx context.Context, start statemachine.Start, report 
 	if err := group.Wait(); err != nil || written != "" {
 		return report, err
 	}
-	if report, err = p.Own.ReadReport(ctx, key); err != nil || report == nil {
+	if report, err = p.Own.FindReport(ctx, key); err != nil || report == nil {
 		return nil, cmp.Or(err, fmt.Errorf("%s was deleted while it was being written", key))
 	}
 	return report, p.writeLatest(ctx, report, true)

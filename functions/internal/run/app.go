@@ -42,8 +42,11 @@ func (d *appDriver) begin(ctx context.Context, c *statemachine.Control, o *snaps
 	case o.cancel.Covers(o.object.Modified, c.StartedAt):
 		return d.reporter.decline(ctx, c, nil, events.Cancelled)
 	}
+	ctx, throttling := watchThrottling(ctx)
 	a, refusal, err := d.services.Apps.Prepare(ctx, c.Start, c.StartedAt, o.object)
 	switch {
+	case throttling.replan(c, refusal):
+		return nil
 	case refusal != nil:
 		return d.reporter.finish(ctx, c, refusal)
 	case a != nil:

@@ -7,14 +7,15 @@ import (
 	"updraft/engine/assembly"
 	"updraft/engine/state"
 	"updraft/engine/upload"
+	"updraft/functions/internal/install"
 	"updraft/statemachine"
 )
 
 // latestReal returns the newest version of a run's key that is no dry run, since a dry run takes nothing's place. It
 // returns nil if that is the run's own. current is a newer version than that, without its body.
-func latestReal(ctx context.Context, uploads *state.Bucket, start statemachine.Start, current *state.Object) (*state.Object, error) {
+func latestReal(ctx context.Context, own *install.Installation, start statemachine.Start, current *state.Object) (*state.Object, error) {
 	unlessDry := func(version string) (*state.Object, error) {
-		object, err := uploads.GetVersion(ctx, start.Key, version, assembly.MaxZipBytes)
+		object, err := own.Uploads.Find(ctx, start.Key, version, own.Settings.Scaled(assembly.MaxZipBytes))
 		if _, tooLarge := errors.AsType[*state.TooLargeError](err); tooLarge {
 			return nil, nil // it is refused, so it takes nothing's place either
 		}
@@ -27,7 +28,7 @@ func latestReal(ctx context.Context, uploads *state.Bucket, start statemachine.S
 	if object, err := unlessDry(current.VersionID); err != nil || object != nil {
 		return object, err
 	}
-	versions, err := uploads.Versions(ctx, start.Key)
+	versions, err := own.Uploads.Versions(ctx, start.Key)
 	for _, version := range versions {
 		if version == start.VersionID {
 			break

@@ -54,7 +54,7 @@ func open(ctx context.Context, s action.Services, start statemachine.Start) (*sn
 		group.Go(func() (err error) { o.brief, err = s.Apps.Brief(ctx, start.Run); return err })
 	} else if start.Key != "" {
 		group.Go(func() (err error) {
-			if o.object, err = own.Uploads.GetVersion(ctx, start.Key, start.VersionID, assembly.MaxZipBytes); errors.As(err, &tooLarge) {
+			if o.object, err = own.Uploads.Find(ctx, start.Key, start.VersionID, own.Settings.Scaled(assembly.MaxZipBytes)); errors.As(err, &tooLarge) {
 				return nil
 			}
 			return err
@@ -72,7 +72,7 @@ func open(ctx context.Context, s action.Services, start statemachine.Start) (*sn
 	}
 	if o.current != nil && o.current.VersionID != start.VersionID {
 		var err error
-		if o.current, err = latestReal(ctx, own.Uploads, start, o.current); err != nil {
+		if o.current, err = latestReal(ctx, own, start, o.current); err != nil {
 			return nil, err
 		}
 	}
@@ -84,7 +84,7 @@ func open(ctx context.Context, s action.Services, start statemachine.Start) (*sn
 	switch {
 	case o.refusal != nil:
 	case tooLarge != nil:
-		o.refusal = new(events.Problemf(events.CodeUploadTooLarge, "the upload is too large: %v", tooLarge))
+		o.refusal = new(events.Problemf(events.CodeUploadTooLarge, "the upload is too large: %v%s", tooLarge, own.Settings.MemoryHint()))
 	case start.Key != "" && o.object == nil:
 		o.refusal = new(events.Problemf(events.CodeUploadGone, "this version of %s was deleted before the run could read it. Upload it again", start.Key))
 	}
@@ -113,7 +113,7 @@ func (o *snapshot) parse(ctx context.Context, uploads *state.Bucket, c *statemac
 	if err := account.Readable(path); err != nil {
 		return []events.Problem{events.Problemf(events.CodeTemplateNotFound, "template-file-path: %v", err)}, nil
 	}
-	object, err := uploads.GetVersion(ctx, path, c.TemplateVersion, account.MaxFileBytes)
+	object, err := uploads.Find(ctx, path, c.TemplateVersion, account.MaxFileBytes)
 	if tooLarge, ok := errors.AsType[*state.TooLargeError](err); ok {
 		return []events.Problem{events.Problemf(events.CodeUploadTooLarge, "%s is too large: %v", path, tooLarge)}, nil
 	}

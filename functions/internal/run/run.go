@@ -29,6 +29,7 @@ type Runner struct {
 
 // New makes no call.
 func New(env functions.Env) *Runner {
+	env.Account = watched(env.Account)
 	own := install.New(env)
 	store, accounts, publisher := &journal.Store{Bucket: own.State}, account.NewPool(own), &publish.Publisher{Own: own}
 	locks := &lock.Manager{Own: own, Journal: store}

@@ -63,9 +63,12 @@ func (s *starter) begin(ctx context.Context, c *statemachine.Control) error {
 	if locked && !held && in.Traits().Locks {
 		return errors.Join(s.reporter.waiting(ctx, c), s.settler.takeOver(ctx, c, o.stack))
 	}
+	ctx, throttling := watchThrottling(ctx)
 	switch decision, err := action.For(events.Action(c.Action)).Decide(ctx, in); {
 	case err != nil:
 		return err
+	case throttling.replan(c, decision.Report):
+		return s.reporter.waiting(ctx, c)
 	case decision.Report != nil:
 		return s.reporter.finishUntouched(ctx, c, o.stack, decision.Report)
 	case decision.Plan != nil:

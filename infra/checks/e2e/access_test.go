@@ -79,6 +79,16 @@ func TestAccessOfTheFunctionsThatSettleADeadRun(t *testing.T) {
 	})
 }
 
+func TestAccessOfASweepThatAnswersUploadsWithNoEvent(t *testing.T) {
+	onVirtualTime(t, nil, func(string, []byte, func()) {}, func(s *stack) {
+		good, bad := s.upload("deploy/Shop.yaml", resourcesOf(queryLine("Query", "one"))), s.upload("deploy/not a stack.yaml", "")
+		time.Sleep(2 * time.Minute)
+		require.NoError(s.t, s.Fire(s.t.Context(), sandbox.SettleRule))
+		s.await(good).ok()
+		s.await(bad).is(events.Refused, "INVALID_KEY")
+	})
+}
+
 func TestSweepFindsARunThatDiedBeforeItsFirstCallOnAnyPage(t *testing.T) {
 	onVirtualTime(t, nil, func(string, []byte, func()) {}, func(s *stack) {
 		s.Use(func(c *sandbox.Call, next sandbox.Handler) *sandbox.Response {

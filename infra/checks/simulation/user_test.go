@@ -100,22 +100,9 @@ func (w *world) rest() {
 
 func running(x states.Execution) bool { return x.Status == states.Running }
 
-// unanswered needs the lock. An upload whose trigger failed on every retry has no run: its event is in the
-// dead-letter queue.
 func (w *world) unanswered(key string) bool {
-	if _, found := w.box.Buckets().Get(sandbox.Bucket, key, ""); found {
-		return false
-	}
-	version := strings.TrimSuffix(key[strings.LastIndex(key, "/")+1:], ".json")
-	if slices.ContainsFunc(w.box.Workflow().Executions(), func(x states.Execution) bool { return strings.Contains(x.Input, version) }) {
-		return true
-	}
-	for task, doomed := range w.doomed {
-		if doomed && strings.HasPrefix(task, sandbox.Trigger) && strings.Contains(task, version) {
-			return false
-		}
-	}
-	return true
+	_, found := w.box.Buckets().Get(sandbox.Bucket, key, "")
+	return !found
 }
 
 func (w *world) state(stack string) (s *state.State) {

@@ -31,8 +31,14 @@ const trialTemplate = `Resources:
       Value: !Select [0, !GetAZs ""]
 `
 
-// trialTime allows for an upload's event, which can take over a minute.
-const trialTime = 2 * time.Minute
+const (
+	// trialTime allows for an upload's event, which can take over a minute.
+	trialTime = 2 * time.Minute
+	// A bucket sends its first events about five minutes after it is told to (S3 User Guide, "Enabling Amazon
+	// EventBridge"). Until an installation is newFor old, the trial is repeated every repeatTime.
+	newFor     = 10 * time.Minute
+	repeatTime = 30 * time.Second
+)
 
 const (
 	reinstall = "Deploy the installation's stack again; CloudFormation's drift detection shows what was changed."
@@ -64,6 +70,8 @@ type exam struct {
 	*client.Client
 	found  func(Finding)
 	failed bool
+	// installed is when the workflow was created, if that is known.
+	installed time.Time
 }
 
 // Examine makes the checks in turn, and passes on each finding. It changes nothing in the account but the
@@ -171,20 +179,29 @@ func (e *exam) workflow(ctx context.Context) {
 	if err == nil && (out.Status == sfntypes.StateMachineStatusDeleting || out.Type != sfntypes.StateMachineTypeStandard) {
 		err = fmt.Errorf("it is %s and %s, not ACTIVE and STANDARD", out.Status, out.Type)
 	}
+	if err == nil {
+		e.installed = aws.ToTime(out.CreationDate)
+	}
 	e.judge("workflow", e.StateMachineARN(), err, Failed, reinstall)
 }
 
 // trial leaves the start of a diff to its event, and so tries the rule, the trigger, the workflow, the plan
 // function and the report.
 func (e *exam) trial(ctx context.Context) {
-	began := time.Now()
-	run, err := e.Upload(ctx, client.Request{Action: events.Diff, Stack: Stack, Template: []byte(trialTemplate)})
+	run, began, err := e.upload(ctx)
 	if !e.judge("right to diff", "you may write under diff/", err, Failed, asReader+" With a KMS key, its policy must let you use it.") {
 		return
 	}
-	waiting, stop := context.WithTimeoutCause(ctx, trialTime, fmt.Errorf("no report after %s", trialTime))
-	defer stop()
-	result, err := e.Follow(waiting, run, client.Observer{})
+	result, err := e.answer(ctx, run)
+	for told := false; errors.Is(err, errNoEvent) && began.Sub(e.installed) < newFor; told = true {
+		if !told {
+			e.found(Finding{Check: "new installation", Result: Warning, Detail: "a new bucket sends no events for about five minutes, so the trial is repeated until it does",
+				Fix: "Wait. The command starts its own runs, and other uploads are started by the schedule, some minutes late."})
+		}
+		if run, began, err = e.upload(ctx); err == nil {
+			result, err = e.answer(ctx, run)
+		}
+	}
 	fix := "Check that the installation's rule for uploads is enabled; then look at its dead-letter queue, and at the logs of its trigger and plan functions."
 	switch {
 	case client.Denied(err):
@@ -202,4 +219,27 @@ func (e *exam) trial(ctx context.Context) {
 		"Your runs start some seconds later, by their event. "+asWriter)
 	_, err = e.StepFunctions().GetExecutionHistory(ctx, &sfn.GetExecutionHistoryInput{ExecutionArn: aws.String(e.ExecutionARN(run.ID)), MaxResults: 1})
 	e.judge("right to follow runs", "you may read their history", err, Warning, "Progress is shown only when a run ends. "+asReader)
+}
+
+func (e *exam) upload(ctx context.Context) (client.Run, time.Time, error) {
+	began := time.Now()
+	run, err := e.Upload(ctx, client.Request{Action: events.Diff, Stack: Stack, Template: []byte(trialTemplate)})
+	return run, began, err
+}
+
+var errNoEvent = errors.New("the upload's event may not have come")
+
+// answer waits for the report of a run that the upload's event started. Only the event says who uploaded.
+func (e *exam) answer(ctx context.Context, run client.Run) (*client.Result, error) {
+	patience := trialTime
+	if time.Since(e.installed) < newFor {
+		patience = repeatTime
+	}
+	waiting, stop := context.WithTimeoutCause(ctx, patience, fmt.Errorf("no report after %s: %w", patience, errNoEvent))
+	defer stop()
+	result, err := e.Follow(waiting, run, client.Observer{})
+	if err == nil && result.Upload.By == "" {
+		err = fmt.Errorf("the schedule started it: %w", errNoEvent)
+	}
+	return result, err
 }

@@ -1,0 +1,36 @@
+package install
+
+import (
+	"context"
+	"errors"
+
+	"updraft/events"
+	"updraft/statemachine"
+)
+
+// StartOf describes the run of an upload. The error is events.ParseKey's, and comes with the run that says so.
+func (i *Installation) StartOf(name, version string) (statemachine.Start, error) {
+	key, err := events.ParseKey(name)
+	if err != nil {
+		key.Stack = events.InvalidStack
+	}
+	return statemachine.Start{
+		Run: events.RunID(i.Settings.Bucket, name, version), Stack: key.Stack, Action: string(key.Action), Key: name, VersionID: version,
+	}, err
+}
+
+// RefuseUpload answers an upload that can have no run.
+func (i *Installation) RefuseUpload(ctx context.Context, start statemachine.Start, cause events.Problem) error {
+	start.Stack = events.InvalidStack
+	report := i.NewReport(start, events.Refused, cause)
+	report.FinishedAt = report.StartedAt
+	body, err := Encode(report)
+	if err != nil {
+		return err
+	}
+	i.Log.WarnContext(ctx, "upload refused", "run", start.Run, "key", start.Key, "code", cause.Code)
+	return errors.Join(
+		i.Uploads.Put(ctx, events.LatestReportKey(start.Stack, report.Action), body),
+		i.Uploads.Put(ctx, events.TextReportKey(start.Stack, report.Action), []byte(report.Text())),
+		i.Uploads.Put(ctx, ReportKey(start), body))
+}
