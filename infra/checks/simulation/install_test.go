@@ -65,13 +65,14 @@ func TestAFalse404AtAnyReadChangesNothing(t *testing.T) {
 func TestARunThatStepFunctionsDoesNotKnowForAWhileIsNotDead(t *testing.T) {
 	t.Parallel()
 	simulate(t, setup{slow: 10 * time.Minute}, func(w *world) {
+		began := time.Now()
 		w.deploy("Shop", wide(1, cloudControl))
 		time.Sleep(time.Minute)
 		waiting := w.deploy("Shop", noted(wide(1, cloudControl), "b"))
 		// The sweep at five minutes, and its settling run, are told that the waiting run does not exist.
 		run, stale := events.RunID(sandbox.Bucket, "deploy/Shop.json", strings.TrimSuffix(waiting[strings.LastIndex(waiting, "/")+1:], ".json")), 0
 		w.set(hooks{intercept: func(c *sandbox.Call) *sandbox.Response {
-			if c.Operation != "DescribeExecution" || !strings.Contains(string(c.Body), run) || time.Since(w.began) > 6*time.Minute {
+			if c.Operation != "DescribeExecution" || !strings.Contains(string(c.Body), run) || time.Since(began) > 6*time.Minute {
 				return nil
 			}
 			stale++
