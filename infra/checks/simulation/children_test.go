@@ -98,7 +98,10 @@ func TestAChildGoesWrongAtEveryCall(t *testing.T) {
 					child: func(id string) states.ChildFault { children = append(children, id); return states.ChildFault{} },
 				}), s.status)
 			})
-			require.True(t, slices.ContainsFunc(children, func(id string) bool { return strings.Count(id, "_") == 3 }), "no child starts a child: %v", children)
+			require.NotEmpty(t, calls)
+			if s.name == "create" { // the one whose graph forks below its roots
+				require.True(t, slices.ContainsFunc(children, func(id string) bool { return strings.Count(id, "_") == 3 }), "no child starts a child: %v", children)
+			}
 			for _, call := range calls {
 				for _, way := range append([]way{exhausted}, treeWays...) {
 					t.Run(fmt.Sprint(way, " ", strings.ReplaceAll(call, "/", ":")), func(t *testing.T) {

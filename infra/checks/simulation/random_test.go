@@ -33,7 +33,17 @@ func TestRandomHistories(t *testing.T) {
 	for seed := range uint64(count) {
 		t.Run(fmt.Sprint(seed), func(t *testing.T) {
 			t.Parallel()
-			randomHistory(t, seed)
+			randomHistory(t, seed, "")
+		})
+	}
+}
+
+func TestHistoriesInAHarshAccount(t *testing.T) {
+	t.Parallel()
+	for seed := range uint64(12) {
+		t.Run(fmt.Sprint(seed), func(t *testing.T) {
+			t.Parallel()
+			randomHistory(t, seed, sandbox.Typical)
 		})
 	}
 }
@@ -41,7 +51,7 @@ func TestRandomHistories(t *testing.T) {
 func TestASeedReplaysItsHistory(t *testing.T) {
 	t.Parallel()
 	for seed := range uint64(5) {
-		first, second := randomHistory(t, seed), randomHistory(t, seed)
+		first, second := randomHistory(t, seed, ""), randomHistory(t, seed, "")
 		require.Greater(t, len(first.trace), 100)
 		// Lines of one instant come in no set order.
 		slices.Sort(first.trace)
@@ -62,11 +72,11 @@ type player struct {
 
 func pick[T any](r *rand.Rand, among ...T) T { return among[r.IntN(len(among))] }
 
-func randomHistory(t *testing.T, seed uint64) *world {
+func randomHistory(t *testing.T, seed uint64, harsh sandbox.Model) *world {
 	r := rand.New(rand.NewPCG(seed, 0))
 	s := setup{
 		seed: seed, lag: pick(r, 0, 2*time.Second, 20*time.Second), slow: pick(r, 0, 5*time.Second, 4*time.Minute), concurrency: pick(r, 0, 0, 0, 3),
-		branches: pick(r, 0, 1), orphans: r.IntN(2) == 0,
+		branches: pick(r, 0, 1), orphans: r.IntN(2) == 0, harsh: harsh,
 	}
 	return simulate(t, s, func(w *world) {
 		p := &player{w, r, map[string]graph{}}
