@@ -52,8 +52,10 @@ func (m *sourceMap) inside(parent Entry, key string) (Entry, bool) {
 	if n == nil {
 		return parent, false
 	}
-	if i, err := strconv.Atoi(key); n.Kind == ListNode && err == nil && 0 <= i && i < len(n.Items) {
-		return Entry{Line: n.Items[i].Line, Value: n.Items[i]}, true
+	if n.Kind == ListNode {
+		if i, err := strconv.Atoi(key); err == nil && 0 <= i && i < len(n.Items) {
+			return Entry{Line: n.Items[i].Line, Value: n.Items[i]}, true
+		}
 	}
 	if m.indexes[n] == nil {
 		m.indexes[n] = make(map[string]Entry, len(n.Entries))

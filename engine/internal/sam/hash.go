@@ -86,11 +86,11 @@ func (w *jsonWriter) newLine(depth int) {
 func (w *jsonWriter) quote(text string) {
 	w.WriteByte('"')
 	for _, c := range text {
-		if i := strings.IndexRune("\"\\\b\f\n\r\t", c); i >= 0 {
+		if ' ' <= c && c <= '~' && c != '"' && c != '\\' {
+			w.WriteByte(byte(c))
+		} else if i := strings.IndexRune("\"\\\b\f\n\r\t", c); i >= 0 {
 			w.WriteByte('\\')
 			w.WriteByte(`"\bfnrt`[i])
-		} else if ' ' <= c && c <= '~' {
-			w.WriteByte(byte(c))
 		} else {
 			for _, unit := range utf16.AppendRune(nil, c) {
 				fmt.Fprintf(w, `\u%04x`, unit)

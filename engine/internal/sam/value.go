@@ -45,7 +45,11 @@ func textOf(v any) (string, bool) {
 	return "", false
 }
 
-func keys[V any](m map[string]V) []string { return slices.Sorted(maps.Keys(m)) }
+func keys[V any](m map[string]V) []string {
+	names := slices.AppendSeq(make([]string, 0, len(m)), maps.Keys(m))
+	slices.Sort(names)
+	return names
+}
 
 // copyOf returns a map of its own with the entries of v, if that is a map.
 func copyOf(v any) object {
