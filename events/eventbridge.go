@@ -1,6 +1,7 @@
 package events
 
 import (
+	"slices"
 	"strings"
 	"time"
 )
@@ -151,7 +152,8 @@ type DriftFound struct {
 	Modified  int    `json:"modified"`
 	Deleted   int    `json:"deleted"`
 	Unknown   int    `json:"unknown"`
-	// Resources are the first 50 that are modified or deleted, each with its first 10 paths.
+	// Resources are the first 50 that are modified or deleted, each with its first 10 paths. If there are more,
+	// the deleted ones come first.
 	Resources []Drifted `json:"resources"`
 	// Truncated is set when the report has more of either.
 	Truncated bool `json:"truncated,omitempty"`
@@ -168,7 +170,11 @@ type Drifted struct {
 // NewDriftFound sums up the report of a drift run.
 func NewDriftFound(r *Report, reportKey string) DriftFound {
 	event := DriftFound{Run: r.Run, Stack: r.Stack, ReportKey: reportKey, Resources: []Drifted{}}
-	for _, resource := range r.Resources {
+	rows := r.Resources
+	if drifted := slices.DeleteFunc(slices.Clone(rows), func(row Resource) bool { return !row.Drifted() }); len(drifted) > maxEventResources {
+		rows = r.Ranked()
+	}
+	for _, resource := range rows {
 		switch resource.Drift {
 		case Modified:
 			event.Modified++

@@ -94,6 +94,9 @@ type Report struct {
 	PlanHash   string            `json:"planHash,omitempty"`
 	Resources  []Resource        `json:"resources"`
 	Outputs    map[string]string `json:"outputs"`
+	// Security lists the grants and openings that the plan adds or removes. A diff, a deploy and a rollback have it,
+	// once they are planned.
+	Security []SecurityChange `json:"security,omitzero"`
 	// Notes are remarks that need no action, such as route lines and parameters that kept their value.
 	Notes    []Problem `json:"notes,omitempty"`
 	Warnings []Problem `json:"warnings"`
@@ -131,7 +134,7 @@ type Resource struct {
 	Stack string `json:"stack,omitempty"`
 	// LogicalID is Parent/Child for a resource of a nested stack.
 	LogicalID string `json:"logicalId"`
-	// Path names the SAM resource that made it.
+	// Path is CDK's construct path, or names the SAM resource that made it.
 	Path          string         `json:"path,omitempty"`
 	Type          string         `json:"type"`
 	Action        ResourceAction `json:"action"`
@@ -164,6 +167,9 @@ type Change struct {
 	Path   string `json:"path"`
 	Before any    `json:"before"`
 	After  any    `json:"after"`
+	// Preview is set where After is a long text that is not known yet. It is that text with ${Resource.Attribute}
+	// for each part that the deploy decides.
+	Preview string `json:"preview,omitempty"`
 	// Replaces is set when this change cannot be made in place.
 	Replaces bool `json:"replaces,omitempty"`
 }

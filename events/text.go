@@ -12,8 +12,8 @@ import (
 	"unicode"
 )
 
-// How much of a value the readable report shows: up to inlineValue beside its path, and up to longValue
-// on a line of its own. The JSON report has all of it.
+// Two values go beside their path up to inlineValue. Past longValue, the readable report shows only where they differ.
+// The JSON report has all of them.
 const (
 	inlineValue = 70
 	longValue   = 600
@@ -62,7 +62,7 @@ func (r *Report) HasChanges() bool {
 	if r.Action.Traits().Drift == ReportsDrift {
 		return slices.ContainsFunc(r.Resources, Resource.Drifted)
 	}
-	return slices.ContainsFunc(r.Resources, Resource.changed)
+	return slices.ContainsFunc(r.Resources, func(row Resource) bool { return row.changed() && !row.Incidental() })
 }
 
 func (r Resource) changed() bool { return r.Action != ActionNone && r.Action != "" }
@@ -70,8 +70,8 @@ func (r Resource) changed() bool { return r.Action != ActionNone && r.Action != 
 // Drifted reports whether the resource was found modified or deleted.
 func (r Resource) Drifted() bool { return r.Drift == Modified || r.Drift == Deleted }
 
-// Text returns the readable report: any loss of data, the Changes, then the rest of the Summary.
-func (r *Report) Text() string { return r.lossText() + r.Changes() + r.rest() }
+// Text returns the readable report: any loss of data, the security changes, the Changes, then the rest of the Summary.
+func (r *Report) Text() string { return r.lossText() + r.SecurityText() + r.Changes() + r.rest() }
 
 // losses parts the warnings of lost data from the others.
 func (r *Report) losses() (lost, others []Problem) {
@@ -94,10 +94,10 @@ func (r *Report) lossText() string {
 	return ""
 }
 
-// Changes returns the start of the readable report: each resource that changes, has drifted or has failed.
+// Changes returns each resource that changes, has drifted or has failed, in the order of Ranked.
 func (r *Report) Changes() string {
 	var out lines
-	for _, resource := range r.Resources {
+	for _, resource := range r.Ranked() {
 		resource.LogicalID = r.Qualify(resource.Stack, resource.LogicalID)
 		out.resource(resource)
 	}
@@ -107,8 +107,9 @@ func (r *Report) Changes() string {
 	return out.String() + "\n"
 }
 
-// Summary returns the readable report without its Changes: any loss of data, notes, warnings, outputs, errors and the result.
-func (r *Report) Summary() string { return r.lossText() + r.rest() }
+// Summary returns the readable report without its Changes: any loss of data, the security changes, notes, warnings,
+// outputs, errors and the result.
+func (r *Report) Summary() string { return r.lossText() + r.SecurityText() + r.rest() }
 
 func (r *Report) rest() string {
 	var out lines
@@ -175,6 +176,9 @@ func (r *Report) Tally() string {
 	var order []string
 	use := r.Action.Traits().Drift
 	for _, resource := range r.Resources {
+		if resource.Incidental() {
+			continue
+		}
 		word := resource.outcome(use)
 		if counts[word]++; counts[word] == 1 {
 			order = append(order, word)
@@ -264,19 +268,26 @@ func (l *lines) resource(r Resource) {
 		l.add("      %s", r.Reason)
 	}
 	for _, change := range r.Changes {
-		path := change.Path
-		if change.Replaces {
-			path += " (forces replacement)"
-		}
-		switch {
-		case change.Before == nil && r.Action == ActionCreate:
-			l.add("      %s: %s", path, clip(show(change.After), longValue))
-		default:
-			l.pair(path, "%s → %s", [2]string{"before", "after"}, change.Before, change.After)
-		}
+		l.change(r.Action, change)
 	}
 	for _, difference := range r.Differences {
-		l.pair(difference.Path, "expected %s, actual %s", [2]string{"expected", "actual"}, difference.Expected, difference.Actual)
+		l.drifted().values(difference.Path, difference.Expected, difference.Actual, 0)
+	}
+}
+
+func (l *lines) change(action ResourceAction, change Change) {
+	path := change.Path
+	if change.Replaces {
+		path += " (forces replacement)"
+	}
+	switch {
+	case change.Before == nil && action == ActionCreate:
+		l.add("      %s: %s", path, abridge(show(change.After)))
+	case change.Preview != "":
+		l.add("      %s: %s, from these changes", path, UnknownText)
+		l.changed().values(change.Path, change.Before, change.Preview, 0)
+	default:
+		l.changed().values(path, change.Before, change.After, 0)
 	}
 }
 
@@ -299,25 +310,6 @@ func (r Resource) labels() []string {
 	add(r.DataLoss, "[DATA LOSS]")
 	add(r.Status != ResourcePlanned && r.Status != ResourceDone && r.Status != "", "("+string(r.Status)+")")
 	return labels
-}
-
-// pair shows two values beside their path, or below it from just ahead of where they part.
-func (l *lines) pair(path, inline string, names [2]string, first, second any) {
-	a, b := show(first), show(second)
-	if len(a)+len(b) <= inlineValue {
-		l.add("      %s: "+inline, path, a, b)
-		return
-	}
-	same := 0
-	for same < min(len(a), len(b)) && a[same] == b[same] {
-		same++
-	}
-	if skip := same - inlineValue; skip > 0 && max(len(a), len(b)) > longValue {
-		a, b = "…"+strings.ToValidUTF8(a[skip:], ""), "…"+strings.ToValidUTF8(b[skip:], "")
-	}
-	l.add("      %s:", path)
-	l.add("        %-8s %s", names[0], clip(a, longValue))
-	l.add("        %-8s %s", names[1], clip(b, longValue))
 }
 
 // show returns a value as compact JSON, and the markers bare.

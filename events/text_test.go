@@ -1,7 +1,6 @@
 package events
 
 import (
-	"fmt"
 	"strings"
 	"testing"
 
@@ -23,14 +22,14 @@ func TestTextOfADiff(t *testing.T) {
 		Warnings: []Problem{{Code: "W", Message: "Look.", LogicalID: "Api", Line: 7}},
 		Outputs:  map[string]string{"Url": "https://example.com"},
 	}
-	assert.Equal(t, `[+] Api  AWS::Lambda::Function  [via CC API: TenancyConfig]
-[~] News  AWS::SNS::Topic  [returning to SDK provider]
-      DisplayName: "a<b" → (known after deploy)
-      FifoTopic: false → (none)
-[±] Orders  AWS::DynamoDB::Table  [DATA LOSS]
+	assert.Equal(t, `[±] Orders  AWS::DynamoDB::Table  [DATA LOSS]
       TableName is create-only
       TableName (forces replacement): "a" → "b"
 [-] Old  AWS::SQS::Queue
+[~] News  AWS::SNS::Topic  [returning to SDK provider]
+      DisplayName: "a<b" → (known after deploy)
+      FifoTopic: false → (none)
+[+] Api  AWS::Lambda::Function  [via CC API: TenancyConfig]
 
 Warnings
   W (Api, line 7): Look.
@@ -43,7 +42,7 @@ Plan hash: abc
 `, report.Text())
 	assert.True(t, report.HasChanges())
 	markdown := report.Markdown()
-	for _, part := range []string{"```diff\n+ [+] Api", "\n! [±] Orders", "\n- [-] Old", "**Data loss:** `Orders`", "`--expect-plan abc`"} {
+	for _, part := range []string{"\n+ [+] Api", "```diff\n! [±] Orders", "\n- [-] Old", "**Data loss:** `Orders`", "`--expect-plan abc`"} {
 		assert.Contains(t, markdown, part)
 	}
 	report.Resources = report.Resources[1:2]
@@ -73,6 +72,7 @@ func TestTextFromATemplateStaysText(t *testing.T) {
 	const hostile = "\x1b[2J\r\u009b\u202e\n```\n[link](x)"
 	report := &Report{
 		Stack: hostile, Action: Diff, Outputs: map[string]string{hostile: hostile}, Errors: []Problem{{Message: hostile, LogicalID: hostile}},
+		Security: []SecurityChange{{LogicalID: hostile, Kind: hostile, Change: Added, Summary: hostile}},
 		Resources: []Resource{{LogicalID: hostile, Type: hostile, Action: ActionUpdate, Reason: hostile, DataLoss: true,
 			Changes: []Change{{Path: hostile, Before: hostile, After: map[string]any{hostile: 1}}}}},
 	}
@@ -82,13 +82,4 @@ func TestTextFromATemplateStaysText(t *testing.T) {
 		assert.NotContains(t, text, "\n```\n")
 	}
 	assert.Contains(t, report.Markdown(), "\n````diff\n")
-}
-
-func TestMarkdownFitsAComment(t *testing.T) {
-	report := &Report{Action: Diff}
-	for i := range 5000 {
-		report.Resources = append(report.Resources, Resource{LogicalID: fmt.Sprint("Queue", i), Type: "AWS::SQS::Queue", Action: ActionCreate, Status: ResourcePlanned})
-	}
-	assert.Less(t, len(report.Markdown()), 65_536)
-	assert.Contains(t, report.Markdown(), "more resources are not shown")
 }

@@ -50,7 +50,7 @@ func (r *Run) Report() *events.Report {
 		FormatVersion: events.FormatVersion, Run: h.Run, Stack: h.Stack, Action: h.Action, Status: events.Running,
 		Account: h.Scope.Account, Region: h.Scope.Region, StartedAt: h.StartedAt, Upload: h.Upload, PlanHash: h.PlanHash,
 		Resources: slices.Clone(h.Rows), Warnings: slices.Clone(h.Warnings), Notes: slices.Clone(h.Notes),
-		Outputs: OutputTexts(h.Before.Outputs),
+		Outputs: OutputTexts(h.Before.Outputs), Security: slices.Clone(h.Security),
 	}
 }
 

@@ -86,6 +86,7 @@ func (c *conclusion) update(row *events.Resource, log *Log, step *plan.Step, ent
 	}
 	earlier := *row
 	*row = entry.Row
+	row.Path = earlier.Path
 	row.DataLoss = row.DataLoss || earlier.DataLoss && row.Action == earlier.Action
 	if kind == plan.Reverting {
 		row.Drift, row.Differences = earlier.Drift, earlier.Differences

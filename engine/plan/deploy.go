@@ -24,7 +24,7 @@ func Deploy(req Request) *Plan {
 		base.Undo = &before
 	}
 	f := &forecast{Records: Records{base.Resources, req.World}, verdicts: map[string]*Verdict{}}
-	f.limited = template.Limited(f)
+	f.limited, f.sketching = template.Limited(f), template.Limited(sketcher{f})
 	declared := make(map[string]*template.Resource, len(req.Template.Resources))
 	order := make([]string, 0, len(req.Template.Resources))
 	for _, resource := range req.Template.Resources {
@@ -50,6 +50,7 @@ func Deploy(req Request) *Plan {
 	}
 	p.checkRouteEntries(f.routes)
 	p.checkLeaving(base, f.claims)
+	p.finishSecurity(base.Resources)
 	p.checkRemovals(policies, base)
 	p.checkAllowDelete(append(addressesOf(base.Retiring), p.header.Leaving...))
 	if outputs, err := Outputs(p.header.Goal.Outputs, base.Outputs, f); err != nil {
@@ -121,6 +122,7 @@ func (p *planner) predict(step *Step, f *forecast, base *state.Contents) bool {
 	}
 	p.revive(step, properties, base)
 	verdict := Judge(&p.Context, step, WithFateOfParents(step, f.remade), properties, "")
+	p.review(step, &verdict, f)
 	verdict.Describe(&row)
 	p.noteParameter(step, &verdict, f)
 	f.routes, f.claims = append(f.routes, verdict.Route), append(f.claims, claim{resource, &verdict})
@@ -222,6 +224,8 @@ type forecast struct {
 	parameters parameterForecast
 	// limited is the forecast itself, with one allowance for all the resources.
 	limited template.Resolver
+	// sketching is the same for what is only shown.
+	sketching template.Resolver
 	// guessed is set when an Unknown was given for a value that may well stay as it is.
 	guessed bool
 }

@@ -86,6 +86,8 @@ type Header struct {
 	Warnings []events.Problem    `json:"warnings,omitempty"`
 	Notes    []events.Problem    `json:"notes,omitempty"`
 	PlanHash string              `json:"planHash,omitempty"`
+	// Security is not nil for a deploy, a diff or a rollback.
+	Security []events.SecurityChange `json:"security,omitzero"`
 }
 
 // PhaseKind is what a phase is for.
@@ -272,7 +274,7 @@ func (p *planner) finish(first *Phase) *Plan {
 
 func rowOf(address string, record *state.Record, action events.ResourceAction) events.Resource {
 	return events.Resource{
-		LogicalID: address, Type: record.Type, Action: action, Status: events.ResourcePlanned,
+		LogicalID: address, Path: record.Path, Type: record.Type, Action: action, Status: events.ResourcePlanned,
 		PhysicalID: record.PhysicalID, ProvisionedBy: record.Route(),
 	}
 }

@@ -172,7 +172,7 @@ func Declare(step *Step) state.Declaration {
 	}
 	resource := &step.Resource
 	d := state.Declaration{
-		Reads: resource.Reads, Needs: resource.Needs, IgnoreDrift: resource.IgnoreDrift, StackTags: inheritedTags(step),
+		Path: resource.Path, Reads: resource.Reads, Needs: resource.Needs, IgnoreDrift: resource.IgnoreDrift, StackTags: inheritedTags(step),
 		DeletionPolicy: resource.DeletionPolicy, UpdateReplacePolicy: resource.UpdateReplacePolicy, Policies: resource.Policies,
 	}
 	if len(resource.Reads) > 0 {

@@ -39,7 +39,9 @@ func Rollback(req Request) *Plan {
 				row.Action = events.ActionUpdate
 			}
 		}
-		p.header.Rows = append(p.header.Rows, row)
+		if p.header.Rows = append(p.header.Rows, row); row.Action != events.ActionNone {
+			p.noteSecurity(address, inForce(current), inForce(target.Resources[address]))
+		}
 	}
 	going := slices.Collect(maps.Keys(lost))
 	for _, step := range unmake.Steps {
@@ -49,6 +51,7 @@ func Rollback(req Request) *Plan {
 			p.header.Rows = append(p.header.Rows, row)
 		}
 	}
+	p.finishSecurity(req.Contents.Resources)
 	slices.Sort(going)
 	p.checkAllowDelete(going)
 	p.checkIDs("allow-replace", p.Options.AllowReplace, append(target.Addresses(), allAddresses(req.Contents)...))

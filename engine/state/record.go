@@ -68,6 +68,8 @@ type Declaration struct {
 	IgnoreDrift         []string        `json:"ignoreDrift,omitempty"`
 	// Policies are those of the template's resource, for a rollback to it.
 	Policies value.Map `json:"policies,omitempty"`
+	// Path is as in template.Resource, for the report of its removal.
+	Path string `json:"path,omitempty"`
 	// StackTags are the keys of the tags that came from the stack, if the type takes tags only at creation.
 	StackTags []string `json:"stackTags,omitempty"`
 }

@@ -9,6 +9,9 @@ import (
 	"updraft/schema"
 )
 
+// longestPath is the longest construct path that reports show.
+const longestPath = 1024
+
 // declaration is a resource as its template declares it.
 type declaration struct {
 	Resource
@@ -228,6 +231,9 @@ func (s *site) readMetadata(d *declaration) {
 		return
 	}
 	s.orderBy(metadata)
+	if path := metadata.Get("aws:cdk:path"); path != nil && path.Kind == StringNode && len(path.Text) <= longestPath {
+		d.Path = path.Text
+	}
 	for _, item := range itemsOf(metadata.Get("ignore-drift")) {
 		if path, ok := s.publicText(item, "a path under ignore-drift"); ok && path != "" {
 			d.IgnoreDrift = append(d.IgnoreDrift, path)

@@ -91,7 +91,7 @@ type Resource struct {
 	Address string `json:"address"`
 	Type    string `json:"type"`
 	Line    int    `json:"line,omitempty"`
-	// Path is the address of the SAM resource that made it, if one did.
+	// Path is CDK's construct path, or the address of the SAM resource that made it.
 	Path string `json:"path,omitempty"`
 	// Properties are expressions: plain values, in which the only intrinsics left are those that depend on a
 	// resource. These keep their long JSON form and name resources by address. Evaluate finishes them.

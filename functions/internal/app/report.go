@@ -34,6 +34,13 @@ func (r *Runner) report(a *App, members []*progress) *events.Report {
 			resource.Stack = s.Stack
 			report.Resources = append(report.Resources, resource)
 		}
+		if report.Security == nil && s.report.Security != nil {
+			report.Security = []events.SecurityChange{}
+		}
+		for _, change := range s.report.Security {
+			change.Stack = s.Stack
+			report.Security = append(report.Security, change)
+		}
 		for name, text := range s.report.Outputs {
 			report.Outputs[report.Qualify(s.Stack, name)] = text
 		}

@@ -81,8 +81,12 @@ func alarming(status events.Status) bool {
 func (p *Publisher) failureMessage(report *events.Report, key string) string {
 	var text strings.Builder
 	fmt.Fprintf(&text, "The %s of %s ended as %s.\n\n", report.Deed(), report.Stack, report.Status)
-	for _, cause := range report.Errors[:min(len(report.Errors), 5)] {
+	const most = 5
+	for _, cause := range report.Errors[:min(len(report.Errors), most)] {
 		fmt.Fprintf(&text, "  %s %s: %s\n", cause.Code, events.Printable(cause.LogicalID), clip(events.Printable(cause.Message), 1000))
+	}
+	if more := len(report.Errors) - most; more > 0 {
+		fmt.Fprintf(&text, "  and %d more\n", more)
 	}
 	fmt.Fprintf(&text, "\nTo see what happened: updraft history %s %s\nTo go on: fix the cause and upload again.\n", report.Stack, report.Run)
 	if traits := report.Action.Traits(); report.Status == events.Failed && traits.Template && traits.Provisions && len(report.Stacks) == 0 {

@@ -50,7 +50,7 @@ func Summary(report *events.Report, key string) *statemachine.Summary {
 	return summary
 }
 
-// list gives the summary a line for each resource that there is something to say of, failures first.
+// list gives the summary a line for each resource that there is something to say of, the gravest first.
 func list(summary *statemachine.Summary, report *events.Report) {
 	room := listBytes
 	add := func(lines *[]string, what string, row events.Resource, detail string) {
@@ -66,7 +66,7 @@ func list(summary *statemachine.Summary, report *events.Report) {
 			add(&summary.Failures, string(row.Action), row, ": "+row.Detail())
 		}
 	}
-	for _, row := range report.Resources {
+	for _, row := range report.Ranked() {
 		switch {
 		case report.Action.Traits().Drift == events.ReportsDrift:
 			if row.Drift == events.Modified || row.Drift == events.Deleted {

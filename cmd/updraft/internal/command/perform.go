@@ -159,11 +159,11 @@ func (a *app) confirm(request, preview client.Request, deed string) (*client.Res
 	if plan.Status != events.Succeeded {
 		return nil, a.conclude(plan)
 	}
-	fmt.Fprint(a.Err, paint(a.Err, plan.Changes()))
+	fmt.Fprint(a.Err, paint(a.Err, plan.SecurityText()+plan.Changes()))
 	var lost []string
 	for _, resource := range plan.Resources {
 		if resource.DataLoss {
-			lost = append(lost, resource.LogicalID)
+			lost = append(lost, plan.Qualify(resource.Stack, resource.LogicalID))
 		}
 	}
 	for _, warning := range plan.Warnings {

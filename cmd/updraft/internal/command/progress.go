@@ -24,7 +24,8 @@ func newProgress(out io.Writer) *progress { return &progress{out: out, idWidth: 
 
 func (p *progress) line(line statemachine.Line) {
 	action := events.ResourceAction(line.Action)
-	if line.Outcome == "not-started" || line.Outcome == "done" && action == events.ActionNone {
+	if line.Outcome == "not-started" || line.Outcome == "done" && action == events.ActionNone ||
+		(events.Resource{Type: line.Type, Status: events.ResourceStatus(line.Outcome)}).Incidental() {
 		return
 	}
 	mark, outcome := action.Mark(), strings.ReplaceAll(line.Outcome, "-", " ")
@@ -64,7 +65,7 @@ func paint(out io.Writer, text string) string {
 	green, yellow, red := bold.Foreground(lipgloss.Green), bold.Foreground(lipgloss.Yellow), bold.Foreground(lipgloss.Red)
 	starts := map[string]lipgloss.Style{
 		"[+]": green, "[<]": green, "[~]": yellow, "[?]": yellow, "[x]": yellow, "[±]": red, "[-]": red, "[!]": red,
-		"Notes": bold, "Outputs": bold, "Stacks": bold, "Warnings": yellow, "Errors": red, "Data": red,
+		"Notes": bold, "Outputs": bold, "Stacks": bold, "Warnings": yellow, "Security": yellow, "Errors": red, "Data": red,
 	}
 	lines := strings.Split(text, "\n")
 	for i, line := range lines {
