@@ -33,10 +33,11 @@ func TestACycleCountsWhatEachRunCauses(t *testing.T) {
 	t.Parallel()
 	const call = 200 * time.Millisecond
 	samples := sampled(t, scenario{yaml: chain(3), chain: true, updates: true})
+	calls := []int{3, 0, 2, 6} // an update or a delete reads the owner's tag first
 	for i, want := range []limit{{3 * call, "path", 3}, {}, {call, "path", 1}, {3 * call, "path", 3}} {
 		got := samples[i]
 		assert.Equal(t, want, got.limit, got.operation)
-		assert.Equal(t, want.hops, got.calls["ssm"], got.operation)
+		assert.Equal(t, calls[i], got.calls["ssm"], got.operation)
 		assert.Greater(t, got.elapsed, want.time, got.operation)
 		assert.Greater(t, got.transitions, 2*want.hops, got.operation)
 		assert.GreaterOrEqual(t, got.coldStarts, 4, "%s starts trigger, plan, resource and advance from cold", got.operation)

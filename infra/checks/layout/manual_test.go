@@ -53,8 +53,15 @@ func TestTheManualListsEveryCodeAndNoOther(t *testing.T) {
 	}
 	// Variables of the environment, and AWS's own statuses, look like codes.
 	other := regexp.MustCompile(`^(AWS_|UPDRAFT_|NO_COLOR$|CDK_DOCKER$|NON_PROVISIONABLE$)|_(COMPLETE|IN_PROGRESS)$`)
-	for _, match := range regexp.MustCompile(`"([A-Z]+(?:_[A-Z]+)+)"`).FindAllStringSubmatch(source, -1) {
-		assert.True(t, other.MatchString(match[1]), "%s looks like a code: declare it in events/codes.go", match[1])
+	spelt := regexp.MustCompile(`"([A-Z]+(?:_[A-Z]+)+)"`)
+	for name, body := range files {
+		// These two know resources' properties, which are full of AWS's constants.
+		if strings.HasPrefix(name, "engine/internal/sam/") || strings.HasPrefix(name, "engine/internal/security/") {
+			continue
+		}
+		for _, match := range spelt.FindAllStringSubmatch(body, -1) {
+			assert.True(t, other.MatchString(match[1]), "%s: %s looks like a code: declare it in events/codes.go", name, match[1])
+		}
 	}
 }
 
