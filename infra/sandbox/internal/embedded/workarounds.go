@@ -36,6 +36,8 @@ func (a *Account) workaroundFor(c *wire.Call) wire.Handler {
 		}
 	case "lambda":
 		return a.function
+	case "apigateway":
+		return a.gateway
 	case "ecr":
 		return a.repository
 	case "kms":
