@@ -19,10 +19,10 @@ type rule struct {
 }
 
 // lostByMoto matches the drift of settings that providers send and moto does not return as they were sent.
-const lostByMoto = `ApiGateway::RestApi \S+ DRIFT BinaryMediaTypes|ApiGateway::Stage \S+ DRIFT MethodSettings\.\d+\.CacheDataEncrypted` +
+const lostByMoto = `ApiGateway::RestApi \S+ DRIFT (BinaryMediaTypes|EndpointAccessMode|SecurityPolicy)|ApiGateway::Stage \S+ DRIFT MethodSettings\.\d+\.CacheDataEncrypted` +
 	`|ApiGatewayV2::Stage \S+ DRIFT DeploymentId|EC2::SecurityGroup\w* \S+ DRIFT \S*Description` +
 	`|CloudFront::Distribution \S+ DRIFT \S+\.(FunctionAssociations|OriginRequestPolicyId|ResponseHeadersPolicyId|OriginShield|OriginAccessControlId)` +
-	`|ECS::Service \S+ DRIFT (DeploymentConfiguration|HealthCheckGracePeriodSeconds)` +
+	`|StepFunctions::StateMachine \S+ DRIFT StateMachineType|ECS::Service \S+ DRIFT (DeploymentConfiguration|HealthCheckGracePeriodSeconds)` +
 	`|ElasticLoadBalancingV2::LoadBalancer \S+ DRIFT SubnetMappings\.\d+\.AllocationId|Lambda::Function \S+ DRIFT LoggingConfig` +
 	`|S3::Bucket \S+ DRIFT (Tags|NotificationConfiguration\.EventBridgeConfiguration|ReplicationConfiguration\.Rules\.\d+\.(Destination|SourceSelectionCriteria))|SQS::Queue \S+ DRIFT RedriveAllowPolicy`
 
@@ -30,6 +30,7 @@ func rules() []rule {
 	return []rule{
 		{emulators, "moto lacks a call, or crashes on it", `the emulator (at \S+ )?failed on|lacks that call`},
 		{emulators, "moto demands a policy's Version, which IAM does not", `Policy document must be version 2012-10-17`},
+		{emulators, "moto takes no Swagger 2", `Only OpenAPI 3.x.x are currently supported`},
 		{emulators, "moto has no origin groups", `CloudFront::Distribution .*NoSuchOrigin`},
 		{emulators, "moto does not find a layer that it has just published", `One or more LayerVersion does not exist`},
 		{emulators, "moto demands access to a log bucket before its policy is made", `InvalidTargetBucketForLogging: You must either provide`},

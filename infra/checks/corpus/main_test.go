@@ -70,6 +70,25 @@ func TestTemplatesAreSortedTriedAndCounted(t *testing.T) {
 	assert.Contains(t, out.String(), "with a mend of moto: 1 of 2")
 }
 
+func TestASAMTemplateGetsPlaceholdersForItsFiles(t *testing.T) {
+	t.Setenv("UPDRAFT_TEST_MOTO", mototest.Start(t))
+	folder := folderOf(t, map[string]string{"app.yaml": `Transform: AWS::Serverless-2016-10-31
+Globals: {Function: {CodeUri: src, Runtime: python3.13, Handler: a.b}}
+Resources:
+  Api:
+    Type: AWS::Serverless::Function
+    Properties:
+      Policies: [{SQSSendMessagePolicy: {QueueName: jobs}}]
+      Events: {Get: {Type: Api, Properties: {Path: /a, Method: get}}}
+  Flow: {Type: AWS::Serverless::StateMachine, Properties: {Type: EXPRESS, DefinitionUri: flow.json, Policies: [AWSXrayWriteOnlyAccess]}}`,
+		"include.yaml": "Resources: {Fn::Transform: {Name: AWS::Include, Parameters: {Location: absent.yaml}}}",
+	})
+	var out strings.Builder
+	require.NoError(t, run(t.Context(), []string{"-v", folder}, &out), out.String())
+	assert.Contains(t, out.String(), "ok    app.yaml\n")
+	assert.Contains(t, out.String(), "aside include.yaml: it needs an outside stack or template")
+}
+
 func TestBadArgumentsAreExplained(t *testing.T) {
 	assert.ErrorContains(t, run(t.Context(), []string{"-account=", t.TempDir()}, t.Output()), "there is no account")
 	assert.ErrorContains(t, run(t.Context(), []string{"-account=unused", t.TempDir()}, t.Output()), "has no templates")

@@ -7,6 +7,7 @@ import (
 	"encoding/xml"
 	"html"
 	"net/http"
+	"net/url"
 	"strings"
 	"sync"
 
@@ -49,6 +50,10 @@ func (m *mends) serve(c *sandbox.Call, next sandbox.Handler) *sandbox.Response {
 		return m.keepLogging(c, next)
 	case "ec2 AuthorizeSecurityGroupIngress", "ec2 AuthorizeSecurityGroupEgress", "ec2 DescribeSecurityGroupRules":
 		return m.keepDescriptions(c, next(c))
+	case "iam PutRolePolicy", "iam GetRolePolicy":
+		return m.keepUnversioned(c, next)
+	case "apigateway PutRestApi":
+		c = m.asOpenAPI3(c)
 	}
 	if c.Service == "cloudfront" && strings.Contains(c.Operation, "Distribution") {
 		return m.keepDistribution(c, next(c))
@@ -72,6 +77,40 @@ func (m *mends) keepLogging(c *sandbox.Call, next sandbox.Handler) *sandbox.Resp
 		m.used, m.texts[c.Bucket], r.Body = true, string(c.Body), nil
 	}
 	return r
+}
+
+// keepUnversioned gives a role's policy the Version that moto demands and IAM does not, and returns it as it was sent.
+func (m *mends) keepUnversioned(c *sandbox.Call, next sandbox.Handler) *sandbox.Response {
+	form := c.Form()
+	id, sent := form.Get("RoleName")+"/"+form.Get("PolicyName"), form.Get("PolicyDocument")
+	var policy map[string]json.RawMessage
+	if json.Unmarshal([]byte(sent), &policy) == nil && policy != nil && policy["Version"] == nil {
+		policy["Version"] = json.RawMessage(`"2012-10-17"`)
+		versioned, _ := json.Marshal(policy) // it was decoded from JSON
+		form.Set("PolicyDocument", string(versioned))
+		m.used, m.texts[id] = true, strings.ReplaceAll(url.QueryEscape(sent), "+", "%20")
+		return next(c.WithBody([]byte(form.Encode())))
+	}
+	r := next(c)
+	if r.OK() && m.texts[id] != "" {
+		if held := moto.Element(r.Body, "PolicyDocument"); held != "" {
+			r.Body = bytes.Replace(r.Body, []byte(held), []byte(m.texts[id]), 1)
+		}
+	}
+	return r
+}
+
+// asOpenAPI3 relabels a Swagger 2 definition, which SAM writes and moto refuses. moto reads only its paths and
+// integrations, which are alike in both.
+func (m *mends) asOpenAPI3(c *sandbox.Call) *sandbox.Call {
+	var definition map[string]json.RawMessage
+	if json.Unmarshal(c.Body, &definition) != nil || definition["swagger"] == nil {
+		return c
+	}
+	delete(definition, "swagger")
+	definition["openapi"], m.used = json.RawMessage(`"3.0.1"`), true
+	body, _ := json.Marshal(definition) // it was decoded from JSON
+	return c.WithBody(body)
 }
 
 // keepDescriptions keeps the description of a rule whose peer is a group, which moto does not return.
@@ -126,9 +165,10 @@ func lossOf(c *sandbox.Call) loss {
 		return loss{"CreateStage", "", []string{"deploymentId"}, []string{"stageName"}}
 	}
 	return map[string]loss{
-		"apigateway": {"CreateRestApi", "", []string{"binaryMediaTypes"}, []string{"id"}},
+		"apigateway": {"CreateRestApi", "", []string{"binaryMediaTypes", "endpointAccessMode", "securityPolicy"}, []string{"id"}},
 		"ecs":        {"CreateService", "", []string{"deploymentConfiguration", "healthCheckGracePeriodSeconds"}, []string{"serviceArn"}},
 		"lambda":     {"CreateFunction", "", []string{"LoggingConfig"}, []string{"FunctionArn"}},
+		"states":     {"CreateStateMachine", "", []string{"type"}, []string{"stateMachineArn"}},
 		"sqs":        {"CreateQueue", "Attributes", []string{"RedriveAllowPolicy"}, []string{"QueueUrl", "QueueArn"}},
 	}[c.Service]
 }

@@ -107,6 +107,10 @@ func analyze(ctx context.Context, folder, path string, f *fixtures) (*subject, e
 	if hasCode(problems, "UNSUPPORTED_MACRO") {
 		s.blockedBy = needsMacro
 	}
+	// The account is not asked for a file with a local path.
+	if hasCode(problems, "FILE_NOT_READ") {
+		s.blockedBy = cmp.Or(s.blockedBy, needsStack)
+	}
 	if reduced == nil || len(problems) > 0 {
 		return s, nil
 	}
