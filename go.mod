@@ -44,6 +44,7 @@ require (
 	github.com/dlclark/regexp2/v2 v2.15.0
 	github.com/evanphx/json-patch/v5 v5.9.11
 	github.com/hbollon/go-edlib v1.8.0
+	github.com/pelletier/go-toml/v2 v2.4.3
 	github.com/rogpeppe/go-internal v1.16.0
 	github.com/sivchari/kumo v0.33.1
 	github.com/stretchr/testify v1.12.1

@@ -57,7 +57,8 @@ func buildFunctions(dir string, build compiler) error {
 
 func buildCommand(dir, version string, build compiler) error {
 	var extras []file
-	for _, pattern := range []string{"README.md", "LICENSE*", "NOTICE*", "docs/*.md", "examples/*.yaml", "engine/internal/sam/data/LICENSE", "engine/internal/sam/data/NOTICE"} {
+	for _, pattern := range []string{"README.md", "LICENSE*", "NOTICE*", "docs/*.md", "examples/*.yaml", "examples/sam/*.*ml", "examples/sam/src/*.py",
+		"engine/internal/sam/data/LICENSE", "engine/internal/sam/data/NOTICE"} {
 		paths, _ := filepath.Glob(pattern) // only a malformed pattern fails
 		for _, path := range paths {
 			data, err := os.ReadFile(path)

@@ -142,3 +142,16 @@ func (c *Client) Stacks(ctx context.Context) ([]string, error) {
 func (c *Client) State(ctx context.Context, stack string) ([]byte, error) {
 	return c.get(ctx, c.StateBucket(), state.Key(stack))
 }
+
+// Outputs returns a stack's outputs as its last run left them. A destroyed stack has none.
+func (c *Client) Outputs(ctx context.Context, stack string) (map[string]string, error) {
+	data, err := c.get(ctx, c.Bucket, events.OutputsKey(stack))
+	if err != nil {
+		return nil, err
+	}
+	outputs := map[string]string{}
+	if err := json.Unmarshal(data, &outputs); err != nil {
+		return nil, fmt.Errorf("%s is damaged, and the next deploy writes it again: %w", events.OutputsKey(stack), err)
+	}
+	return outputs, nil
+}

@@ -1,25 +1,20 @@
 package cdk
 
 import (
-	"cmp"
 	"context"
-	"encoding/base64"
-	"errors"
 	"fmt"
 	"io"
 	"maps"
-	"os"
-	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/credentials/stscreds"
-	"github.com/aws/aws-sdk-go-v2/service/ecr"
 	"github.com/aws/aws-sdk-go-v2/service/sts"
 
 	"updraft/cmd/updraft/client"
+	"updraft/cmd/updraft/internal/docker"
 	"updraft/engine/assembly"
 	"updraft/engine/asset"
 )
@@ -40,35 +35,21 @@ func (a *App) PublishImage(ctx context.Context, store asset.Store, image assembl
 	case image.Source.Directory == "":
 		return false, fmt.Errorf("the image %s is not in ECR, and its source is not a folder of the assembly. Publish it first with cdk-assets", image.Name)
 	}
-	// CDK_DOCKER is how CDK is told to use Finch or Podman.
-	program, err := exec.LookPath(cmp.Or(os.Getenv("CDK_DOCKER"), "docker"))
+	program, err := docker.Find(image.Name, log)
 	if err != nil {
-		return false, fmt.Errorf("the image %s must be built. Install Docker, or name its like in CDK_DOCKER: %w", image.Name, err)
+		return false, err
 	}
-	docker := func(input string, args ...string) error {
-		command := exec.CommandContext(ctx, program, args...)
-		command.Dir = filepath.Join(a.Folder, filepath.FromSlash(image.Source.Directory))
-		command.Stdin, command.Stdout, command.Stderr = strings.NewReader(input), log, log
-		// Lambda refuses the manifest list that an attestation makes of an image.
-		command.Env = append(command.Environ(), "BUILDX_NO_DEFAULT_ATTESTATIONS=1")
-		if err := command.Run(); err != nil {
-			return fmt.Errorf("%s %s for the image %s: %w", filepath.Base(program), args[0], image.Name, err)
-		}
-		return nil
-	}
-	registry, user, password, err := login(ctx, store.ECR(image))
+	program.Folder = filepath.Join(a.Folder, filepath.FromSlash(image.Source.Directory))
+	// A base image or a cache may be in the same registry, so the sign-in comes first.
+	registry, err := program.Login(ctx, store.ECR(image), "")
 	if err != nil {
-		return false, fmt.Errorf("sign in to ECR for the image %s: %w", image.Name, err)
+		return false, err
 	}
 	target := registry + "/" + image.Repository + ":" + image.Tag
-	// A base image or a cache may be in the same registry, so the sign-in comes first.
-	if err := docker(password, "login", "--username", user, "--password-stdin", registry); err != nil {
+	if err := program.Run(ctx, buildArguments(image.Source, target)...); err != nil {
 		return false, err
 	}
-	if err := docker("", buildArguments(image.Source, target)...); err != nil {
-		return false, err
-	}
-	if err := docker("", "push", target); err != nil {
+	if err := program.Run(ctx, "push", target); err != nil {
 		// The bootstrap repository's tags are immutable, so the second of two who push at once fails.
 		if there, _ := store.HasImage(ctx, image); !there {
 			return false, err
@@ -87,21 +68,6 @@ func asPublisher(ctx context.Context, store asset.Store, role string) asset.Stor
 		store.Config.Credentials = assumed
 	}
 	return store
-}
-
-func login(ctx context.Context, registries *ecr.Client) (registry, user, password string, err error) {
-	out, err := registries.GetAuthorizationToken(ctx, &ecr.GetAuthorizationTokenInput{})
-	if err != nil {
-		return "", "", "", err
-	}
-	if len(out.AuthorizationData) == 0 {
-		return "", "", "", errors.New("it gave no token")
-	}
-	data := out.AuthorizationData[0]
-	token, err := base64.StdEncoding.DecodeString(aws.ToString(data.AuthorizationToken))
-	user, password, _ = strings.Cut(string(token), ":")
-	_, registry, _ = strings.Cut(aws.ToString(data.ProxyEndpoint), "://")
-	return registry, user, password, err
 }
 
 func buildArguments(source assembly.ImageSource, tag string) []string {

@@ -38,6 +38,7 @@ type app struct {
 	globals *globals
 	parsed  *kong.Context
 
+	project project
 	client  *client.Client
 	sandbox *sandbox.Sandbox
 	// uploading is set from the first upload on: after that, an error no longer means that nothing was touched.

@@ -48,11 +48,14 @@ type grammar struct {
 	Drift    driftCommand    `cmd:"" group:"Stacks" help:"Compare the account with the stack's records."`
 	Revert   revertCommand   `cmd:"" group:"Stacks" help:"Put drifted resources back as recorded."`
 	Accept   acceptCommand   `cmd:"" group:"Stacks" help:"Take the account's values into the records."`
+	Outputs  outputsCommand  `cmd:"" group:"Looking" help:"Print a stack's outputs."`
 	State    stateCommand    `cmd:"" group:"Looking" help:"Read what is recorded."`
 	History  historyCommand  `cmd:"" group:"Looking" help:"List a stack's runs, or show the timeline of one."`
 	Doctor   doctorCommand   `cmd:"" group:"Setting up" help:"Check the installation and your rights, and say what to fix."`
 	Sandbox  sandboxCommand  `cmd:"" group:"Setting up" help:"Serve a simulated installation and account on a local port."`
 	Version  versionCommand  `cmd:"" group:"Setting up" help:"Print the version."`
+
+	Completion completionCommand `cmd:"" group:"Setting up" help:"Print a script that completes commands in a shell."`
 
 	PrintVersion kong.VersionFlag `name:"version" hidden:""`
 }
@@ -86,6 +89,11 @@ func Main(ctx context.Context, version string, args []string, streams Streams) i
 	)...)
 	if len(args) == 0 {
 		args = []string{"--help"}
+	} else if args[0] == completeVerb {
+		for _, candidate := range complete(parser.Model.Node, args[1:]) {
+			fmt.Fprintln(streams.Out, candidate)
+		}
+		return 0
 	} else if args[0] == "help" {
 		args = append(args[1:len(args):len(args)], "--help")
 	}
@@ -118,8 +126,19 @@ func Main(ctx context.Context, version string, args []string, streams Streams) i
 	if code, is := errors.AsType[exit](err); is {
 		return int(code)
 	}
-	a.say("updraft: %v", err)
+	a.sayError(err)
 	return int(exitFailure)
+}
+
+// sayError gives each of several errors a line.
+func (a *app) sayError(err error) {
+	all := []error{err}
+	if joined, is := err.(interface{ Unwrap() []error }); is { //nolint:errorlint // What wraps a list has its own words.
+		all = joined.Unwrap()
+	}
+	for _, err := range all {
+		a.say("updraft: %v", err)
+	}
 }
 
 // asRefusal makes a report of an error that stopped an action before its upload, for a script that reads one.

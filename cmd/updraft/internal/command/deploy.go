@@ -1,10 +1,13 @@
 package command
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
 	"strings"
+
+	"github.com/alecthomas/kong"
 
 	"updraft/cmd/updraft/client"
 	"updraft/cmd/updraft/internal/pack"
@@ -18,6 +21,8 @@ type templateFlags struct {
 	Stack     []string `placeholder:"NAME" help:"The stack. A deployment file's own stack is the default. For a cloud assembly: a stack, a stage or a pattern."`
 	Parameter []string `short:"p" sep:"none" placeholder:"KEY=VALUE" help:"A parameter. One that an update leaves out keeps its value."`
 	Tag       []string `sep:"none" placeholder:"KEY=VALUE" help:"A tag for the stack and its resources."`
+
+	Project projectFlags `embed:"" group:"CDK and SAM"`
 }
 
 // reportFlags choose how a report is shown.
@@ -26,41 +31,75 @@ type reportFlags struct {
 }
 
 type deployCommand struct {
-	File     string        `arg:"" help:"A template, a deployment file, or a cloud assembly: cdk.out, or a zip of it."`
-	Template templateFlags `embed:""`
-	Report   reportFlags   `embed:""`
-	Options  optionFlags   `embed:"" group:"Options"`
+	File        string        `arg:"" optional:"" help:"A template, a deployment file, a cloud assembly, or the folder of a CDK or SAM app. Default: the working folder."`
+	Template    templateFlags `embed:""`
+	OutputsFile string        `short:"O" placeholder:"FILE" help:"Write the outputs to this file, by stack, as cdk deploy does."`
+	Report      reportFlags   `embed:""`
+	Options     optionFlags   `embed:"" group:"Options"`
 }
 
 func (deployCommand) Help() string {
 	return "Local files that the template names, such as a function's code, are packaged and uploaded first. Ctrl-C cancels the run and rolls it back." +
-		examples("updraft deploy shop.yaml --stack Shop -p Stage=prod --tag team=web", "updraft deploy shop.yaml --stack Shop --sandbox", "updraft deploy cdk.out --all")
+		examples("updraft deploy shop.yaml --stack Shop -p Stage=prod --tag team=web", "updraft deploy shop.yaml --stack Shop --sandbox", "updraft deploy cdk.out --all",
+			"updraft deploy --config-env prod --outputs-file outputs.json")
 }
 
 func (c *deployCommand) Run(a *app) error {
-	request, err := a.load(events.Deploy, c.File, c.Template)
+	request, err := a.load(events.Deploy, a.fileOrFolder(c.File), c.Template)
 	if err != nil {
 		return err
 	}
-	if recreates(request) && !request.Options.Yes {
-		if err := a.confirmRecreate(&request); err != nil {
+	outputsFile := cmp.Or(c.OutputsFile, a.project.outputsFile)
+	if outputsFile != "" {
+		if err := checkOutputsFile(outputsFile); err != nil {
 			return err
 		}
 	}
-	return a.perform(request)
+	if err := a.confirmDeploy(&request); err != nil {
+		return err
+	}
+	result, err := a.follow(request)
+	if err != nil {
+		return err
+	}
+	outcome := a.conclude(result)
+	if outputsFile != "" {
+		return cmp.Or(writeOutputsFile(outputsFile, &result.Report), outcome)
+	}
+	return outcome
+}
+
+// fileOrFolder returns the working folder if the command line has no file. An empty one, such as an unset variable leaves, is
+// not taken for that.
+func (a *app) fileOrFolder(file string) string {
+	if slices.ContainsFunc(a.parsed.Path, func(step *kong.Path) bool { return step.Positional != nil }) {
+		return file
+	}
+	return "."
 }
 
 func recreates(r client.Request) bool {
 	return len(r.Options.RecreateViaCCAPI)+len(r.Options.RecreateViaSDKProvider) > 0
 }
 
-// confirmRecreate shows the plan and asks. The deploy is then held to the plan that was shown.
-func (a *app) confirmRecreate(request *client.Request) error {
-	names := strings.Join(slices.Concat(request.Options.RecreateViaCCAPI, request.Options.RecreateViaSDKProvider), ", ")
-	request.Options.Yes = true
+// confirmDeploy shows the plan and asks, if it recreates a resource or the project wants that. The deploy is then held
+// to the plan that was shown.
+func (a *app) confirmDeploy(request *client.Request) error {
+	deed := "deploy " + request.Stack
+	switch options := &request.Options; {
+	case options.Yes:
+		return nil
+	case recreates(*request):
+		deed = "delete and recreate " + strings.Join(slices.Concat(options.RecreateViaCCAPI, options.RecreateViaSDKProvider), ", ")
+		options.Yes = true
+	case a.project.confirm == "" || options.ExpectPlan != "":
+		return nil
+	default:
+		a.say("%s asks for a look at the plan first.", a.project.confirm)
+	}
 	preview := *request
 	preview.Action = events.Diff
-	plan, err := a.confirm(*request, preview, "delete and recreate "+names)
+	plan, err := a.confirm(*request, preview, deed)
 	if err == nil && request.Options.ExpectPlan == "" {
 		request.Options.ExpectPlan = plan.PlanHash
 	}
@@ -68,7 +107,7 @@ func (a *app) confirmRecreate(request *client.Request) error {
 }
 
 type diffCommand struct {
-	File     string        `arg:"" help:"A template, a deployment file, or a cloud assembly: cdk.out, or a zip of it."`
+	File     string        `arg:"" optional:"" help:"A template, a deployment file, a cloud assembly, or the folder of a CDK or SAM app. Default: the working folder."`
 	Template templateFlags `embed:""`
 	Fail     bool          `help:"Exit 2 if there are changes."`
 	Report   reportFlags   `embed:""`
@@ -81,7 +120,7 @@ func (diffCommand) Help() string {
 }
 
 func (c *diffCommand) Run(a *app) error {
-	request, err := a.load(events.Diff, c.File, c.Template)
+	request, err := a.load(events.Diff, a.fileOrFolder(c.File), c.Template)
 	if err != nil {
 		return err
 	}

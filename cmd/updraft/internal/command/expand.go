@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"updraft/cmd/updraft/client"
+	"updraft/cmd/updraft/internal/pack"
 	"updraft/engine/template"
 	"updraft/engine/upload"
 	"updraft/events"
@@ -43,6 +44,10 @@ func (c *expandCommand) Run(a *app) error {
 	}
 	region := cmp.Or(a.globals.Region, os.Getenv("AWS_REGION"), os.Getenv("AWS_DEFAULT_REGION"), "us-east-1")
 	partition := schema.Partition(region)
+	name := cmp.Or(a.globals.Bucket, os.Getenv("UPDRAFT_BUCKET"), "updraft-bucket")
+	if pack.Preview(file.root, c.File, pack.Bucket{Name: name, URL: "https://" + name + ".s3." + region + "." + schema.URLSuffix(partition)}) {
+		a.say("Local files are shown as if they were uploaded to %s, which --bucket changes.", name)
+	}
 	expanded, warnings, problems := template.Expand(a.ctx, template.Input{
 		Document: file.root, Stack: c.Stack, Parameters: parameters, Account: localFiles{folder: filepath.Dir(c.File)},
 		Scope: providers.Scope{Region: region, Partition: partition, URLSuffix: schema.URLSuffix(partition)},

@@ -13,7 +13,9 @@ import (
 
 	"updraft/cmd/updraft/client"
 	"updraft/cmd/updraft/internal/cdk"
+	"updraft/cmd/updraft/internal/docker"
 	"updraft/cmd/updraft/internal/pack"
+	"updraft/cmd/updraft/internal/samconfig"
 	"updraft/engine/assembly"
 	"updraft/engine/template"
 	"updraft/engine/upload"
@@ -36,18 +38,34 @@ func (a *app) load(action events.Action, path string, flags templateFlags) (clie
 	if err := cmp.Or(errParameters, errTags); err != nil {
 		return request, err
 	}
-	if path != "" && cdk.IsAssembly(path) {
-		return a.loadAssembly(action, path, flags.Stack, assembly.Inputs{Parameters: parameters, Tags: tags})
+	named := path
+	path, settings, err := a.openFolder(action, named, flags)
+	if err != nil {
+		return request, err
 	}
-	if info, err := os.Stat(path); err == nil && info.IsDir() {
-		return request, fmt.Errorf("%s is a folder with no manifest.json. Give a template, a deployment file, or the folder that cdk synth writes", path)
+	isAssembly := path != "" && cdk.IsAssembly(path)
+	if err := flags.Project.unusedBy(isAssembly, isAssembly && path != named); err != nil {
+		return request, err
+	}
+	if isAssembly {
+		return a.loadAssembly(action, path, flags.Stack, assembly.Inputs{Parameters: parameters, Tags: tags})
 	}
 	file, err := readSource(request, path)
 	if err != nil {
 		return request, err
 	}
+	if settings == nil && (pack.IsSAM(file.root) || flags.Project.namesConfig()) {
+		if settings, err = a.readSAMConfig(action, projectOf(path), flags.Project); err != nil {
+			return request, err
+		}
+	}
+	if settings == nil {
+		settings = &samconfig.Settings{}
+	}
+	a.project.addRepositories(flags.Project.ImageRepository)
+	parameters, tags = overlay(a.declared(settings.Parameters, file), parameters), overlay(settings.Tags, tags)
 	given := a.givenOptions()
-	if request.Stack, err = stackOf(file, flags.Stack); err != nil {
+	if request.Stack, err = stackOf(file, flags.Stack, settings.Stack); err != nil {
 		return request, err
 	}
 	if _, problems := events.ParseOptions(action, given); len(problems) > 0 {
@@ -88,7 +106,7 @@ func readSource(request client.Request, path string) (source, error) {
 }
 
 // stackOf returns the name for the key.
-func stackOf(file source, names []string) (string, error) {
+func stackOf(file source, names []string, configured string) (string, error) {
 	var name string
 	switch own := file.root.Get("stack"); {
 	case len(names) > 1:
@@ -97,6 +115,8 @@ func stackOf(file source, names []string) (string, error) {
 		name = names[0]
 	case own != nil:
 		name = own.Text
+	case configured != "":
+		name = configured
 	default:
 		return "", errors.New("name the stack with --stack")
 	}
@@ -152,9 +172,13 @@ func (a *app) publish(request client.Request, file source) (changed bool, err er
 	if err != nil {
 		return false, err
 	}
-	packed := pack.Template(file.root, file.path, pack.Bucket{Name: c.Bucket, URL: c.BucketURL()})
-	if len(packed.Problems) > 0 {
+	var images []*docker.Local
+	packed := pack.Template(file.root, file.path, pack.Bucket{Name: c.Bucket, URL: c.BucketURL()}, a.localImages(c, &images))
+	if a.warn(packed.Warnings...); len(packed.Problems) > 0 {
 		return false, refuse(request, packed.Problems...)
+	}
+	if err := a.pushImages(request, images); err != nil {
+		return false, err
 	}
 	uploaded, err := c.Publish(a.ctx, packed.Artifacts)
 	switch {
@@ -186,11 +210,11 @@ func pairs(flag string, items []string) (map[string]string, error) {
 }
 
 // overlay adds the flags' entries to a file's. It leaves nil as nil.
-func overlay(file, flags map[string]string) map[string]string {
+func overlay[V any](file, flags map[string]V) map[string]V {
 	if len(flags) == 0 {
 		return file
 	}
-	both := map[string]string{}
+	both := map[string]V{}
 	maps.Copy(both, file)
 	maps.Copy(both, flags)
 	return both

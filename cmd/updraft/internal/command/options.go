@@ -1,6 +1,7 @@
 package command
 
 import (
+	"maps"
 	"slices"
 	"strconv"
 
@@ -12,7 +13,7 @@ import (
 // optionFlags has a flag for each option but stack. Every action embeds all of them, and its help shows those that
 // it takes. Their values are read by name, so that events.ParseOptions judges them as it does in an upload.
 type optionFlags struct {
-	Yes                     bool     `option:"" short:"y" help:"Do not ask before a destroy, a forget or a recreate."`
+	Yes                     bool     `option:"" short:"y" help:"Do not ask first."`
 	Confirm                 string   `option:"" placeholder:"STACK" help:"Agree beforehand, for this stack only."`
 	DryRun                  bool     `option:"" help:"Show what would happen, and touch nothing."`
 	ExpectPlan              string   `option:"" placeholder:"HASH" help:"Refuse unless the plan is the one that a diff gave this hash."`
@@ -55,9 +56,10 @@ func hideForeignOptions(k *kong.Kong) error {
 	return nil
 }
 
-// givenOptions returns the option flags that are on the command line, even those with an empty value.
+// givenOptions returns the option flags that are on the command line, even those with an empty value, over the project's.
 func (a *app) givenOptions() map[string][]string {
 	given := map[string][]string{}
+	maps.Copy(given, a.project.options)
 	for _, step := range a.parsed.Path {
 		if step.Flag == nil || !step.Flag.Tag.Has("option") {
 			continue

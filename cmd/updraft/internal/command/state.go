@@ -127,15 +127,19 @@ func (cmd *stateShowCommand) Run(a *app) error {
 	s, data, err := a.readState(c, cmd.Stack)
 	switch {
 	case errors.Is(err, client.ErrNotFound):
-		names, _ := c.Stacks(a.ctx) // They serve only for a hint.
-		return fmt.Errorf("there is no stack %s in %s.%s `updraft state list` shows those that there are",
-			cmd.Stack, c.Bucket, events.Suggest(cmd.Stack, slices.DeleteFunc(names, func(n string) bool { return n == cmd.Stack })))
+		return a.noSuchStack(c, cmd.Stack)
 	case err != nil:
 		return err
 	case a.globals.JSON:
 		return a.printJSON(json.RawMessage(data))
 	}
 	return a.print(describeState(s))
+}
+
+func (a *app) noSuchStack(c *client.Client, stack string) error {
+	names, _ := c.Stacks(a.ctx) // They serve only for a hint.
+	return fmt.Errorf("there is no stack %s in %s.%s `updraft state list` shows those that there are",
+		stack, c.Bucket, events.Suggest(stack, slices.DeleteFunc(names, func(n string) bool { return n == stack })))
 }
 
 func describeState(s *state.State) string {

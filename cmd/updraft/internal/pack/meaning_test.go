@@ -57,7 +57,7 @@ Resources:
 		want, wantProblems := template.Load(t.Context(), template.Input{Document: read(t, []byte(text))})
 
 		root := read(t, []byte(text))
-		result := Template(root, filepath.Join(dir, "main.yaml"), Bucket{Name: "b"})
+		result := Template(root, filepath.Join(dir, "main.yaml"), Bucket{Name: "b"}, nil)
 		require.Empty(rt, result.Problems)
 		got, problems := template.Load(t.Context(), template.Input{Document: read(t, template.Write(root))})
 		require.Equal(rt, wantProblems, problems, text)

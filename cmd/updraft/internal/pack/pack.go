@@ -1,5 +1,5 @@
 // Package pack turns the local files that a template names into artifacts, and points the template at
-// them, as `aws cloudformation package` does. It reads files and uploads nothing.
+// them, as `aws cloudformation package` and `sam package` do. It reads files and uploads nothing.
 package pack
 
 import (
@@ -30,11 +30,17 @@ type Result struct {
 	Changed   bool
 	Artifacts []client.Artifact
 	Problems  []events.Problem
+	// Warnings are about code that may not be what its author meant to deploy.
+	Warnings []string
 }
+
+// Images returns the address in ECR for a function's local image. The function is Parent/Child in a nested stack, and
+// the image is Docker's name for it, or the absolute path of an archive.
+type Images func(function, image string) (string, error)
 
 // slot is a property that may name a local file.
 type slot struct {
-	// path is dotted, from Properties.
+	// path is dotted, from Properties. A * stands for any key.
 	path string
 	// bucket, key and version name the fields of a property that is a map. Any other takes an address.
 	bucket, key, version string
@@ -70,9 +76,9 @@ func slots(resourceType string) []slot {
 }
 
 // Template packages root, which was read from file, and changes it in place. Paths start at the folder of
-// the template that holds them.
-func Template(root *template.Node, file string, bucket Bucket) Result {
-	p := &packer{bucket: bucket, keys: map[source]string{}, open: []string{file}}
+// the template that holds them. With images nil, they are left as they are.
+func Template(root *template.Node, file string, bucket Bucket, images Images) Result {
+	p := &packer{bucket: bucket, images: images, keys: map[source]string{}, open: []string{file}}
 	p.template(root)
 	return p.Result
 }
@@ -86,16 +92,24 @@ type source struct {
 type packer struct {
 	Result
 	bucket Bucket
+	images Images
 	keys   map[source]string
 	// open are the templates being packaged, the innermost last.
 	open []string
+	// prefix is the path of the nested stack that is being packaged, with a final slash.
+	prefix string
+	// preview limits the work to the paths that are written in SAM's properties.
+	preview bool
 }
 
 func (p *packer) template(root *template.Node) {
 	*root = *root.Clone()
-	p.includes(root.Get("Transform"))
-	p.transforms(root)
-	p.resources(root.Get("Resources"))
+	if !p.preview {
+		p.includes(root.Get("Transform"))
+		p.transforms(root)
+	}
+	p.fill(root, slot{path: "Globals.Api.DefinitionUri"}, "")
+	p.resources(root.Get("Resources"), root.Get("Globals"))
 }
 
 // transforms packages what each Fn::Transform at or below n includes.
@@ -121,28 +135,49 @@ func (p *packer) includes(n *template.Node) {
 	}
 }
 
-func (p *packer) resources(section *template.Node) {
+func (p *packer) resources(section, globals *template.Node) {
 	if section == nil {
 		return
 	}
 	for _, entry := range section.Entries {
 		if strings.HasPrefix(entry.Key, "Fn::ForEach::") && len(entry.Value.Items) == 3 {
-			p.resources(entry.Value.Items[2])
+			p.resources(entry.Value.Items[2], globals)
 		}
-		if resourceType := entry.Value.Get("Type"); resourceType != nil {
+		switch resourceType, properties := entry.Value.Get("Type"), entry.Value.Get("Properties"); {
+		case resourceType == nil:
+		case strings.HasPrefix(resourceType.Text, samPrefix):
+			p.serverless(resourceType.Text, entry, globals)
+		case !p.preview:
+			if resourceType.Text == "AWS::Lambda::Function" {
+				p.image(properties.Get("Code"), entry.Key)
+			}
 			for _, s := range slots(resourceType.Text) {
-				p.fill(entry.Value.Get("Properties"), s, entry.Key)
+				p.fill(properties, s, entry.Key)
 			}
 		}
 	}
 }
 
-// fill replaces a local path in a slot by the place of its artifact.
-func (p *packer) fill(parent *template.Node, s slot, logicalID string) {
-	name := s.path
-	if outer, inner, nested := strings.Cut(s.path, "."); nested {
-		parent, name = parent.Get(outer), inner
+// fill replaces each local path in a slot by the place of its artifact.
+func (p *packer) fill(properties *template.Node, s slot, logicalID string) {
+	parents, names := []*template.Node{properties}, strings.Split(s.path, ".")
+	for _, name := range names[:len(names)-1] {
+		var inner []*template.Node
+		for _, parent := range parents {
+			for i := 0; parent != nil && i < len(parent.Entries); i++ {
+				if name == "*" || name == parent.Entries[i].Key {
+					inner = append(inner, parent.Entries[i].Value)
+				}
+			}
+		}
+		parents = inner
 	}
+	for _, parent := range parents {
+		p.fillKey(parent, names[len(names)-1], s, logicalID)
+	}
+}
+
+func (p *packer) fillKey(parent *template.Node, name string, s slot, logicalID string) {
 	old := parent.Get(name)
 	if old == nil || old.Kind != template.StringNode || old.Text == "" || strings.Contains(old.Text, "{{resolve:") {
 		return
@@ -159,7 +194,7 @@ func (p *packer) fill(parent *template.Node, s slot, logicalID string) {
 	case strings.Contains(old.Text, "://"):
 		return
 	default:
-		key, err = p.local(old.Text, s)
+		key, err = p.local(old.Text, s, logicalID)
 	}
 	if err != nil {
 		p.fail(logicalID, old.Line, fmt.Sprintf("%s names %q, which cannot be packaged: %v.", s.path, old.Text, err))
@@ -179,7 +214,11 @@ func (p *packer) fill(parent *template.Node, s slot, logicalID string) {
 			filled.Entries = append(filled.Entries, template.Entry{Key: s.version, Line: old.Line, Value: text(version)})
 		}
 	}
-	parent.Entries[slices.IndexFunc(parent.Entries, func(e template.Entry) bool { return e.Key == name })].Value = filled
+	p.set(parent, name, filled)
+}
+
+func (p *packer) set(parent *template.Node, name string, value *template.Node) {
+	parent.Entries[slices.IndexFunc(parent.Entries, func(e template.Entry) bool { return e.Key == name })].Value = value
 	p.Changed = true
 }
 
@@ -190,11 +229,17 @@ func (p *packer) fail(logicalID string, line int, message string) {
 	p.Problems = append(p.Problems, events.Problem{Code: events.CodePackagingFailed, Message: message, LogicalID: logicalID, Line: line})
 }
 
-// local returns the key of a path's artifact.
-func (p *packer) local(path string, s slot) (string, error) {
-	if path = filepath.FromSlash(path); !filepath.IsAbs(path) {
-		path = filepath.Join(filepath.Dir(p.open[len(p.open)-1]), path)
+// locate returns a path of the template as one from the working folder.
+func (p *packer) locate(path string) string {
+	if path = filepath.FromSlash(path); filepath.IsAbs(path) {
+		return path
 	}
+	return filepath.Join(filepath.Dir(p.open[len(p.open)-1]), path)
+}
+
+// local returns the key of a path's artifact.
+func (p *packer) local(path string, s slot, logicalID string) (string, error) {
+	path = p.locate(path)
 	from := source{path, s.zipped, s.nested}
 	if key, known := p.keys[from]; known {
 		return key, nil
@@ -202,7 +247,7 @@ func (p *packer) local(path string, s slot) (string, error) {
 	var artifact client.Artifact
 	var err error
 	if s.nested {
-		artifact, err = p.nested(path)
+		artifact, err = p.nested(path, logicalID)
 	} else {
 		artifact, err = fromPath(path, s.zipped)
 	}
@@ -219,7 +264,7 @@ func (p *packer) local(path string, s slot) (string, error) {
 	return artifact.Key, nil
 }
 
-func (p *packer) nested(path string) (client.Artifact, error) {
+func (p *packer) nested(path, logicalID string) (client.Artifact, error) {
 	if slices.ContainsFunc(p.open, func(open string) bool { return sameFile(open, path) }) {
 		return client.Artifact{}, errors.New("that template would contain itself")
 	}
@@ -231,9 +276,10 @@ func (p *packer) nested(path string) (client.Artifact, error) {
 	if len(problems) > 0 {
 		return client.Artifact{}, errors.New(strings.TrimSuffix(problems[0].String(), "."))
 	}
-	p.open, p.Changed = append(p.open, path), false
+	outer := p.prefix
+	p.open, p.prefix, p.Changed = append(p.open, path), outer+logicalID+"/", false
 	p.template(root)
-	if p.open = p.open[:len(p.open)-1]; p.Changed {
+	if p.open, p.prefix = p.open[:len(p.open)-1], outer; p.Changed {
 		data = template.Write(root)
 	}
 	return FromBytes(data, ".template"), nil

@@ -40,7 +40,7 @@ func read(t *testing.T, text []byte) *template.Node {
 func packed(t *testing.T, dir, text string) (*template.Node, Result) {
 	t.Helper()
 	root := read(t, []byte(text))
-	return root, Template(root, filepath.Join(dir, "main.yaml"), Bucket{Name: "b", URL: "https://b.example"})
+	return root, Template(root, filepath.Join(dir, "main.yaml"), Bucket{Name: "b", URL: "https://b.example"}, nil)
 }
 
 func content(t *testing.T, artifact client.Artifact) []byte {
