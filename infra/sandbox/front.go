@@ -99,7 +99,9 @@ func (s *Sandbox) awsConfig(caller string, handler Handler) aws.Config {
 		Credentials: credentials.NewStaticCredentialsProvider(accessKey(caller, ""), secretKey, ""),
 	}
 	if v := s.cfg.Virtual; v != nil {
-		cfg.Retryer = v.Retryer
+		if cfg.Retryer = v.Retryer; v.ServiceOptions != nil {
+			cfg.ServiceOptions = append(cfg.ServiceOptions, v.ServiceOptions)
+		}
 	}
 	return cfg
 }

@@ -106,7 +106,7 @@ func (o *operation) advance(ctx context.Context) (providers.Result, error) {
 
 func (o *operation) failed(err error) (providers.Result, error) {
 	if o.op == providers.Delete && providers.ClassOf(err) == providers.NotFound {
-		return providers.Result{}, nil
+		return providers.Result{Warnings: o.Warnings}, nil
 	}
 	return providers.Result{}, err
 }
@@ -127,7 +127,27 @@ func (o *operation) pending(wait time.Duration) providers.Result {
 	return providers.Result{Identity: providers.Identity{PhysicalID: o.Made}, Pending: true, Memo: o.encode(), RetryAfter: wait, Throttled: o.throttled}
 }
 
+// checkOwnerAgain comes before an update or a delete that is not sent straight after it was prepared. The name may have
+// changed hands since, and AWS knows the token only if an earlier call arrived.
+func (o *operation) checkOwnerAgain(ctx context.Context) error {
+	if o.op == providers.Create || !o.resumed && o.req.Now.Sub(o.req.Started) <= time.Second {
+		return nil
+	}
+	_, err := o.p.checkOwner(ctx, o.t, o.req.Prior)
+	switch {
+	case errors.Is(err, providers.ErrNotOurs) && o.op == providers.Delete:
+		o.Warnings = []string{notDeleted(o.req.Prior, err)}
+	case err != nil && o.resumed && !errors.Is(err, providers.ErrNotOurs):
+		// Like a throttle, it says nothing of what an earlier call started.
+		return &providers.Error{Class: providers.Throttled, Err: err}
+	}
+	return err
+}
+
 func (o *operation) send(ctx context.Context) (*types.ProgressEvent, error) {
+	if err := o.checkOwnerAgain(ctx); err != nil {
+		return nil, err
+	}
 	switch o.op {
 	case providers.Create:
 		out, err := o.p.client().CreateResource(ctx, &cc.CreateResourceInput{TypeName: &o.t.Name, ClientToken: &o.req.Token, DesiredState: &o.Document}, leaveThrottles)

@@ -158,8 +158,12 @@ func (p *provider) prepareDelete(ctx context.Context, t *schema.Type, req *provi
 		return nil
 	}
 	if m.Warnings, err = p.checkOwner(ctx, t, req.Prior); errors.Is(err, providers.ErrNotOurs) {
-		m.NotOurs, m.Warnings = true, []string{fmt.Sprintf("%s was not deleted: %v.", req.Prior.PhysicalID, err)}
+		m.NotOurs, m.Warnings = true, []string{notDeleted(req.Prior, err)}
 		return nil
 	}
 	return err
+}
+
+func notDeleted(prior *providers.Record, why error) string {
+	return fmt.Sprintf("%s was not deleted: %v.", prior.PhysicalID, why)
 }

@@ -1,6 +1,7 @@
 package action
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -19,6 +20,7 @@ import (
 	"updraft/engine/value"
 	"updraft/events"
 	"updraft/functions/internal/install"
+	"updraft/providers"
 )
 
 // adopt is the action import: it takes existing resources, or a whole CloudFormation stack, into state.
@@ -64,12 +66,42 @@ func (adopt) Review(ctx context.Context, own *install.Installation, run *journal
 				found[i] = []events.Problem{events.Problemf(damage.Code, "the stack %s may hold these resources, and cannot be checked: %s", name, damage.Message)}
 			} else if err == nil {
 				found[i] = heldBy(name, other.Contents, imported, run.Header.Before)
+				if other.Lock != nil && len(found[i]) == 0 {
+					found[i], err = heldByRun(ctx, own, other.Lock.Run, imported, run.Header.Before)
+				}
 			}
 			return err
 		})
 	}
 	err = group.Wait()
 	return slices.Concat(found...), err
+}
+
+// heldByRun refuses what a run of another stack has made, is making or is importing, and has yet to commit. Two
+// imports each write their journal before they look here, so one sees the other.
+func heldByRun(ctx context.Context, own *install.Installation, id string, imported, before state.Contents) ([]events.Problem, error) {
+	run, err := (&journal.Store{Bucket: own.State}).Run(ctx, id, 0)
+	if run == nil {
+		return nil, err
+	}
+	// A create has no physical id before its reply, so it is known by its tag or by the name that it asks for.
+	creating := map[[2]string]string{}
+	for _, entry := range run.Last().Entries {
+		if work := entry.Work; work != nil && work.Open != nil && work.Op == providers.Create {
+			creating[[2]string{work.Draft.Type, work.Draft.Instance}] = entry.Row.LogicalID
+			creating[[2]string{work.Draft.Type, cmp.Or(work.Open.Name, work.Draft.Instance)}] = entry.Row.LogicalID
+		}
+	}
+	contents := run.Last().Fold()
+	for _, record := range imported.Resources {
+		address := cmp.Or(creating[[2]string{record.Type, record.Owner}], creating[[2]string{record.Type, record.PhysicalID}])
+		if address != "" {
+			coming := record.Copy()
+			coming.Instance = ""
+			contents.Retiring = append(contents.Retiring, state.Retiring{Address: address, Record: coming})
+		}
+	}
+	return heldBy(run.Header.Stack, contents, imported, before), nil
 }
 
 // heldBy refuses each record that is in imported and not in before, and that a record of the stack overlaps.

@@ -22,6 +22,8 @@ const (
 	routeTableType = "AWS::EC2::RouteTable"       // takes a token
 	optionsType    = "AWS::EC2::DHCPOptions"      // Cloud Control, with an id that AWS gives
 	dashboardType  = "AWS::CloudWatch::Dashboard" // Cloud Control, with a fixed name
+	groupType      = "AWS::Athena::WorkGroup"     // Cloud Control, with a fixed name and tags
+	customType     = "Custom::Thing"              // made by a handler
 )
 
 // thing is a resource of the account.
@@ -33,6 +35,8 @@ type thing struct {
 	attributes map[string]string
 	// visible is when calls other than a create stop saying that it does not exist.
 	visible time.Time
+	changed time.Time
+	ownership
 }
 
 // account serves SQS and EC2. The world's lock guards it.
@@ -47,6 +51,8 @@ type account struct {
 	made    map[string]int
 	serial  int
 	violate func(format string, args ...any)
+	// touch is called before a change.
+	touch func(t *thing, c *sandbox.Call)
 }
 
 func (a *account) serve(c *sandbox.Call) *sandbox.Response {
@@ -95,13 +101,6 @@ func (a *account) find(id string) *thing {
 	return nil
 }
 
-// touch is called before a change.
-func (a *account) touch(t *thing, c *sandbox.Call) {
-	if strings.Contains(t.id, strangerMark) {
-		a.violate("someone else's %s got a %s", t.id, c.Operation)
-	}
-}
-
 func (a *account) remove(t *thing) {
 	delete(a.things, t.id)
 	if t.typeName == queueType {
@@ -125,17 +124,28 @@ func (a *account) sqs(c *sandbox.Call) *sandbox.Response {
 	url := struct{ QueueUrl string }{in.QueueUrl}
 	if c.Operation == "CreateQueue" {
 		switch held := a.byKey[in.QueueName]; {
-		case held != nil:
+		case held != nil && strings.Contains(held.id, strangerMark):
 			a.touch(held, c)
+		case held != nil:
+			// SQS changes nothing. It gives the queue's URL, unless an attribute differs.
+			for name, wanted := range in.Attributes {
+				if held.attributes[name] != wanted {
+					return c.Fail(http.StatusBadRequest, "QueueNameExists", "A queue already exists with the same name and a different value for attribute "+name)
+				}
+			}
 		case time.Since(a.deleted[in.QueueName]) < time.Minute:
 			return c.Fail(http.StatusBadRequest, "QueueDeletedRecently", "You must wait 60 seconds after deleting a queue")
 		default:
 			queue := &thing{typeName: queueType, id: in.QueueUrl, key: in.QueueName, tags: map[string]string{}, attributes: map[string]string{}}
+			queue.stack = callerOf(c).stack()
 			maps.Copy(queue.tags, in.Tags)
 			maps.Copy(queue.attributes, in.Attributes)
 			a.add(queue)
 		}
 		return reply(url)
+	}
+	if reads(c) {
+		callerOf(c).look(in.QueueUrl)
 	}
 	queue := a.find(in.QueueUrl)
 	if queue == nil {

@@ -32,7 +32,7 @@ func (a *account) ec2(c *sandbox.Call) *sandbox.Response {
 		case id != "" && found == nil:
 			return c.Fail(http.StatusBadRequest, "Invalid"+kind.noun+"ID.NotFound", "The ID '"+id+"' does not exist")
 		case c.Operation == "Create"+kind.noun:
-			return c.Result(element(kind.element, kind.describe(a.create(kind, form))))
+			return c.Result(element(kind.element, kind.describe(a.create(kind, form, callerOf(c).stack()))))
 		case c.Operation == "Describe"+kind.noun+"s" && found != nil:
 			return c.Result(element(kind.element+"Set", element("item", kind.describe(found))))
 		case c.Operation == "Describe"+kind.noun+"s":
@@ -54,11 +54,11 @@ func (a *account) ec2(c *sandbox.Call) *sandbox.Response {
 	return a.unknown(c)
 }
 
-func (a *account) create(kind ec2Kind, form url.Values) *thing {
+func (a *account) create(kind ec2Kind, form url.Values, stack string) *thing {
 	made := a.byKey[form.Get("ClientToken")]
 	if made == nil {
 		made = &thing{
-			typeName: kind.typeName, id: a.mint(kind.prefix), key: form.Get("ClientToken"),
+			typeName: kind.typeName, id: a.mint(kind.prefix), key: form.Get("ClientToken"), ownership: ownership{stack: stack},
 			tags: tagsIn(form, "TagSpecification.1.Tag"), attributes: map[string]string{"vpcId": form.Get("VpcId")},
 		}
 		a.add(made)

@@ -50,6 +50,8 @@ type invocation struct {
 	execution string
 	// pass is set in a call that handles a step.
 	pass statemachine.Pass
+	// looked holds when it last read each resource.
+	looked map[string]time.Time
 }
 
 type invocationKey struct{}
@@ -63,7 +65,7 @@ func (w *world) invoke(ctx context.Context, function string, payload []byte, nex
 	}
 	abandoned, giveUp := context.WithCancel(context.Background())
 	defer giveUp()
-	call := &invocation{task: function + string(payload), giveUp: giveUp, execution: states.ExecutionName(ctx), pass: lane.Input.Pass}
+	call := &invocation{task: function + string(payload), giveUp: giveUp, execution: states.ExecutionName(ctx), pass: lane.Input.Pass, looked: map[string]time.Time{}}
 
 	verb := "invoke "
 	if bytes.Contains(payload, []byte(`"warm":true`)) {
@@ -161,7 +163,9 @@ func (w *world) effect(c *sandbox.Call, id string, next sandbox.Handler) (respon
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	w.checkTree(c)
-	if !c.Own && !reads(c) && c.Service != "events" && bytes.Contains(c.Body, []byte(poison)) {
+	if c.Operation == "Invoke" {
+		response = w.handleCustom(c)
+	} else if !c.Own && !reads(c) && c.Service != "events" && bytes.Contains(c.Body, []byte(poison)) {
 		response = c.Fail(http.StatusBadRequest, "ValidationException", "that value is not allowed")
 	} else if w.intercept != nil {
 		response = w.intercept(c)
@@ -170,6 +174,12 @@ func (w *world) effect(c *sandbox.Call, id string, next sandbox.Handler) (respon
 		if response = next(c); response.OK() && !reads(c) {
 			w.ledger.observe(c)
 		}
+		if c.Service == "cloudcontrolapi" {
+			w.followGroup(c, response)
+		}
+	}
+	if w.rewrite != nil {
+		response.Body = w.rewrite(c, response.Body)
 	}
 	w.note("  %s: %d", id, response.Status)
 	return response

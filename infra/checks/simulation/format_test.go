@@ -112,7 +112,7 @@ func TestARunThatFormat1LeftOpenIsSettledAndItsStackGoesOn(t *testing.T) {
 		}
 		w.locked(func() {
 			for _, each := range things {
-				w.account.add(&thing{typeName: each.Type, id: each.ID, key: each.Key, tags: each.Tags, attributes: each.Attributes})
+				w.account.add(&thing{ownership: ownership{stack: "Shop"}, typeName: each.Type, id: each.ID, key: each.Key, tags: each.Tags, attributes: each.Attributes})
 			}
 		})
 		report := w.expect(w.upload("deploy/Shop.yaml", []byte(strings.Replace(format1Template, "Key: note, Value: !Ref Secret", "Key: kept, Value: !Ref Secret", 1))), events.Succeeded)

@@ -23,6 +23,8 @@ const (
 	token
 	cloudControl
 	cloudControlNamed
+	cloudControlTagged
+	custom
 	kinds
 )
 
@@ -37,6 +39,8 @@ type node struct {
 	needs []string
 	// taken asks for the name of a stranger's resource.
 	taken bool
+	// common gives it the name that it would have in any other stack.
+	common bool
 }
 
 // graph is a template.
@@ -54,7 +58,7 @@ func (g graph) with(name string, change func(*node)) graph {
 }
 
 func (n node) typeName() string {
-	return [kinds]string{queueType, queueType, gatewayType, routeTableType, optionsType, dashboardType}[n.kind]
+	return [kinds]string{queueType, queueType, gatewayType, routeTableType, optionsType, dashboardType, groupType, customType}[n.kind]
 }
 
 type object = map[string]any
@@ -79,11 +83,23 @@ func (g graph) template(stack string) []byte {
 	return body
 }
 
-func (n node) properties(stack string, note object) object {
-	name := fmt.Sprintf("%s-%s-%d", stack, n.name, n.generation)
-	if n.taken {
-		name = strangerMark
+func (n node) physicalName(stack string) string {
+	switch {
+	case n.taken:
+		return strangerMark
+	case n.common:
+		stack = "Common"
 	}
+	return fmt.Sprintf("%s-%s-%d", stack, n.name, n.generation)
+}
+
+// id is the physical id of a queue or a group with a fixed name, and otherwise "".
+func (n node) id(stack string) string {
+	return map[kind]string{fixedName: queueURL(n.physicalName(stack)), cloudControlTagged: n.physicalName(stack)}[n.kind]
+}
+
+func (n node) properties(stack string, note any) object {
+	name := n.physicalName(stack)
 	properties := object{"Tags": []any{object{"Key": "note", "Value": note}}}
 	switch n.kind {
 	case fixedName:
@@ -96,6 +112,10 @@ func (n node) properties(stack string, note object) object {
 		properties["DomainName"] = name
 	case cloudControlNamed:
 		return object{"DashboardName": name, "DashboardBody": note}
+	case cloudControlTagged:
+		properties["Name"] = name
+	case custom:
+		return object{"ServiceToken": handlerARN, "ServiceTimeout": 300, "Generation": n.generation, "Note": note}
 	}
 	return properties
 }

@@ -2,13 +2,16 @@ package simulation
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
 	"updraft/engine/journal"
 	"updraft/engine/state"
+	"updraft/events"
 	"updraft/infra/sandbox"
 	"updraft/providers"
 )
@@ -19,10 +22,19 @@ type ledger struct {
 	w      *world
 	stacks map[string]*state.State
 	runs   map[string][]*journal.Log
+	// locked has the runs that have taken a lock, and changed those that have changed the account.
+	locked, changed map[string]bool
+	// disturbed has the instances whose resource was changed behind their stack's back.
+	disturbed map[string]bool
+	// custom has the logical ids that have been custom resources.
+	custom map[string]bool
 }
 
 func newLedger(w *world) *ledger {
-	return &ledger{w: w, stacks: map[string]*state.State{}, runs: map[string][]*journal.Log{}}
+	return &ledger{
+		w: w, stacks: map[string]*state.State{}, runs: map[string][]*journal.Log{},
+		locked: map[string]bool{}, changed: map[string]bool{}, disturbed: map[string]bool{}, custom: map[string]bool{},
+	}
 }
 
 func decode[T any](l *ledger, c *sandbox.Call) *T {
@@ -39,13 +51,16 @@ func (l *ledger) observe(c *sandbox.Call) {
 	path := strings.Split(c.Key, "/")
 	switch {
 	case !c.Own:
+		if run := callerOf(c).pass.Run; run != "" {
+			l.changed[run] = true
+		}
 		if c.Service == "cloudcontrolapi" && c.Operation != "CreateResource" && bytes.Contains(c.Body, []byte(`"Identifier":"`+strangerMark)) {
 			l.w.violate("someone else's dashboard got a %s", c.Operation)
 		}
 	case c.Bucket != sandbox.StateBucket || c.Operation != "PutObject" || c.Caller == sandbox.Outside:
 		return
 	case path[0] == "stacks":
-		l.stacks[path[1]] = decode[state.State](l, c)
+		l.commit(path[1], decode[state.State](l, c))
 	case path[0] == "runs" && path[3] == "plan.json":
 		l.runs[path[1]] = append(l.runs[path[1]], &journal.Log{Head: *decode[journal.Head](l, c), Entries: map[int]*journal.Entry{}})
 	case path[0] == "runs" && path[3] == "steps" && !l.w.large:
@@ -60,44 +75,102 @@ func (l *ledger) observe(c *sandbox.Call) {
 	}
 }
 
+// commit follows a write of a stack's state. An import and a forget change whose a resource is.
+func (l *ledger) commit(stack string, next *state.State) {
+	before := l.stacks[stack]
+	if l.stacks[stack] = next; next.Lock != nil {
+		l.locked[next.Lock.Run] = true
+	}
+	if before == nil || before.Lock == nil {
+		return
+	}
+	for _, address := range next.Addresses() {
+		if before.Lock.Action == events.Import && before.Resources[address] == nil {
+			l.imported(stack, next.Resources[address], before.Lock.Since)
+		}
+	}
+	for _, record := range recordsOf(before.Contents) {
+		kept := slices.ContainsFunc(recordsOf(next.Contents), func(other *state.Record) bool { return other.PhysicalID == record.PhysicalID })
+		if t := l.w.account.things[record.PhysicalID]; before.Lock.Action == events.Forget && !kept && t != nil && t.stack == stack {
+			t.stack = ""
+		}
+	}
+}
+
+// busy reports whether any stack is locked.
+func (l *ledger) busy() bool {
+	return slices.ContainsFunc(slices.Collect(maps.Values(l.stacks)), func(s *state.State) bool { return s.Lock != nil })
+}
+
+func recordsOf(contents state.Contents) []*state.Record {
+	records := slices.Collect(maps.Values(contents.Resources))
+	for _, old := range contents.Retiring {
+		records = append(records, old.Record)
+	}
+	return records
+}
+
+// held is a resource as one stack knows it: by physical id, by ownership tag, or by logical id.
+type held struct{ stack, id string }
+
 // known is what the stacks' records say, with their journals folded in.
 type known struct {
-	records map[string]*state.Record
-	// creating counts the open intents to create, by type, and owners has their ownership tags.
+	records map[held][]*state.Record
+	// creating counts the open intents to create, by type.
 	creating map[string]int
-	owners   map[string]bool
+	// open has the ownership tags of those, and the logical ids of the custom resources that have any intent open.
+	open map[held]bool
 }
 
 func (l *ledger) known() known {
-	k := known{map[string]*state.Record{}, map[string]int{}, map[string]bool{}}
-	for _, stack := range l.stacks {
+	k := known{map[held][]*state.Record{}, map[string]int{}, map[held]bool{}}
+	for name, stack := range l.stacks {
 		contents := stack.Contents
-		if stack.Lock != nil && len(l.runs[stack.Lock.Run]) > 0 {
-			last := l.runs[stack.Lock.Run][len(l.runs[stack.Lock.Run])-1]
+		// An import and a forget only count once they are committed.
+		if lock := stack.Lock; lock != nil && len(l.runs[lock.Run]) > 0 && lock.Action != events.Import && lock.Action != events.Forget {
+			last := l.runs[lock.Run][len(l.runs[lock.Run])-1]
 			contents = last.Fold()
 			for _, entry := range last.Entries {
-				if work := entry.Work; work != nil && work.Open != nil && work.Op == providers.Create {
+				switch work := entry.Work; {
+				case work == nil || work.Open == nil || work.Op == providers.Delete:
+				case work.Draft.Type == customType:
+					k.open[held{name, entry.Row.LogicalID}], l.custom[entry.Row.LogicalID] = true, true
+				case work.Op == providers.Create:
 					k.creating[work.Draft.Type]++
-					k.owners[work.Draft.Instance] = true
+					k.open[held{name, work.Draft.Instance}] = true
 				}
 			}
 		}
-		for _, record := range contents.Resources {
-			k.records[record.PhysicalID] = record
-		}
-		for _, old := range contents.Retiring {
-			k.records[old.Record.PhysicalID] = old.Record
+		for _, record := range recordsOf(contents) {
+			at := held{name, record.PhysicalID}
+			k.records[at] = append(k.records[at], record)
 		}
 	}
 	return k
+}
+
+// holders lists the stacks that have a record of an id.
+func (k known) holders(id string) (stacks []string) {
+	for at := range k.records {
+		if at.id == id {
+			stacks = append(stacks, at.stack)
+		}
+	}
+	return stacks
+}
+
+// sound reports whether a record claims to be true, and nobody has meddled with its resource.
+func (l *ledger) sound(record *state.Record) bool {
+	return !record.Dirty && !record.Missing && !l.disturbed[record.Instance]
 }
 
 // check is the promise. It holds at every moment, and with no run under way no intent is open.
 func (l *ledger) check() {
 	k, exists := l.known(), map[string]bool{}
 	for id, t := range l.w.account.things {
-		if exists[id] = true; k.records[id] == nil && !k.owners[t.tags[providers.OwnerTag]] && !strings.Contains(id, strangerMark) {
-			l.w.violate("lost: %s is in the account, and neither in state nor in an open intent", id)
+		exists[id] = true
+		if t.stack != "" && k.records[held{t.stack, id}] == nil && !k.open[held{t.stack, cmp.Or(t.tags[providers.OwnerTag], t.key)}] {
+			l.w.violate("lost: %s is in the account, and neither in the state of %s nor in an open intent", id, t.stack)
 		}
 	}
 	for _, typeName := range []string{optionsType, dashboardType} {
@@ -105,16 +178,33 @@ func (l *ledger) check() {
 		for _, id := range ids {
 			exists[id] = true
 		}
-		if ids = slices.DeleteFunc(ids, func(id string) bool { return k.records[id] != nil || id == strangerMark }); len(ids) > k.creating[typeName] {
+		if ids = slices.DeleteFunc(ids, func(id string) bool { return k.holders(id) != nil || id == strangerMark }); len(ids) > k.creating[typeName] {
 			l.w.violate("lost: %v are in the account and not in state, and %d intents are open", ids, k.creating[typeName])
 		}
 	}
-	for id, record := range k.records {
-		switch {
-		case strings.Contains(id, strangerMark):
-			l.w.violate("adopted: someone else's %s is in state", id)
-		case !exists[id] && !record.Dirty && !record.Missing:
-			l.w.violate("untrue: %s is in state as sound, and not in the account", id)
+	for at, records := range k.records {
+		switch t := l.w.account.things[at.id]; {
+		case strings.Contains(at.id, strangerMark):
+			l.w.violate("adopted: someone else's %s is in state", at.id)
+		case !slices.ContainsFunc(records, l.sound):
+		case !exists[at.id]:
+			l.w.violate("untrue: %s is in the state of %s as sound, and not in the account", at.id, at.stack)
+		case t != nil && !t.belongsTo(at.stack):
+			l.w.violate("adopted: %s is in the state of %s as sound, and is %s", at.id, at.stack, t.whose())
+		}
+	}
+}
+
+// checkValues holds each sound record's note against its resource's. No run may be under way.
+func (l *ledger) checkValues() {
+	for name, stack := range l.stacks {
+		for address, record := range stack.Resources {
+			if l.w.large || !l.sound(record) {
+				continue
+			}
+			if recorded, actual := noteIn(record.Properties), l.w.noteOn(record.Type, record.PhysicalID); recorded != actual {
+				l.w.violate("untrue: %s of %s has the note %q in state, and %q in the account", address, name, recorded, actual)
+			}
 		}
 	}
 }

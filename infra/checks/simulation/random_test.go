@@ -1,6 +1,7 @@
 package simulation
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"math/rand/v2"
@@ -24,26 +25,17 @@ const histories = 200
 
 func TestRandomHistories(t *testing.T) {
 	t.Parallel()
-	count := histories
-	if text := os.Getenv("UPDRAFT_SOAK"); text != "" {
-		var err error
-		count, err = strconv.Atoi(text)
-		require.NoError(t, err, "UPDRAFT_SOAK is a number of histories")
+	from, to, ranged := strings.Cut(cmp.Or(os.Getenv("UPDRAFT_SOAK"), strconv.Itoa(histories)), "-")
+	if !ranged {
+		from, to = "0", from
 	}
-	for seed := range uint64(count) {
+	first, badFirst := strconv.ParseUint(from, 10, 64)
+	end, badEnd := strconv.ParseUint(to, 10, 64)
+	require.True(t, badFirst == nil && badEnd == nil && first < end, "UPDRAFT_SOAK is a number of histories, or seeds such as 5000-6000, without the last")
+	for seed := first; seed < end; seed++ {
 		t.Run(fmt.Sprint(seed), func(t *testing.T) {
 			t.Parallel()
-			randomHistory(t, seed, "")
-		})
-	}
-}
-
-func TestHistoriesInAHarshAccount(t *testing.T) {
-	t.Parallel()
-	for seed := range uint64(12) {
-		t.Run(fmt.Sprint(seed), func(t *testing.T) {
-			t.Parallel()
-			randomHistory(t, seed, sandbox.Typical)
+			randomHistory(t, seed)
 		})
 	}
 }
@@ -51,7 +43,7 @@ func TestHistoriesInAHarshAccount(t *testing.T) {
 func TestASeedReplaysItsHistory(t *testing.T) {
 	t.Parallel()
 	for seed := range uint64(5) {
-		first, second := randomHistory(t, seed, ""), randomHistory(t, seed, "")
+		first, second := randomHistory(t, seed), randomHistory(t, seed)
 		require.Greater(t, len(first.trace), 100)
 		// Lines of one instant come in no set order.
 		slices.Sort(first.trace)
@@ -72,20 +64,23 @@ type player struct {
 
 func pick[T any](r *rand.Rand, among ...T) T { return among[r.IntN(len(among))] }
 
-func randomHistory(t *testing.T, seed uint64, harsh sandbox.Model) *world {
+func randomHistory(t *testing.T, seed uint64) *world {
 	r := rand.New(rand.NewPCG(seed, 0))
 	s := setup{
 		seed: seed, lag: pick(r, 0, 2*time.Second, 20*time.Second), slow: pick(r, 0, 5*time.Second, 4*time.Minute), concurrency: pick(r, 0, 0, 0, 3),
-		branches: pick(r, 0, 1), orphans: r.IntN(2) == 0, harsh: harsh,
+		branches: pick(r, 0, 1), orphans: r.IntN(2) == 0, harsh: pick(r, "", "", "", sandbox.Typical),
 	}
 	return simulate(t, s, func(w *world) {
 		p := &player{w, r, map[string]graph{}}
-		stacks := pick(r, []string{"Shop"}, []string{"Shop"}, []string{"Shop", "Till"})
+		stacks := pick(r, []string{"Shop"}, []string{"Shop", "Till"})
 		for _, stack := range stacks {
-			p.graphs[stack] = p.grow(graph{nodes: []node{{name: "First", kind: kind(r.IntN(int(kinds))), note: "a"}}}, 1+r.IntN(6))
+			p.graphs[stack] = p.grow(graph{nodes: []node{{name: "First", kind: kind(r.IntN(int(kinds))), note: "a"}}}, 1+r.IntN(6/len(stacks)))
 		}
 		w.set(p.trouble(pick(r, 0, 0.005, 0.02, 0.05)))
-		for range 2 + r.IntN(7) {
+		if len(stacks) > 1 {
+			p.contend()
+		}
+		for range 2 + r.IntN(9-2*len(stacks)) {
 			p.act(pick(r, stacks...))
 			time.Sleep(time.Duration(r.Int64N(int64(pick(r, 300*time.Millisecond, 2*time.Second, 10*time.Second, 5*time.Minute)))))
 		}
@@ -156,8 +151,28 @@ func withFullHistory(payload []byte) []byte {
 	return payload
 }
 
+// contend has the stacks want the same names, and one of them or both ask for those.
+func (p *player) contend() {
+	for i := range 1 + p.IntN(2) {
+		n := node{name: fmt.Sprint("C", i), kind: pick(p.Rand, fixedName, cloudControlTagged), note: "a", common: true}
+		p.graphs["Shop"] = p.graphs["Shop"].having(n)
+		if p.IntN(2) == 0 {
+			p.graphs["Till"] = p.graphs["Till"].having(n)
+		}
+	}
+	report := p.deploy("Shop", p.graphs["Shop"])
+	if p.IntN(3) == 0 {
+		p.deploy("Till", p.graphs["Till"])
+	}
+	p.mayWait(report)
+}
+
 func (p *player) act(stack string) {
-	switch luck := p.IntN(20); {
+	if len(p.graphs) > 1 && p.IntN(2) == 0 {
+		pick(p.Rand, p.displace, p.displace, p.app, func() { p.adopt(stack) })()
+		return
+	}
+	switch luck := p.IntN(25); {
 	case luck < 11:
 		g := p.change(p.graphs[stack])
 		p.graphs[stack] = g
@@ -171,9 +186,15 @@ func (p *player) act(stack string) {
 	case luck < 14:
 		p.upload("cancel/"+stack, nil)
 	case luck < 16:
-		p.upload(pick(p.Rand, "rollback/", "rollback/", "drift/", "revert/")+stack, nil)
+		p.upload(pick(p.Rand, "rollback/", "rollback/", "drift/", "revert/", "accept/")+stack, nil)
 	case luck < 18:
 		p.stopAll()
+	case luck < 20:
+		p.meddle()
+	case luck < 21:
+		p.failAndRollBack(stack)
+	case luck < 23:
+		p.dryRun(stack)
 	default:
 		for _, x := range p.box.Workflow().Executions() {
 			if (x.Status == states.Aborted || x.Status == states.Failed) && p.IntN(2) == 0 {
@@ -229,7 +250,12 @@ func (p *player) change(g graph) graph {
 		case luck < 6:
 			g = g.with(name, func(n *node) { n.generation = p.IntN(3) })
 		case luck < 7:
-			g = g.with(name, func(n *node) { n.kind = kind(p.IntN(int(kinds))) })
+			g = g.with(name, func(n *node) {
+				// Only a tag tells two stacks' resources of one name apart.
+				if n.kind = kind(p.IntN(int(kinds))); n.common {
+					n.kind = pick(p.Rand, fixedName, cloudControlTagged)
+				}
+			})
 		case luck < 8 || name == "First":
 			g = p.grow(g, 1)
 		default:
@@ -245,13 +271,35 @@ func (p *player) change(g graph) graph {
 // finish shows that whatever has happened to a stack, a template goes forward and a destroy leaves nothing.
 func (p *player) finish(stack string) {
 	g := p.change(p.graphs[stack])
+	if p.meddled {
+		// A deploy does not look for drift.
+		p.rest()
+		time.Sleep(p.slow + time.Minute)
+		if s := p.state(stack); s != nil && s.Exists {
+			p.expect(p.upload("accept/"+stack, nil), events.Succeeded)
+			time.Sleep(time.Second)
+		}
+	}
+	g = p.avoid(stack, g)
 	report := p.deploy(stack, g)
-	p.until(report, func() bool { return p.report(report) != nil })
-	if errs := p.report(report).Errors; len(errs) == 1 && errs[0].Code == "UNRELATED_TEMPLATE" {
+	if errs := p.await(report).Errors; len(errs) == 1 && errs[0].Code == "UNRELATED_TEMPLATE" {
 		// A destroy was cut short, and left only what this template does not have.
 		report = p.deploy(stack, g, "allow-delete="+strings.Join(p.state(stack).Addresses(), ","))
 	}
 	p.expect(report, events.Succeeded)
 	p.matches(stack, g)
 	p.clear(stack)
+}
+
+// avoid gives up the names that are not the stack's to have, and those that the other may be about to take.
+func (p *player) avoid(stack string, g graph) graph {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	for _, n := range g.nodes {
+		t := p.account.things[n.id(stack)]
+		if t != nil && t.stack != stack || n.common && (stack == "Till" || p.ledger.busy()) {
+			g = g.with(n.name, func(n *node) { n.common, n.generation = false, 4 })
+		}
+	}
+	return g
 }

@@ -34,7 +34,7 @@ func (w *world) addStrangers() {
 func (w *world) upload(key string, body []byte, options ...string) string {
 	report, err := w.user.Upload(w.t.Context(), key, body, options...)
 	require.NoError(w.t, err)
-	w.locked(func() { w.owed = append(w.owed, report); w.note("UPLOAD %s %v %s: %s", key, options, body, report) })
+	w.locked(func() { w.owed = append(w.owed, report); w.note("UPLOAD %s %v %q: %s", key, options, body, report) })
 	return report
 }
 
@@ -67,11 +67,17 @@ func (w *world) until(what string, met func() bool) {
 	}
 }
 
+// await waits for a report.
+func (w *world) await(key string) *events.Report {
+	w.t.Helper()
+	w.until(key, func() bool { return !w.unanswered(key) })
+	return w.report(key)
+}
+
 // expect waits for a report, which must have the status.
 func (w *world) expect(key string, status events.Status) *events.Report {
 	w.t.Helper()
-	w.until(key, func() bool { return w.report(key) != nil })
-	report := w.report(key)
+	report := w.await(key)
 	require.Equal(w.t, status, report.Status, "seed %d:\n%s", w.seed, report.Text())
 	return report
 }
@@ -82,19 +88,39 @@ func (w *world) rest() {
 	w.until("every run to be settled and reported", func() bool {
 		w.mu.Lock()
 		defer w.mu.Unlock()
-		for _, stack := range w.ledger.stacks {
-			if stack.Lock != nil {
-				return false
-			}
-		}
-		return w.invoking == 0 && w.events == 0 && !slices.ContainsFunc(w.box.Workflow().Executions(), running) &&
+		return !w.ledger.busy() && w.invoking == 0 && w.events == 0 && !slices.ContainsFunc(w.box.Workflow().Executions(), running) &&
 			!slices.ContainsFunc(w.owed, w.unanswered)
 	})
 	w.locked(w.ledger.check)
+	w.locked(w.ledger.checkValues)
 	for _, key := range w.owed {
-		if report := w.report(key); report != nil && strings.Contains(report.Text(), "POSSIBLE_ORPHAN") {
-			w.locked(func() { w.violate("each type here can be settled, yet:\n%s", report.Text()) })
+		report := w.report(key)
+		w.locked(func() { w.checkReport(report) })
+	}
+}
+
+// checkReport holds a final report against what its run did. It needs the lock.
+func (w *world) checkReport(report *events.Report) {
+	for _, problem := range slices.Concat(report.Errors, report.Warnings) {
+		// Only its answer tells that a handler got a request.
+		if problem.Code == events.CodePossibleOrphan && !w.ledger.custom[problem.LogicalID] {
+			w.violate("each type here can be settled, yet:\n%s", report.Text())
 		}
+	}
+	runs := []string{report.Run}
+	for _, member := range report.Stacks {
+		runs = append(runs, member.Run)
+	}
+	for _, run := range runs {
+		if (report.DryRun || report.Action.Traits().ReadOnly) && w.ledger.locked[run] {
+			w.violate("%s only reads, and took the lock", run)
+		}
+		if (report.DryRun || report.Status == events.Refused || report.Status == events.Superseded) && w.ledger.changed[run] {
+			w.violate("%s changed the account, and its report says that it did not:\n%s", run, report.Text())
+		}
+	}
+	if report.DryRun && report.Status == events.Superseded {
+		w.violate("the dry run %s was superseded", report.Run)
 	}
 }
 
@@ -132,12 +158,15 @@ func (w *world) matches(stack string, g graph) {
 }
 
 func (w *world) noteOn(typeName, id string) string {
-	if t := w.account.things[id]; t != nil {
+	if t := w.account.things[id]; t != nil && typeName != groupType {
 		return t.tags["note"]
 	}
-	written := w.box.CloudControl().Written(typeName, id)
-	keys := append(value.At(written, "Tags.Key"), "note")
-	for i, note := range append(value.At(written, "Tags.Value"), written["DashboardBody"]) {
+	return noteIn(w.box.CloudControl().Written(typeName, id))
+}
+
+func noteIn(properties map[string]any) string {
+	keys := append(value.At(properties, "Tags.Key"), "note", "note")
+	for i, note := range append(value.At(properties, "Tags.Value"), properties["DashboardBody"], properties["Note"]) {
 		if text, ok := note.(string); ok && keys[i] == "note" {
 			return text
 		}

@@ -68,7 +68,11 @@ type world struct {
 	// passes has the latest pass that has had a call, by run.
 	passes map[string]int
 	// owed are the keys of the reports that uploads are to get.
-	owed       []string
+	owed []string
+	// requests are those that Cloud Control or the custom resources' handler has taken on, with the id that each gave.
+	requests map[string]string
+	// meddled is set once a resource has been changed behind its stack's back.
+	meddled    bool
 	trace      []string
 	violations []string
 	began      time.Time
@@ -80,6 +84,8 @@ type hooks struct {
 	fault func(c *sandbox.Call, id string) fault
 	// intercept may answer a call in place of its service.
 	intercept func(c *sandbox.Call) *sandbox.Response
+	// rewrite may change the body of an answer.
+	rewrite func(c *sandbox.Call, body []byte) []byte
 	// deliveries gives the delay of each delivery of an event.
 	deliveries func(rule, id string) []time.Duration
 	// child picks what goes wrong with the start of a child execution.
@@ -92,10 +98,10 @@ type hooks struct {
 func simulate(t *testing.T, s setup, history func(w *world)) (w *world) {
 	t.Helper()
 	synctest.Test(t, func(t *testing.T) {
-		w = &world{setup: s, t: t, seen: map[string]int{}, handling: map[string]bool{}, doomed: map[string]bool{}, passes: map[string]int{}, began: time.Now()}
+		w = &world{setup: s, t: t, seen: map[string]int{}, handling: map[string]bool{}, doomed: map[string]bool{}, passes: map[string]int{}, requests: map[string]string{}, began: time.Now()}
 		w.ledger = newLedger(w)
 		w.account = &account{
-			things: map[string]*thing{}, byKey: map[string]*thing{}, deleted: map[string]time.Time{}, made: map[string]int{}, violate: w.violate,
+			things: map[string]*thing{}, byKey: map[string]*thing{}, deleted: map[string]time.Time{}, made: map[string]int{}, violate: w.violate, touch: w.touch,
 			lag: func(id string) time.Duration { return w.upTo(s.lag, "lag "+id) },
 		}
 		var err error
@@ -128,20 +134,23 @@ func (w *world) config() sandbox.Config {
 	return sandbox.Config{
 		Harsh:             cmp.Or(sandbox.Model(os.Getenv("UPDRAFT_TEST_MODEL")), w.harsh),
 		LambdaConcurrency: w.concurrency, Latency: w.latency, Deliver: w.deliver, FreshHandlers: w.seed%4 == 3,
-		Duration: func(_ string, op providers.Op) time.Duration {
-			if op == providers.Create {
-				return cmp.Or(w.slow, 200*time.Millisecond)
-			}
-			return 200 * time.Millisecond
-		},
+		Duration: func(_ string, op providers.Op) time.Duration { return w.takes(op) },
 		Virtual: &sandbox.Virtual{
-			Account: w.account.serve, AccountID: accountID, Invoke: w.invoke, ChildFault: w.childFault,
+			Account: w.account.serve, AccountID: accountID, Invoke: w.invoke, ChildFault: w.childFault, ServiceOptions: cheapen,
 			Jitter: func() float64 { return w.draw("jitter " + time.Now().String()) },
 			Retryer: func() aws.Retryer {
 				return retry.NewStandard(func(o *retry.StandardOptions) { o.Backoff, o.RateLimiter = backoff, ratelimit.None })
 			},
 		},
 	}
+}
+
+// takes is how long an operation of Cloud Control does.
+func (w *world) takes(op providers.Op) time.Duration {
+	if op == providers.Create {
+		return cmp.Or(w.slow, 200*time.Millisecond)
+	}
+	return 200 * time.Millisecond
 }
 
 // draw gives a number in [0, 1) that depends only on the seed and on what it is for. Goroutines that wake at

@@ -68,7 +68,7 @@ func (p Policy) Denies(r Request) bool {
 
 // Covers reports whether the grant or denial applies to the request.
 func (g Grant) Covers(r Request) bool {
-	if !like(strings.ToLower(g.Action), strings.ToLower(r.Action)) || !like(g.Resource, r.Resource) {
+	if !like(g.Resource, r.Resource) || !like(strings.ToLower(g.Action), strings.ToLower(r.Action)) {
 		return false
 	}
 	for operator, keys := range g.Conditions {
