@@ -24,6 +24,7 @@ const lostByMoto = `ApiGateway::RestApi \S+ DRIFT (BinaryMediaTypes|EndpointAcce
 	`|CloudFront::Distribution \S+ DRIFT \S+\.(FunctionAssociations|OriginRequestPolicyId|ResponseHeadersPolicyId|OriginShield|OriginAccessControlId)` +
 	`|StepFunctions::StateMachine \S+ DRIFT StateMachineType|ECS::Service \S+ DRIFT (DeploymentConfiguration|HealthCheckGracePeriodSeconds)` +
 	`|ElasticLoadBalancingV2::LoadBalancer \S+ DRIFT SubnetMappings\.\d+\.AllocationId|Lambda::Function \S+ DRIFT LoggingConfig` +
+	`|Lambda::Permission \S+ DRIFT (FunctionUrlAuthType|InvokedViaFunctionUrl)|Lambda::Url \S+ DRIFT InvokeMode` +
 	`|S3::Bucket \S+ DRIFT (Tags|NotificationConfiguration\.EventBridgeConfiguration|ReplicationConfiguration\.Rules\.\d+\.(Destination|SourceSelectionCriteria))|SQS::Queue \S+ DRIFT RedriveAllowPolicy`
 
 func rules() []rule {
@@ -32,7 +33,7 @@ func rules() []rule {
 		{emulators, "moto demands a policy's Version, which IAM does not", `Policy document must be version 2012-10-17`},
 		{emulators, "moto takes no Swagger 2", `Only OpenAPI 3.x.x are currently supported`},
 		{emulators, "moto has no origin groups", `CloudFront::Distribution .*NoSuchOrigin`},
-		{emulators, "moto does not find a layer that it has just published", `One or more LayerVersion does not exist`},
+		{emulators, "moto lacks a public layer, or does not find one that it has just published", `One or more LayerVersion does not exist`},
 		{emulators, "moto demands access to a log bucket before its policy is made", `InvalidTargetBucketForLogging: You must either provide`},
 		{emulators, "moto writes access logs at once, so a log bucket is not empty", `^AWS::S3::Bucket \w*(?i:log)\w* .*the bucket is not empty`},
 		{emulators, "moto loses a setting", `^AWS::(` + lostByMoto + `)[.:]`},
@@ -41,6 +42,7 @@ func rules() []rule {
 		{templates, "it has a duplicate key", `DUPLICATE_KEY: `},
 		{templates, "with its defaults it breaks its own rule, or refers to what a condition leaves out", `RULE_FAILED: |SKIPPED_RESOURCE: `},
 		{templates, "it names a zone or a bus that is not in this region", `for parameter availabilityZone is invalid|Event bus \S+ does not exist`},
+		{templates, "it passes a role of its author's account", `Cross-account pass role is not allowed`},
 		{templates, "a made-up parameter is not the ARN that it needs", `Resource c[0-9a-f]{11} must be in ARN format`},
 	}
 }

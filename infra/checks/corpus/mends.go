@@ -7,7 +7,6 @@ import (
 	"encoding/xml"
 	"html"
 	"net/http"
-	"net/url"
 	"strings"
 	"sync"
 
@@ -36,6 +35,9 @@ func (m *mends) wereUsed() bool {
 }
 
 func (m *mends) serve(c *sandbox.Call, next sandbox.Handler) *sandbox.Response {
+	if c.Service == "cloudcontrolapi" && c.Operation == "DeleteResource" {
+		m.dropSchema(c)
+	}
 	if !reachesMoto(c) {
 		return next(c)
 	}
@@ -53,7 +55,22 @@ func (m *mends) serve(c *sandbox.Call, next sandbox.Handler) *sandbox.Response {
 	case "iam PutRolePolicy", "iam GetRolePolicy":
 		return m.keepUnversioned(c, next)
 	case "apigateway PutRestApi":
-		c = m.asOpenAPI3(c)
+		c = m.completeDefinition(c)
+	case "lambda GetPolicy":
+		return m.asConditions(next(c))
+	case "lambda CreateFunction":
+		return m.keepPublicLayers(c, next)
+	case "lambda GetFunctionUrlConfig":
+		r := next(c)
+		if misspelt := []byte(`"Buffered"`); r.OK() && bytes.Contains(r.Body, misspelt) {
+			m.used, r.Body = true, bytes.Replace(r.Body, misspelt, bytes.ToUpper(misspelt), 1)
+		}
+		return r
+	case "s3 PutBucketNotificationConfiguration", "s3 GetBucketNotificationConfiguration":
+		return m.keepEventBridge(c, next(c))
+	}
+	if c.Service == "appsync" {
+		return m.appSync(c)
 	}
 	if c.Service == "cloudfront" && strings.Contains(c.Operation, "Distribution") {
 		return m.keepDistribution(c, next(c))
@@ -77,40 +94,6 @@ func (m *mends) keepLogging(c *sandbox.Call, next sandbox.Handler) *sandbox.Resp
 		m.used, m.texts[c.Bucket], r.Body = true, string(c.Body), nil
 	}
 	return r
-}
-
-// keepUnversioned gives a role's policy the Version that moto demands and IAM does not, and returns it as it was sent.
-func (m *mends) keepUnversioned(c *sandbox.Call, next sandbox.Handler) *sandbox.Response {
-	form := c.Form()
-	id, sent := form.Get("RoleName")+"/"+form.Get("PolicyName"), form.Get("PolicyDocument")
-	var policy map[string]json.RawMessage
-	if json.Unmarshal([]byte(sent), &policy) == nil && policy != nil && policy["Version"] == nil {
-		policy["Version"] = json.RawMessage(`"2012-10-17"`)
-		versioned, _ := json.Marshal(policy) // it was decoded from JSON
-		form.Set("PolicyDocument", string(versioned))
-		m.used, m.texts[id] = true, strings.ReplaceAll(url.QueryEscape(sent), "+", "%20")
-		return next(c.WithBody([]byte(form.Encode())))
-	}
-	r := next(c)
-	if r.OK() && m.texts[id] != "" {
-		if held := moto.Element(r.Body, "PolicyDocument"); held != "" {
-			r.Body = bytes.Replace(r.Body, []byte(held), []byte(m.texts[id]), 1)
-		}
-	}
-	return r
-}
-
-// asOpenAPI3 relabels a Swagger 2 definition, which SAM writes and moto refuses. moto reads only its paths and
-// integrations, which are alike in both.
-func (m *mends) asOpenAPI3(c *sandbox.Call) *sandbox.Call {
-	var definition map[string]json.RawMessage
-	if json.Unmarshal(c.Body, &definition) != nil || definition["swagger"] == nil {
-		return c
-	}
-	delete(definition, "swagger")
-	definition["openapi"], m.used = json.RawMessage(`"3.0.1"`), true
-	body, _ := json.Marshal(definition) // it was decoded from JSON
-	return c.WithBody(body)
 }
 
 // keepDescriptions keeps the description of a rule whose peer is a group, which moto does not return.
@@ -191,6 +174,9 @@ func (m *mends) keepFields(c *sandbox.Call, r *sandbox.Response) *sandbox.Respon
 			}
 			if id = c.Service + " " + id[strings.LastIndexAny(id, ":/")+1:]; sent != nil {
 				m.fields[id] = sent
+			}
+			if layers := m.fields[id][publicLayers]; layers != nil {
+				object["Layers"] = layers
 			}
 			for _, field := range lost.fields {
 				if v := m.fields[id][field]; v != nil {
