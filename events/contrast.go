@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"maps"
+	"reflect"
 	"regexp"
 	"slices"
 	"strconv"
@@ -178,13 +179,16 @@ func showEach(items []any) []string {
 func resembles(a, b any) bool {
 	left, _ := a.(map[string]any)
 	right, _ := b.(map[string]any)
+	if len(left) > len(right) {
+		left, right = right, left // one large item may be held against many small ones
+	}
 	shared := 0
 	for key, item := range left {
-		if show(item) == show(right[key]) {
+		if reflect.DeepEqual(item, right[key]) {
 			shared++
 		}
 	}
-	return 2*shared > max(len(left), len(right))
+	return 2*shared > len(right)
 }
 
 // textLines shows the lines that differ.
