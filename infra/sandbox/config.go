@@ -70,8 +70,8 @@ type Virtual struct {
 	// Retryer is the SDK clients', and Jitter the workflow's. By default both draw at random.
 	Retryer func() aws.Retryer
 	Jitter  func() float64
-	// ServiceOptions are applied to each SDK client, as those of aws.Config are.
-	ServiceOptions func(service string, options any)
+	// Configure, if set, may change the configuration of the SDK clients.
+	Configure func(*aws.Config)
 	// ChildFault, if set, says what goes wrong with a child execution.
 	ChildFault func(name string) states.ChildFault
 }

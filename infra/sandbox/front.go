@@ -99,8 +99,8 @@ func (s *Sandbox) awsConfig(caller string, handler Handler) aws.Config {
 		Credentials: credentials.NewStaticCredentialsProvider(accessKey(caller, ""), secretKey, ""),
 	}
 	if v := s.cfg.Virtual; v != nil {
-		if cfg.Retryer = v.Retryer; v.ServiceOptions != nil {
-			cfg.ServiceOptions = append(cfg.ServiceOptions, v.ServiceOptions)
+		if cfg.Retryer = v.Retryer; v.Configure != nil {
+			v.Configure(&cfg)
 		}
 	}
 	return cfg

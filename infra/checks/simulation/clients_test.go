@@ -8,17 +8,36 @@ import (
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 	v4 "github.com/aws/aws-sdk-go-v2/aws/signer/v4"
+	"github.com/aws/aws-sdk-go-v2/service/cloudcontrol"
 	"github.com/aws/aws-sdk-go-v2/service/s3"
+	"github.com/aws/aws-sdk-go-v2/service/sfn"
+	"github.com/aws/aws-sdk-go-v2/service/sts"
 	endpoints "github.com/aws/smithy-go/endpoints"
 	"github.com/aws/smithy-go/middleware"
 )
 
-// cheapen spares an S3 client the work that would take a third of a history's time, and whose result nothing checks.
-func cheapen(_ string, options any) {
-	if o, ok := options.(*s3.Options); ok {
-		o.EndpointResolverV2, o.HTTPSignerV4 = pathStyle{}, unsigned{}
-		o.APIOptions = append(o.APIOptions, func(stack *middleware.Stack) error { return stack.Initialize.Add(growFirst, middleware.Before) })
-	}
+// cheapen spares the SDK's clients work that would take a third of a history's time, and whose result nothing checks.
+func cheapen(cfg *aws.Config) {
+	cfg.APIOptions = append(cfg.APIOptions, func(stack *middleware.Stack) error {
+		// These only add headers that the sandbox does not read. Not every operation has each.
+		for _, id := range []string{"UserAgent", "ClientRequestID", "RecursionDetection", "SetCredentialSourceMiddleware"} {
+			_, _ = stack.Build.Remove(id)
+		}
+		_, _ = stack.Finalize.Remove("RetryMetricsHeader")
+		return stack.Initialize.Add(growFirst, middleware.Before)
+	})
+	cfg.ServiceOptions = append(cfg.ServiceOptions, func(_ string, options any) {
+		switch o := options.(type) {
+		case *s3.Options:
+			o.EndpointResolverV2, o.HTTPSignerV4 = pathStyle{}, unsigned{}
+		case *sts.Options:
+			o.HTTPSignerV4 = unsigned{}
+		case *cloudcontrol.Options:
+			o.HTTPSignerV4 = unsigned{}
+		case *sfn.Options:
+			o.HTTPSignerV4 = unsigned{}
+		}
+	})
 }
 
 // pathStyle gives the address that S3's rules give for an endpoint that is an IP address.

@@ -84,6 +84,9 @@ func (l *ledger) commit(stack string, next *state.State) {
 	if before == nil || before.Lock == nil {
 		return
 	}
+	if before.Lock.Action == events.Rollback && before.Undo != nil && next.Undo == nil {
+		l.checkRolledBack(stack, before.Undo, next)
+	}
 	for _, address := range next.Addresses() {
 		if before.Lock.Action == events.Import && before.Resources[address] == nil {
 			l.imported(stack, next.Resources[address], before.Lock.Since)
@@ -93,6 +96,23 @@ func (l *ledger) commit(stack string, next *state.State) {
 		kept := slices.ContainsFunc(recordsOf(next.Contents), func(other *state.Record) bool { return other.PhysicalID == record.PhysicalID })
 		if t := l.w.account.things[record.PhysicalID]; before.Lock.Action == events.Forget && !kept && t != nil && t.stack == stack {
 			t.stack = ""
+		}
+	}
+}
+
+// checkRolledBack holds a stack against what its rollback was to go back to. The ids in a note may be new.
+func (l *ledger) checkRolledBack(stack string, target *state.Contents, reached *state.State) {
+	word := func(record *state.Record) string {
+		return record.Type + " " + strings.Fields(noteIn(record.Properties))[0]
+	}
+	for address, want := range target.Resources {
+		if have := reached.Resources[address]; l.sound(want) && (have == nil || l.sound(have) && word(have) != word(want)) {
+			l.w.violate("not rolled back: %s of %s was %s, and is %+v", address, stack, word(want), have)
+		}
+	}
+	for address := range reached.Resources {
+		if target.Resources[address] == nil {
+			l.w.violate("not rolled back: %s still has %s", stack, address)
 		}
 	}
 }

@@ -1,12 +1,15 @@
 package simulation
 
 import (
+	"os"
 	"runtime/debug"
 	"testing"
 )
 
 func TestMain(m *testing.M) {
 	// A history holds little and allocates much, so by default the collector takes a third of the time.
-	debug.SetGCPercent(500)
+	if os.Getenv("GOGC") == "" {
+		debug.SetGCPercent(500)
+	}
 	m.Run()
 }

@@ -144,7 +144,13 @@ func (w *world) followGroup(c *sandbox.Call, response *sandbox.Response) {
 	case "CreateResource":
 		w.onSuccess(providers.Create, accepted, func() { w.addGroup(in.DesiredState, ownership{stack: callerOf(c).stack()}) })
 	case "UpdateResource":
-		w.onSuccess(providers.Update, accepted, func() { touch() })
+		w.onSuccess(providers.Update, accepted, func() {
+			// A patch writes a list whole, so one that meets a namesake gives it the caller's ownership tag.
+			owner := tagIn(w.box.CloudControl().Written(groupType, in.Identifier), providers.OwnerTag)
+			if t := touch(); t != nil && t.tags[providers.OwnerTag] != owner {
+				t.ownership, t.tags[providers.OwnerTag] = ownership{heirs: w.ledger.known().holders(t.id)}, owner
+			}
+		})
 	case "DeleteResource":
 		w.onSuccess(providers.Delete, accepted, func() { w.account.remove(touch()) })
 	}

@@ -245,7 +245,8 @@ func (p *player) app() {
 	for _, stack := range slices.Sorted(maps.Keys(p.graphs)) {
 		p.graphs[stack] = p.change(p.graphs[stack])
 	}
-	switch body := p.assembly(p.IntN(2) == 0); p.IntN(8) {
+	ordered := p.IntN(2) == 0
+	switch body := p.assembly(ordered); p.IntN(8) {
 	case 0:
 		p.upload("destroy/App", body, "confirm=App")
 	case 1:
@@ -253,9 +254,23 @@ func (p *player) app() {
 	case 2:
 		p.upload("diff/App.zip", body)
 	default:
-		if p.upload("deploy/App.zip", body, "force-stateful-recreation=true"); p.IntN(4) == 0 {
+		report := p.upload("deploy/App.zip", body, "force-stateful-recreation=true")
+		if ordered {
+			p.ordered = append(p.ordered, report)
+		}
+		if p.IntN(4) == 0 {
 			time.Sleep(time.Duration(p.Int64N(int64(5 * time.Second))))
 			p.upload("cancel/App", nil)
+		}
+	}
+}
+
+// checkOrder requires that no app went on to Till unless Shop had succeeded. A stack's report is named like its app's.
+func (p *player) checkOrder() {
+	for _, key := range p.ordered {
+		if till := p.report(strings.Replace(key, "App", "Till", 1)); till != nil {
+			shop := p.report(strings.Replace(key, "App", "Shop", 1))
+			require.True(p.t, shop != nil && shop.Status == events.Succeeded, "seed %d:\n%s", p.seed, p.report(key).Text())
 		}
 	}
 }

@@ -60,6 +60,8 @@ type player struct {
 	*world
 	*rand.Rand
 	graphs map[string]graph
+	// ordered has the reports of the apps in which Till needs Shop.
+	ordered []string
 }
 
 func pick[T any](r *rand.Rand, among ...T) T { return among[r.IntN(len(among))] }
@@ -71,7 +73,7 @@ func randomHistory(t *testing.T, seed uint64) *world {
 		branches: pick(r, 0, 1), orphans: r.IntN(2) == 0, harsh: pick(r, "", "", "", sandbox.Typical),
 	}
 	return simulate(t, s, func(w *world) {
-		p := &player{w, r, map[string]graph{}}
+		p := &player{world: w, Rand: r, graphs: map[string]graph{}}
 		stacks := pick(r, []string{"Shop"}, []string{"Shop", "Till"})
 		for _, stack := range stacks {
 			p.graphs[stack] = p.grow(graph{nodes: []node{{name: "First", kind: kind(r.IntN(int(kinds))), note: "a"}}}, 1+r.IntN(6/len(stacks)))
@@ -96,6 +98,7 @@ func randomHistory(t *testing.T, seed uint64) *world {
 			p.finish(stack)
 		}
 		w.rest()
+		p.checkOrder()
 	})
 }
 

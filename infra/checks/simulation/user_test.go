@@ -1,6 +1,7 @@
 package simulation
 
 import (
+	"cmp"
 	"encoding/json"
 	"slices"
 	"strings"
@@ -107,15 +108,15 @@ func (w *world) checkReport(report *events.Report) {
 			w.violate("each type here can be settled, yet:\n%s", report.Text())
 		}
 	}
-	runs := []string{report.Run}
+	runs := map[string]events.Status{report.Run: report.Status}
 	for _, member := range report.Stacks {
-		runs = append(runs, member.Run)
+		runs[member.Run] = member.Status
 	}
-	for _, run := range runs {
+	for run, status := range runs {
 		if (report.DryRun || report.Action.Traits().ReadOnly) && w.ledger.locked[run] {
 			w.violate("%s only reads, and took the lock", run)
 		}
-		if (report.DryRun || report.Status == events.Refused || report.Status == events.Superseded) && w.ledger.changed[run] {
+		if (report.DryRun || report.Status == events.Refused || status == events.Refused || status == events.Superseded) && w.ledger.changed[run] {
 			w.violate("%s changed the account, and its report says that it did not:\n%s", run, report.Text())
 		}
 	}
@@ -165,13 +166,16 @@ func (w *world) noteOn(typeName, id string) string {
 }
 
 func noteIn(properties map[string]any) string {
-	keys := append(value.At(properties, "Tags.Key"), "note", "note")
-	for i, note := range append(value.At(properties, "Tags.Value"), properties["DashboardBody"], properties["Note"]) {
-		if text, ok := note.(string); ok && keys[i] == "note" {
-			return text
-		}
+	body, _ := properties["DashboardBody"].(string)
+	note, _ := properties["Note"].(string)
+	return cmp.Or(tagIn(properties, "note"), body, note, "(it does not exist)")
+}
+
+func tagIn(properties map[string]any, key string) (text string) {
+	if i := slices.Index(value.At(properties, "Tags.Key"), any(key)); i >= 0 {
+		text, _ = value.At(properties, "Tags.Value")[i].(string)
 	}
-	return "(it does not exist)"
+	return text
 }
 
 // converge shows that the next upload just works.

@@ -136,7 +136,7 @@ func (w *world) config() sandbox.Config {
 		LambdaConcurrency: w.concurrency, Latency: w.latency, Deliver: w.deliver, FreshHandlers: w.seed%4 == 3,
 		Duration: func(_ string, op providers.Op) time.Duration { return w.takes(op) },
 		Virtual: &sandbox.Virtual{
-			Account: w.account.serve, AccountID: accountID, Invoke: w.invoke, ChildFault: w.childFault, ServiceOptions: cheapen,
+			Account: w.account.serve, AccountID: accountID, Invoke: w.invoke, ChildFault: w.childFault, Configure: cheapen,
 			Jitter: func() float64 { return w.draw("jitter " + time.Now().String()) },
 			Retryer: func() aws.Retryer {
 				return retry.NewStandard(func(o *retry.StandardOptions) { o.Backoff, o.RateLimiter = backoff, ratelimit.None })
