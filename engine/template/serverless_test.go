@@ -71,7 +71,7 @@ Resources:
       Runtime: python3.13
       Events:
         Tick: {Type: Schedule, Properties: {Schedule: rate(1 day), Enable: false}}
-  B: {Type: AWS::Serverless::Fucntion}`)
+  B: {Type: AWS::Serverless::Functiom}`)
 	var got []string
 	for _, p := range problems {
 		got = append(got, fmt.Sprint(p.LogicalID, " ", p.Line, " ", p.Message))
