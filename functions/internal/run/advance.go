@@ -7,6 +7,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"updraft/engine/journal"
+	"updraft/engine/plan"
 	"updraft/engine/state"
 	"updraft/events"
 	"updraft/functions/internal/action"
@@ -75,17 +76,25 @@ func (d *driver) proceed(ctx context.Context, c *statemachine.Control, run *jour
 		if next == nil {
 			return d.complete(ctx, c, run, stack)
 		}
-		ref.Phase++
-		pace.Schedule(next, nil)
-		head, err := d.services.Journal.Stage(ctx, ref, &run.Header.Context, next)
-		if err != nil {
+		if err := addPhase(ctx, d.services.Journal, run, next); err != nil {
 			return err
 		}
-		if log, err = d.services.Journal.Decide(ctx, ref, head); err != nil {
-			return err
-		}
+	}
+}
+
+// addPhase journals the decision for a run's next phase. If one has been made already, that stands.
+func addPhase(ctx context.Context, store *journal.Store, run *journal.Run, next *plan.Phase) error {
+	ref := journal.Ref{Run: run.Header.Run, Phase: len(run.Logs) + 1}
+	pace.Schedule(next, nil)
+	head, err := store.Stage(ctx, ref, &run.Header.Context, next)
+	if err != nil {
+		return err
+	}
+	log, err := store.Decide(ctx, ref, head)
+	if err == nil {
 		run.Logs = append(run.Logs, log)
 	}
+	return err
 }
 
 // complete commits a run that has nothing left to do, if it holds the lock, and reports.

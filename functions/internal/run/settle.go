@@ -44,6 +44,9 @@ func (s *settler) settle(ctx context.Context, c *statemachine.Control, stack *st
 		if open := run.Last().Open(); len(open) > 0 {
 			return s.dispatcher.pass(ctx, c, journal.Ref{Run: held.Run, Phase: len(run.Logs)}, run.Last(), open, open, true)
 		}
+		if err := s.review(ctx, run); err != nil {
+			return err
+		}
 		if contents, report, err = s.conclude(ctx, run, stack); err != nil {
 			return err
 		}
@@ -55,6 +58,15 @@ func (s *settler) settle(ctx context.Context, c *statemachine.Control, stack *st
 	s.services.Own.Log.InfoContext(ctx, "settled a dead run", "stack", c.Stack, "run", held.Run, "by", c.Run)
 	_, err = s.reporter.publish(ctx, dead, report)
 	return err
+}
+
+// review lets the action object to a dead run's last phase, as it could have had the run lived.
+func (s *settler) review(ctx context.Context, run *journal.Run) error {
+	objections, err := action.For(run.Header.Action).Review(ctx, s.services.Own, run)
+	if err != nil || len(objections) == 0 {
+		return err
+	}
+	return addPhase(ctx, s.services.Journal, run, run.Next(false, objections))
 }
 
 // conclude folds a dead run's journal.

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"hash/crc32"
 	"net/http"
+	"path"
 	"slices"
 	"strconv"
 	"strings"
@@ -123,6 +124,8 @@ func name(c *sandbox.Call) string {
 		what = fmt.Sprintf("%08x", crc32.ChecksumIEEE(slices.Sorted(slices.Values(c.Body))))
 	case c.Key == "":
 		what = c.Request.URL.Query().Get("prefix")
+	case strings.HasPrefix(c.Key, "sealed/") && !strings.Contains(c.Key, "/_custom/"):
+		what, _, _ = strings.Cut(path.Dir(c.Key), "/parts/")
 	case strings.Contains(c.Key, "/parts/"):
 		before, after, _ := strings.Cut(c.Key, "/parts/")
 		what = before + "/parts" + after[strings.Index(after, "/"):]

@@ -49,17 +49,23 @@ func (i *invocation) stack() string {
 
 func (i *invocation) look(id string) { i.looked[id] = time.Now() }
 
+// missed reports whether a resource came after the last read of its id.
+func (i *invocation) missed(t *thing) bool {
+	looked, did := i.looked[t.id]
+	return did && looked.Before(t.visible)
+}
+
 // touch is the promise that no call changes what another stack owns. It needs the lock.
 func (w *world) touch(t *thing, c *sandbox.Call) {
 	caller := callerOf(c)
 	t.changed = time.Now()
-	switch looked, did := caller.looked[t.id]; {
+	switch {
 	case strings.Contains(t.id, strangerMark):
 		w.violate("someone else's %s got a %s", t.id, c.Operation)
 	case t.stack != "" && t.stack == caller.stack():
 	case t.belongsTo(caller.stack()):
 		w.disturb(t)
-	case did && looked.Before(t.visible):
+	case caller.missed(t):
 		// AWS has no conditional update or delete, so nothing guards the moment between a handler's read and its call.
 		w.note("%s came after %s had looked", t.id, caller.stack())
 		w.disturb(t)
@@ -147,7 +153,7 @@ func (w *world) followGroup(c *sandbox.Call, response *sandbox.Response) {
 		w.onSuccess(providers.Update, accepted, func() {
 			// A patch writes a list whole, so one that meets a namesake gives it the caller's ownership tag.
 			owner := tagIn(w.box.CloudControl().Written(groupType, in.Identifier), providers.OwnerTag)
-			if t := touch(); t != nil && t.tags[providers.OwnerTag] != owner {
+			if t := touch(); t != nil && t.tags[providers.OwnerTag] != owner && callerOf(c).missed(t) {
 				t.ownership, t.tags[providers.OwnerTag] = ownership{heirs: w.ledger.known().holders(t.id)}, owner
 			}
 		})

@@ -116,3 +116,14 @@ func TestAnImportDoesNotTakeWhatADeployHasJustMade(t *testing.T) {
 		}
 	}
 }
+
+func TestAnImportThatIsStoppedAfterItsReadsStillLeavesAnothersResource(t *testing.T) {
+	t.Parallel()
+	simulate(t, setup{}, func(w *world) {
+		w.converge("Shop", namesakes("a"))
+		w.set(hooks{fault: once("ListQueueTags", fault{stopped, false})})
+		report := w.expect(w.importNode("Till", namesakes("a").nodes[0]), events.Refused)
+		assert.Equal(w.t, []string{events.CodeImportHeldElsewhere}, codes(report.Errors))
+		assert.Empty(w.t, w.state("Till").Resources)
+	})
+}
