@@ -35,8 +35,8 @@ func (m *mends) wereUsed() bool {
 }
 
 func (m *mends) serve(c *sandbox.Call, next sandbox.Handler) *sandbox.Response {
-	if c.Service == "cloudcontrolapi" && c.Operation == "DeleteResource" {
-		m.dropSchema(c)
+	if c.Service == "cloudcontrolapi" {
+		m.watchStandIn(c)
 	}
 	if !reachesMoto(c) {
 		return next(c)
@@ -58,6 +58,8 @@ func (m *mends) serve(c *sandbox.Call, next sandbox.Handler) *sandbox.Response {
 		c = m.completeDefinition(c)
 	case "lambda GetPolicy":
 		return m.asConditions(next(c))
+	case "lambda CreateEventSourceMapping", "lambda GetEventSourceMapping":
+		return m.keepConsumer(c, next)
 	case "lambda CreateFunction":
 		return m.keepPublicLayers(c, next)
 	case "lambda GetFunctionUrlConfig":

@@ -162,12 +162,37 @@ func (m *mends) appSync(c *sandbox.Call) *sandbox.Response {
 	return answer(body)
 }
 
-// dropSchema has schemas go with an API. Only a destroy deletes one, and that takes them all.
-func (m *mends) dropSchema(c *sandbox.Call) {
-	var in struct{ TypeName string }
-	if json.Unmarshal(c.Body, &in) == nil && in.TypeName == "AWS::AppSync::GraphQLApi" {
-		m.mu.Lock()
-		defer m.mu.Unlock()
-		maps.DeleteFunc(m.texts, func(key, _ string) bool { return strings.HasPrefix(key, "schema of ") })
+// watchStandIn notes what the other mends must know of the resources that moto never sees.
+func (m *mends) watchStandIn(c *sandbox.Call) {
+	var in struct{ TypeName, DesiredState string }
+	var consumer struct{ StreamARN string }
+	if json.Unmarshal(c.Body, &in) != nil {
+		return
 	}
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	switch c.Operation + " " + in.TypeName {
+	case "DeleteResource AWS::AppSync::GraphQLApi":
+		// Only a destroy deletes one, and that takes them all.
+		maps.DeleteFunc(m.texts, func(key, _ string) bool { return strings.HasPrefix(key, "schema of ") })
+	case "CreateResource AWS::Kinesis::StreamConsumer":
+		if json.Unmarshal([]byte(in.DesiredState), &consumer) == nil {
+			m.texts["consumed stream"] = consumer.StreamARN
+		}
+	}
+}
+
+// keepConsumer has a mapping read from a stream in place of its consumer, which moto does not take as a source.
+func (m *mends) keepConsumer(c *sandbox.Call, next sandbox.Handler) *sandbox.Response {
+	var in struct{ EventSourceArn string }
+	stream := m.texts["consumed stream"]
+	if json.Unmarshal(c.Body, &in) == nil && stream != "" && strings.Contains(in.EventSourceArn, "consumer") {
+		m.used, m.texts["consumer of "+stream] = true, in.EventSourceArn
+		c = c.WithBody(bytes.Replace(c.Body, []byte(in.EventSourceArn), []byte(stream), 1))
+	}
+	r := m.keepFields(c, next(c))
+	if consumer := m.texts["consumer of "+stream]; consumer != "" && r.OK() {
+		r.Body = bytes.Replace(r.Body, []byte(strconv.Quote(stream)), []byte(strconv.Quote(consumer)), 1)
+	}
+	return r
 }
