@@ -76,7 +76,7 @@ func TestAReimportKeepsTheOwnershipTagAndTheTemplatesProperties(t *testing.T) {
 	req := d.Request(providers.Create, conformance.Properties(t, `{"Description":"d","Body":{"openapi":"3.0.1"}}`), nil)
 	_, err := d.Do(req)
 	require.NoError(t, err)
-	assert.Equal(t, map[string]string{providers.OwnerTag: req.Owner}, conformance.Sent[sdk.TagResourceInput](s)[0].Tags)
+	assert.Equal(t, map[string]string{providers.OwnerTag: req.Owner, providers.StackTag: "UpdraftTest"}, conformance.Sent[sdk.TagResourceInput](s)[0].Tags)
 	assert.Equal(t, &sdk.UpdateApiInput{ApiId: new("a"), Description: new("d")}, conformance.Sent[sdk.UpdateApiInput](s)[0])
 }
 
