@@ -20,6 +20,7 @@ const (
 	Cancel   Action = "cancel"
 	Destroy  Action = "destroy"
 	Forget   Action = "forget"
+	Approve  Action = "approve"
 )
 
 // Traits are all that code which serves every action may ask about one.
@@ -43,6 +44,8 @@ type Traits struct {
 	Template bool
 	// Assembly: its upload may be a cloud assembly.
 	Assembly bool
+	// Approves: it carries out another upload, which expect-plan names. Only an approver may upload it.
+	Approves bool
 	Drift    DriftUse
 	// options and keys name, with spaces between them, the options and the keys of a deployment file that it takes.
 	options, keys string
@@ -65,7 +68,7 @@ const (
 	appOptions     = " all stack exclusively"
 	deployOptions  = updateOptions + readingOptions + appOptions +
 		" no-rollback keep-vpc-order expect-plan allow-delete override-stack-policy pin-cc-api recreate-via-cc-api recreate-via-sdk-provider"
-	templateKeys = " template template-file-path parameters tags must-exist protect stack-policy"
+	templateKeys = " template template-file-path parameters tags must-exist protect stack-policy approval"
 )
 
 func actionTable() []Traits {
@@ -81,6 +84,7 @@ func actionTable() []Traits {
 		{Action: Destroy, Locks: true, Provisions: true, Removes: true, Confirm: true, Assembly: true,
 			options: stepOptions + appOptions + " confirm dry-run retain allow-unsupported-types"},
 		{Action: Forget, Locks: true, Offline: true, Confirm: true, options: "confirm dry-run only import-file"},
+		{Action: Approve, Locks: true, Provisions: true, Approves: true, options: "expect-plan"},
 	}
 }
 

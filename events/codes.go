@@ -126,6 +126,8 @@ const (
 	CodeStackProtected            = "STACK_PROTECTED"
 	CodeDestroyBlocked            = "DESTROY_BLOCKED"
 	CodePlanChanged               = "PLAN_CHANGED"
+	CodeApprovalRequired          = "APPROVAL_REQUIRED"
+	CodeNothingToApprove          = "NOTHING_TO_APPROVE"
 	CodeReplacementKeepsName      = "REPLACEMENT_KEEPS_NAME"
 	CodeServiceTokenChanged       = "SERVICE_TOKEN_CHANGED"
 	CodeCustomTypeChanged         = "CUSTOM_TYPE_CHANGED"

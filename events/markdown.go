@@ -16,6 +16,9 @@ const markdownRoom = 60_000
 func (r *Report) Markdown() string {
 	var out strings.Builder
 	fmt.Fprintf(&out, "### %s: %s %s\n\n", code(r.Stack), r.Deed(), r.Status)
+	if r.Approved != nil {
+		out.WriteString(code(r.ApprovalText()) + "\n\n")
+	}
 	if tally := r.Tally(); tally != "" {
 		out.WriteString(tally + ".\n\n")
 	}

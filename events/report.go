@@ -97,6 +97,8 @@ type Report struct {
 	// Security lists the grants and openings that the plan adds or removes. A diff, a deploy and a rollback have it,
 	// once they are planned.
 	Security []SecurityChange `json:"security,omitzero"`
+	// Approved is set in the report of an approve. Upload is then the approver's.
+	Approved *Approved `json:"approved,omitempty"`
 	// Notes are remarks that need no action, such as route lines and parameters that kept their value.
 	Notes    []Problem `json:"notes,omitempty"`
 	Warnings []Problem `json:"warnings"`

@@ -131,6 +131,9 @@ func (r *Report) rest() string {
 		out.add("")
 	}
 	out.problems("Errors", r.Errors)
+	if r.Approved != nil {
+		out.add("%s.", r.ApprovalText())
+	}
 	out.add("%s", r.headline())
 	if r.PlanHash != "" && r.Action.Traits().Preview {
 		out.add("Plan hash: %s", r.PlanHash)

@@ -39,6 +39,7 @@ func (s *stack) addBuckets() []awscdk.CfnResource {
 			records("sealed/stacks/", retention),
 			records("exports/", retention),
 			records("sealed/exports/", retention),
+			expire("approvals/", journal, retention),
 			records("cancel/", retention),
 			records("drift/", retention),
 			// This is listed often, and every deleted marker slows a listing until it is gone.

@@ -138,12 +138,23 @@ func readerGrants() []statement {
 	}
 }
 
-// deployerGrants add every action. The command starts its own upload's execution, to spare the wait for the event.
+// deployerGrants add every action but approving. The command starts its own upload's execution, to spare the wait for the event.
 func deployerGrants() []statement {
+	own := events.ActionsWhere(func(t events.Traits) bool { return !t.Approves })
 	return append(readerGrants(),
-		allow("s3:PutObject s3:AbortMultipartUpload", under(uploads, append(actionPrefixes(), "templates/", "artifacts/")...)...),
+		allow("s3:PutObject s3:AbortMultipartUpload", under(uploads, append(prefixes(own), "templates/", "artifacts/")...)...),
 		allow("states:StartExecution", workflow),
 		// The command then leaves out of its upload the CDK assets that are published already.
 		allow("s3:ListBucket", "arn:${AWS::Partition}:s3:::cdk-*-assets-${AWS::AccountId}-${AWS::Region}"),
+	)
+}
+
+// approverGrants add approving alone. An execution can only carry out an upload that is there, and starting it lets the
+// command say who the approver is.
+func approverGrants() []statement {
+	approving := events.ActionsWhere(func(t events.Traits) bool { return t.Approves })
+	return append(readerGrants(),
+		allow("s3:PutObject", under(uploads, prefixes(approving)...)...),
+		allow("states:StartExecution", workflow),
 	)
 }

@@ -59,5 +59,6 @@ func (s *stack) addPeoplePolicies() {
 		}), wildcards(grants))
 	}
 	add("deployer", deployerGrants())
+	add("approver", approverGrants())
 	add("reader", readerGrants())
 }

@@ -104,6 +104,7 @@ func (s *stack) build(name string) {
 		{"StateMachineArn", "${Workflow.Arn}", "The workflow, whose executions are the runs"},
 		{"TopicArn", "${Topic}", "Subscribe to hear of failures, new drift and alarms"},
 		{"DeployerPolicyArn", "${DeployerPolicy}", "Attach to whoever may use the provisioning role's power"},
+		{"ApproverPolicyArn", "${ApproverPolicy}", "Attach to whoever may approve what a deployer has uploaded"},
 		{"ReaderPolicyArn", "${ReaderPolicy}", "Attach to whoever may see reports, state, diffs and drift"},
 		{"ProvisioningRoleArn", provisioner, "Assumed to change the account"},
 		{"DeadLetterQueueUrl", "${DeadLetters}", "Holds the events that could not be handled"},

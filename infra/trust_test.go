@@ -101,7 +101,7 @@ func TestNoFunctionCanStartARunByWriting(t *testing.T) {
 
 func TestWhoMayDoWhat(t *testing.T) {
 	stack := install(t, nil)
-	everyone := map[string]string{"deployer": "DeployerPolicy", "reader": "ReaderPolicy"}
+	everyone := map[string]string{"deployer": "DeployerPolicy", "approver": "ApproverPolicy", "reader": "ReaderPolicy"}
 	for _, name := range functionNames() {
 		everyone[name] = logicalID(name, "Role")
 	}
@@ -109,27 +109,30 @@ func TestWhoMayDoWhat(t *testing.T) {
 	for _, c := range []struct{ action, resource, who string }{
 		{"s3:PutObject", uploadsARN + "/deploy/Shop.yaml", "deployer"},
 		{"s3:PutObject", uploadsARN + "/destroy/Shop", "deployer"},
+		{"s3:PutObject", uploadsARN + "/approve/Shop", "approver"},
+		{"s3:PutObject", stateARN + "/approvals/Shop/hash", deciders},
+		{"s3:DeleteObject", uploadsARN + "/approve/Shop", ""},
 		{"s3:PutObject", uploadsARN + "/templates/shop.yaml", "deployer"},
 		{"s3:PutObject", uploadsARN + "/artifacts/a.zip", "deployer"},
 		{"s3:ListBucket", "arn:aws:s3:::cdk-hnb659fds-assets-" + account + "-us-east-1", "deployer"},
-		{"s3:PutObject", uploadsARN + "/diff/Shop.yaml", "deployer reader"},
-		{"s3:PutObject", uploadsARN + "/drift/Shop", "deployer reader"},
+		{"s3:PutObject", uploadsARN + "/diff/Shop.yaml", "deployer approver reader"},
+		{"s3:PutObject", uploadsARN + "/drift/Shop", "deployer approver reader"},
 		{"s3:GetObject", uploadsARN + "/deploy/Shop.yaml", "plan"},
 		{"s3:GetObject", uploadsARN + "/templates/shop.yaml", "plan"},
 		{"s3:GetObjectVersion", uploadsARN + "/diff/Shop.yaml", "plan"},
-		{"s3:GetObject", uploadsARN + "/reports/Shop/deploy.json", deciders + "sweep deployer reader"},
+		{"s3:GetObject", uploadsARN + "/reports/Shop/deploy.json", deciders + "sweep deployer approver reader"},
 		{"s3:PutObject", uploadsARN + "/reports/Shop/deploy.json", deciders},
 		{"s3:PutObject", uploadsARN + "/reports/_invalid/runs/v.json", deciders + "trigger"},
-		{"s3:GetObject", stateARN + "/stacks/Shop/state.json", deciders + "sweep deployer reader"},
+		{"s3:GetObject", stateARN + "/stacks/Shop/state.json", deciders + "sweep deployer approver reader"},
 		{"s3:PutObject", stateARN + "/stacks/Shop/state.json", deciders},
 		{"s3:GetObject", stateARN + "/sealed/stacks/Shop/x", deciders},
 		{"s3:PutObject", stateARN + "/sealed/runs/r/x", deciders + "resource"},
 		{"s3:DeleteObject", stateARN + "/stacks/Shop/state.json", ""},
 		{"s3:DeleteObject", stateARN + "/runs/r/1/plan.json", ""},
 		{"s3:DeleteObjectVersion", stateARN + "/stacks/Shop/state.json", ""},
-		{"states:StartExecution", machineARN, deciders + "trigger sweep deployer"},
-		{"states:DescribeExecution", executionARN, deciders + "sweep deployer reader"},
-		{"states:GetExecutionHistory", executionARN, "deployer reader"},
+		{"states:StartExecution", machineARN, deciders + "trigger sweep deployer approver"},
+		{"states:DescribeExecution", executionARN, deciders + "sweep deployer approver reader"},
+		{"states:GetExecutionHistory", executionARN, "deployer approver reader"},
 		{"sts:AssumeRole", rolePrefix + "provisioning", "plan resource"},
 	} {
 		var who []string

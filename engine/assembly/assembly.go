@@ -51,7 +51,8 @@ type Stack struct {
 	Account, Region  string
 	Parameters, Tags map[string]string
 	Protect          bool
-	// StackPolicy and Moved come from the app's Inputs.
+	// Gates, StackPolicy and Moved come from the app's Inputs.
+	Gates       events.Gates
 	StackPolicy string
 	Moved       map[string]string
 	// Template, Empty, Assets and Warnings are set by Load.

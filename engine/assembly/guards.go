@@ -49,3 +49,13 @@ func (in Inputs) applyMoved(stacks []*Stack) {
 		}
 	}
 }
+
+func (in Inputs) applyGates(stacks []*Stack) []events.Problem {
+	if err := in.Check(); err != nil {
+		return []events.Problem{problem(events.CodeInvalidAssembly, "", "in %s, %v", InputsFile, err)}
+	}
+	for _, s := range stacks {
+		s.Gates = in.Gates
+	}
+	return nil
+}

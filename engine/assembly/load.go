@@ -25,6 +25,8 @@ type Inputs struct {
 	Tags       map[string]string `json:"tags,omitempty"`
 	// StackPolicy is for each chosen stack.
 	StackPolicy json.RawMessage `json:"stack-policy,omitempty"`
+	// Gates are for each chosen stack.
+	events.Gates
 	// Moved renames logical ids, from Stack:OldId to Stack:NewId.
 	Moved map[string]string `json:"moved,omitempty"`
 }
@@ -215,7 +217,7 @@ func (a *Assembly) Inputs() (Inputs, []events.Problem) {
 	decoder.DisallowUnknownFields()
 	if decoder.Decode(&inputs) != nil {
 		// The decoder's error could quote a secret.
-		return inputs, []events.Problem{problem(events.CodeInvalidAssembly, "", "%s must be a JSON object with only parameters, tags and moved, each a map of names to strings, and stack-policy", InputsFile)}
+		return inputs, []events.Problem{problem(events.CodeInvalidAssembly, "", "%s must be a JSON object with only parameters, tags and moved, each a map of names to strings, and stack-policy and approval", InputsFile)}
 	}
 	return inputs, a.checkMoved(inputs.Moved)
 }
@@ -245,6 +247,7 @@ func (in Inputs) Apply(stacks []*Stack) []events.Problem {
 		s.Tags = with(s.Tags, in.Tags)
 	}
 	in.applyMoved(stacks)
+	problems = append(problems, in.applyGates(stacks)...)
 	return append(problems, in.applyStackPolicy(stacks)...)
 }
 

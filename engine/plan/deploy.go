@@ -23,6 +23,10 @@ func Deploy(req Request) *Plan {
 		before := req.Contents.Clone()
 		base.Undo = &before
 	}
+	// A stricter approval holds even if this deploy is left incomplete.
+	if goal := p.header.Goal.Gates.Approval; goal.Strictness() > base.Gates.Approval.Strictness() {
+		base.Gates.Approval = goal
+	}
 	f := &forecast{Records: Records{base.Resources, req.World}, verdicts: map[string]*Verdict{}}
 	f.limited, f.sketching = template.Limited(f), template.Limited(sketcher{f})
 	declared := make(map[string]*template.Resource, len(req.Template.Resources))
@@ -71,6 +75,7 @@ func (p *planner) adoptTemplate(base state.Contents) {
 	p.add(Findings{Warnings: t.Warnings, Notes: t.Notes})
 	goal := state.Contents{Exists: true, StackID: p.StackID, Protect: p.Contents.Protect, Tags: p.Tags, Imports: t.Imports}
 	goal.Parameters, goal.Defaulted, goal.StackPolicies = t.Parameters, t.Defaulted, p.goalPolicies(base.StackPolicies)
+	goal.Gates = p.Gates.Over(p.Contents.Gates)
 	if p.Protect != nil {
 		goal.Protect = *p.Protect
 	}

@@ -5,6 +5,7 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"encoding/json"
+	"reflect"
 	"slices"
 	"strings"
 
@@ -21,6 +22,9 @@ var hashParts = [...]string{
 
 // firstDerived is the first of the parts that follow from those before, and so are named only if none of those moved.
 const firstDerived = 3
+
+// The parts that no other stack can move.
+const sourcePart, recordsPart = 0, 2
 
 // Hash identifies what a deploy would do. source is the template as it was uploaded, and answers is all that
 // the account said while planning. Where there are secrets, key must be secret too: a short value could
@@ -41,6 +45,9 @@ func Hash(req Request, plan *Plan, source, answers any, key []byte) string {
 	inputs := []any{value.Reveal(map[string]any(req.Template.Parameters)), value.Reveal(answers), req.Tags, req.Moved, plan.Header.Goal.Protect}
 	records = append(records, req.StackID, req.Contents.Exists, req.Contents.Protect)
 	if before, after := req.Contents.StackPolicies, plan.Header.Goal.StackPolicies; len(before)+len(after) > 0 {
+		records, inputs = append(records, before), append(inputs, after)
+	}
+	if before, after := req.Contents.Gates, plan.Header.Goal.Gates; !reflect.ValueOf([2]events.Gates{before, after}).IsZero() {
 		records, inputs = append(records, before), append(inputs, after)
 	}
 	for _, address := range req.Contents.Addresses() {
@@ -73,7 +80,7 @@ func CheckHash(expected, actual string) []events.Problem {
 		return nil
 	}
 	want, have := strings.Split(expected, "-"), strings.Split(actual, "-")
-	if len(want) != len(hashParts) {
+	if len(want) != len(hashParts) || len(have) != len(want) {
 		return []events.Problem{problem(events.CodePlanChanged, "", "expect-plan is not a plan hash. Give the planHash of a diff's report")}
 	}
 	var moved []string

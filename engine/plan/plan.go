@@ -25,6 +25,8 @@ type Request struct {
 	Protect  *bool
 	// StackPolicy is the document that the upload gives, or "".
 	StackPolicy string
+	// Gates are those that the upload gives.
+	Gates events.Gates
 	// ImportIDs maps addresses to the physical ids to import.
 	ImportIDs map[string]string
 	Origin    Origin
@@ -53,6 +55,8 @@ type Context struct {
 	NestedIDs template.NestedIDs `json:"nestedIds,omitempty"`
 	// Secrets are the NoEcho values, so that they can be found in what AWS says.
 	Secrets []any `json:"secrets,omitempty"`
+	// Approved is set if an approve started the run. Action is then the approved one.
+	Approved *events.Approved `json:"approved,omitempty"`
 }
 
 // Plan is a run as it was decided.
@@ -88,6 +92,15 @@ type Header struct {
 	PlanHash string              `json:"planHash,omitempty"`
 	// Security is not nil for a deploy, a diff or a rollback.
 	Security []events.SecurityChange `json:"security,omitzero"`
+}
+
+// Asked is the action of the upload that started the run, under which it reports.
+func (h *Header) Asked() events.Action {
+	if h.Approved == nil {
+		return h.Action
+	}
+	key, _ := events.ParseKey(h.Upload.Key) // a key that is refused starts no run
+	return key.Action
 }
 
 // PhaseKind is what a phase is for.

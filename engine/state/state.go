@@ -54,8 +54,9 @@ type Contents struct {
 	Exists  bool   `json:"exists"`
 	StackID string `json:"stackId,omitempty"`
 	// Generation counts destroys, so that a stack made again has a new id.
-	Generation int  `json:"generation,omitempty"`
-	Protect    bool `json:"protect,omitempty"`
+	Generation int          `json:"generation,omitempty"`
+	Protect    bool         `json:"protect,omitempty"`
+	Gates      events.Gates `json:"gates,omitzero"`
 	// StackPolicies holds, as JSON, the stack's policy under "", and that of an imported nested stack under its address.
 	StackPolicies map[string]string `json:"stackPolicies,omitempty"`
 	Parameters    value.Map         `json:"parameters,omitempty"`

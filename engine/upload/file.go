@@ -41,6 +41,7 @@ func fields() []field {
 		{"must-exist", func(p *parser, e template.Entry) { p.MustExist = p.flag(e) }},
 		{"protect", func(p *parser, e template.Entry) { p.Protect = new(p.flag(e)) }},
 		{"stack-policy", (*parser).stackPolicy},
+		{"approval", (*parser).approval},
 	}
 }
 

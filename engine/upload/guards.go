@@ -41,3 +41,29 @@ func (p *parser) stackPolicy(entry template.Entry) {
 		p.fail(events.CodeInvalidDeploymentFile, entry.Line, "The key stack-policy must hold a stack policy itself, or {} for none: %v.", err)
 	}
 }
+
+func (p *parser) approval(entry template.Entry) {
+	p.Gates.Approval = events.Approval(p.gateText(entry, "never, security or always"))
+	p.checkGates(entry, events.Gates{Approval: p.Gates.Approval})
+}
+
+// gateText refuses an empty value, since an unset variable in a script must not pass for a setting.
+func (p *parser) gateText(entry template.Entry, want string) string {
+	if !entry.Value.IsScalar() || entry.Value.Text == "" {
+		p.fail(events.CodeInvalidDeploymentFile, entry.Line, "The key %s must be %s.", entry.Key, want)
+		return ""
+	}
+	return entry.Value.Text
+}
+
+func (p *parser) checkGates(entry template.Entry, given events.Gates) {
+	if err := given.Check(); err != nil {
+		p.fail(events.CodeInvalidDeploymentFile, entry.Line, "The key %v.", err)
+	}
+}
+
+func (p *parser) checkApprove() {
+	if p.key.Action.Traits().Approves && p.Options.ExpectPlan == "" {
+		p.fail(events.CodeInvalidOption, 0, "To approve, add the option expect-plan with the planHash of the run that was refused (with the AWS CLI: --metadata expect-plan=HASH).")
+	}
+}

@@ -34,6 +34,7 @@ type Upload struct {
 	Protect *bool
 	// StackPolicy is JSON, or "" where the file leaves the stack's policy as it is.
 	StackPolicy string
+	Gates       events.Gates
 }
 
 // Parse reads an upload. Every problem is an error, and the result is nil if there is one. No problem quotes
@@ -49,6 +50,7 @@ func Parse(key events.Key, body []byte, metadata map[string]string) (*Upload, []
 	if len(p.problems) == 0 {
 		p.checkTemplate()
 		p.checkConfirm()
+		p.checkApprove()
 	}
 	if len(p.problems) > 0 {
 		return nil, p.problems

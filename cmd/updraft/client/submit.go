@@ -37,6 +37,7 @@ type Request struct {
 	Protect   *bool             `json:"protect,omitempty"`
 	// StackPolicy is a stack policy as JSON. "" keeps the stack's, and {} removes it.
 	StackPolicy string `json:"stack-policy,omitempty"`
+	events.Gates
 }
 
 // Key returns where the request goes. The content decides how an upload is read, so every template of a

@@ -35,6 +35,7 @@ func For(name events.Action) Action {
 	return map[events.Action]Action{
 		events.Deploy: deploy{}, events.Diff: diff{}, events.Import: adopt{}, events.Drift: drift{}, events.Revert: revert{},
 		events.Accept: accept{}, events.Rollback: rollback{}, events.Cancel: cancel{}, events.Destroy: destroy{}, events.Forget: forget{},
+		events.Approve: approve{},
 	}[name]
 }
 
@@ -56,11 +57,13 @@ type Input struct {
 	Upload              *upload.Upload
 	// Brief is set for one stack of an app.
 	Brief *app.Brief
+	// Approved is set in the run of an approve. Upload is then the one that it approves.
+	Approved *events.Approved
 }
 
 // Traits are those of this run, which may be a dry run.
 func (in *Input) Traits() events.Traits {
-	return events.Action(in.Start.Action).With(in.Upload.Options)
+	return in.Approved.Performs(events.Action(in.Start.Action)).With(in.Upload.Options)
 }
 
 // Decision has a Plan to carry out, or the Report of a run that is over. With neither, the run waits and asks again.
@@ -90,4 +93,15 @@ func (defaults) Review(context.Context, *install.Installation, *journal.Run) ([]
 
 func (defaults) Conclude(context.Context, *install.Installation, *journal.Run, *state.Loaded, *events.Report) error {
 	return nil
+}
+
+// Preview is an app.Previewer.
+func (s Services) Preview(ctx context.Context, start statemachine.Start, brief *app.Brief, stack *state.Loaded) (*events.Report, error) {
+	name := events.Action(start.Action)
+	given, refusals := brief.Upload(name)
+	if len(refusals) > 0 {
+		return s.Own.NewReport(start, events.Refused, refusals...), nil
+	}
+	decision, err := For(name).Decide(ctx, &Input{Services: s, Start: start, Uploaded: brief.Uploaded, Stack: stack, Upload: given, Brief: brief})
+	return decision.Report, err
 }

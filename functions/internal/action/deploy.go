@@ -30,7 +30,7 @@ func (p *planner) planDeploy(ctx context.Context, in template.Input) (*plan.Plan
 		return nil, err
 	}
 	decided := plan.Deploy(p.request)
-	return decided, p.hash(ctx, decided)
+	return decided, p.hash(ctx, decided, p.in.Upload.Template.Value())
 }
 
 // checkCloudFormation refuses to make a second copy of a CloudFormation stack. A preview only warns.
@@ -50,8 +50,8 @@ func (p *planner) checkCloudFormation(ctx context.Context) plan.Findings {
 	return plan.Findings{Errors: found}
 }
 
-// hash gives the plan its hash, which is keyed if it covers a secret, and holds it against expect-plan.
-func (p *planner) hash(ctx context.Context, decided *plan.Plan) error {
+// hash gives the plan its hash, which is keyed if it covers a secret. source is what was uploaded.
+func (p *planner) hash(ctx context.Context, decided *plan.Plan, source any) error {
 	var key []byte
 	secret := len(decided.Header.Secrets) > 0 || value.HasSecret(p.lookups.Imported)
 	for _, record := range p.in.Stack.Resources {
@@ -69,7 +69,6 @@ func (p *planner) hash(ctx context.Context, decided *plan.Plan) error {
 			return err
 		}
 	}
-	decided.Header.PlanHash = plan.Hash(p.request, decided, p.in.Upload.Template.Value(), p.lookups.Answers(), key)
-	p.Errors = append(p.Errors, plan.CheckHash(p.request.Options.ExpectPlan, decided.Header.PlanHash)...)
+	decided.Header.PlanHash = plan.Hash(p.request, decided, source, p.lookups.Answers(), key)
 	return nil
 }

@@ -45,6 +45,13 @@ func decide(ctx context.Context, in *Input, build func(*planner) (*plan.Plan, er
 	if p.lookups.Busy != "" && in.Traits().Locks && in.Stack.Lock == nil {
 		return Decision{}, nil // another stack's run is deciding an export that this one reads
 	}
+	var unapproved []string
+	if decided != nil {
+		var err error
+		if unapproved, err = p.checkReview(ctx, decided, nil); err != nil {
+			return Decision{}, err
+		}
+	}
 	decided = cmp.Or(decided, &plan.Plan{Header: plan.Header{Context: p.request.Context, Before: in.Stack.Contents}})
 	if decided.First != nil && decided.First.Kind != plan.Reading {
 		refusals, err := exports.Check(ctx, in.Own.State, decided, in.Brief.Gone())
@@ -59,6 +66,13 @@ func decide(ctx context.Context, in *Input, build func(*planner) (*plan.Plan, er
 	header.Warnings, header.Notes = slices.Concat(header.Warnings, p.lookups.Warnings, p.Warnings), append(header.Notes, p.Notes...)
 	if refusals := slices.Concat(p.Errors, decided.Errors); len(refusals) > 0 {
 		return Decision{Report: Refusal(header, refusals)}, nil
+	}
+	if len(unapproved) > 0 {
+		refusal := p.approvalRequired(header, unapproved)
+		if !in.Traits().Preview {
+			return Decision{Report: Refusal(header, []events.Problem{refusal})}, nil
+		}
+		header.Warnings = append(header.Warnings, refusal)
 	}
 	if !in.Traits().Preview {
 		return Decision{Plan: decided, Imported: p.lookups.Imported}, nil
@@ -79,10 +93,10 @@ func newPlanner(ctx context.Context, in *Input) *planner {
 	start, stack, upload := in.Start, in.Stack, in.Upload
 	p := &planner{in: in, request: plan.Request{
 		Context: plan.Context{
-			Run: start.Run, Stack: start.Stack, StackID: stackID(in), Action: events.Action(start.Action), Scope: in.Own.Scope,
+			Run: start.Run, Stack: start.Stack, StackID: stackID(in), Action: in.Traits().Action, Scope: in.Own.Scope, Approved: in.Approved,
 			Options: upload.Options, NestedIDs: plan.NestedIDs(stack.Contents, upload.Moved),
 		},
-		Contents: stack.Contents, Tags: stack.Tags, Moved: upload.Moved, Protect: upload.Protect, StackPolicy: upload.StackPolicy, ImportIDs: upload.Resources,
+		Contents: stack.Contents, Tags: stack.Tags, Moved: upload.Moved, Protect: upload.Protect, StackPolicy: upload.StackPolicy, Gates: upload.Gates, ImportIDs: upload.Resources,
 	}}
 	if upload.TagsGiven {
 		p.request.Tags = upload.Tags

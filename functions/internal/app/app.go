@@ -26,6 +26,7 @@ type Runner struct {
 	Accounts  *account.Pool
 	Locks     *lock.Manager
 	Publisher *publish.Publisher
+	Preview   Previewer
 }
 
 // App is the run of a cloud assembly, which takes no lock and touches no resource: it starts a member run for
@@ -34,6 +35,9 @@ type App struct {
 	Start     statemachine.Start `json:"start"`
 	StartedAt time.Time          `json:"startedAt"`
 	Uploaded  time.Time          `json:"uploaded"`
+	// Approved is set in the run of an approve, and PlanHash if the app was previewed first.
+	Approved *events.Approved `json:"approved,omitempty"`
+	PlanHash string           `json:"planHash,omitempty"`
 	// Members are each after those that it waits for.
 	Members  []member         `json:"members"`
 	Warnings []events.Problem `json:"warnings,omitempty"`

@@ -4,6 +4,7 @@ import (
 	"context"
 	"time"
 
+	"updraft/engine/plan"
 	"updraft/engine/state"
 	"updraft/engine/template"
 	"updraft/engine/upload"
@@ -23,6 +24,10 @@ type Brief struct {
 	Protect     bool              `json:"protect,omitempty"`
 	StackPolicy string            `json:"stackPolicy,omitempty"`
 	Moved       map[string]string `json:"moved,omitempty"`
+	Gates       events.Gates      `json:"gates,omitzero"`
+	// Approved is the app's. Reviewed is set if the app is held to a hash.
+	Approved *events.Approved `json:"approved,omitempty"`
+	Reviewed *plan.Reviewed   `json:"reviewed,omitempty"`
 	// After names the stacks whose runs went first. A run that changes nothing plans as if theirs had.
 	After []string `json:"after,omitempty"`
 	// Files are the templates that a diff would have published, by bucket/key.
@@ -39,11 +44,11 @@ func (r *Runner) Brief(ctx context.Context, run string) (*Brief, error) {
 
 // Upload gives CDK the last word on tags and protection, as its own deploy does.
 func (b *Brief) Upload(action events.Action) (*upload.Upload, []events.Problem) {
-	if !action.TakesTemplate() {
+	if !b.Approved.Performs(action).TakesTemplate() {
 		return &upload.Upload{Options: b.Options}, nil
 	}
 	root, refusals := template.Read(b.Template)
-	return &upload.Upload{Template: root, Options: b.Options, Parameters: b.Parameters, Tags: b.Tags, TagsGiven: true, Protect: &b.Protect, StackPolicy: b.StackPolicy, Moved: b.Moved}, refusals
+	return &upload.Upload{Template: root, Options: b.Options, Parameters: b.Parameters, Tags: b.Tags, TagsGiven: true, Protect: &b.Protect, StackPolicy: b.StackPolicy, Gates: b.Gates, Moved: b.Moved}, refusals
 }
 
 // Gone names the stacks that the same app's destroy takes first, where a dry run has left them standing. It may be

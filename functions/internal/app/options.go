@@ -20,9 +20,6 @@ func (p *preparation) checkOptions(ctx context.Context) error {
 	if len(p.stacks) == 1 {
 		return nil
 	}
-	if p.options.ExpectPlan != "" {
-		p.refuse(events.CodeOptionNotForAction, nil, "expect-plan holds one stack to its plan, and %d are chosen. Choose one, with stack and exclusively", len(p.stacks))
-	}
 	var addresses []string
 	for _, list := range addressLists(&p.options) {
 		addresses = append(addresses, *list...)

@@ -18,19 +18,17 @@ import (
 )
 
 // Prepare reads an uploaded assembly, and stores its app for Read. It returns the run's report if it is refused, and
-// neither if another call has stored the app first.
-func (r *Runner) Prepare(ctx context.Context, start statemachine.Start, startedAt time.Time, object *state.Object) (*App, *events.Report, error) {
+// neither if another call has stored the app first. approved is nil unless an approve started the run.
+func (r *Runner) Prepare(ctx context.Context, start statemachine.Start, startedAt time.Time, object *state.Object, approved *events.Approved) (*App, *events.Report, error) {
 	p := &preparation{
-		own: r.Own, accounts: r.Accounts, traits: events.Action(start.Action).Traits(), object: object,
-		app: App{Start: start, StartedAt: startedAt, Uploaded: object.Modified},
+		runner: r, own: r.Own, accounts: r.Accounts, traits: approved.Performs(events.Action(start.Action)).Traits(), object: object,
+		app: App{Start: start, StartedAt: startedAt, Uploaded: object.Modified, Approved: approved},
 	}
 	if err := p.prepare(ctx); err != nil {
 		return nil, nil, err
 	}
 	if len(p.refusals) > 0 {
-		report := r.Own.NewReport(start, events.Refused, p.refusals...)
-		report.StartedAt, report.Warnings = startedAt, p.app.Warnings
-		return nil, report, nil
+		return nil, p.refusal(), nil
 	}
 	if created, err := state.Create(ctx, r.Own.State, key(start.Run, "app.json"), &p.app); err != nil || !created {
 		return nil, nil, err
@@ -40,6 +38,7 @@ func (r *Runner) Prepare(ctx context.Context, start statemachine.Start, startedA
 
 // preparation turns an uploaded assembly into an app and its members' briefs, or into refusals.
 type preparation struct {
+	runner   *Runner
 	own      *install.Installation
 	accounts *account.Pool
 	traits   events.Traits
@@ -51,6 +50,11 @@ type preparation struct {
 	states   map[*assembly.Stack]*state.Loaded
 	app      App
 	refusals []events.Problem
+	// order has the stacks as they run, and briefs has theirs.
+	order  []*assembly.Stack
+	briefs []Brief
+	// shown is the plan that a refusal is about, if it got that far.
+	shown *events.Report
 }
 
 func (p *preparation) refuse(code string, stack *assembly.Stack, format string, args ...any) {
@@ -62,9 +66,9 @@ func (p *preparation) refuse(code string, stack *assembly.Stack, format string, 
 }
 
 func (p *preparation) prepare(ctx context.Context) error {
-	steps := []func(context.Context) error{p.unpack, p.skipEmpty, p.checkOptions, p.publishAssets, p.writeBriefs}
+	steps := []func(context.Context) error{p.unpack, p.skipEmpty, p.checkOptions, p.draftBriefs, p.review, p.publishAssets, p.writeBriefs}
 	if p.traits.Removes {
-		steps = []func(context.Context) error{p.unpack, p.checkOptions, p.checkRemoval, p.writeBriefs}
+		steps = []func(context.Context) error{p.unpack, p.checkOptions, p.checkRemoval, p.draftBriefs, p.review, p.writeBriefs}
 	}
 	for _, step := range steps {
 		if err := step(ctx); err != nil || len(p.refusals) > 0 {
@@ -79,7 +83,11 @@ func (p *preparation) place() assembly.Place {
 }
 
 func (p *preparation) unpack(context.Context) error {
-	key, err := events.ParseKey(p.app.Start.Key)
+	name := p.app.Start.Key
+	if p.app.Approved != nil {
+		name = p.app.Approved.Upload.Key
+	}
+	key, err := events.ParseKey(name)
 	if err != nil {
 		return err
 	}
@@ -189,8 +197,8 @@ func among(stacks, chosen []*assembly.Stack) []string {
 	return names
 }
 
-// writeBriefs writes each member's brief. A destroy goes in reverse.
-func (p *preparation) writeBriefs(ctx context.Context) error {
+// draftBriefs lists the members, each with its brief. A destroy goes in reverse.
+func (p *preparation) draftBriefs(context.Context) error {
 	after := map[string][]string{}
 	order := slices.Clone(p.stacks)
 	for _, s := range p.stacks {
@@ -211,20 +219,31 @@ func (p *preparation) writeBriefs(ctx context.Context) error {
 		briefs[i] = Brief{
 			Uploaded: p.object.Modified, Choice: Choice(p.object), Options: p.optionsFor(s, len(order) > 1), After: after[s.Name],
 			Template: s.Template, Parameters: s.Parameters, Tags: s.Tags, Protect: s.Protect, StackPolicy: s.StackPolicy, Moved: s.Moved,
+			Gates: s.Gates, Approved: p.app.Approved,
 		}
-		if p.traits.Preview {
-			var err error
-			if briefs[i].Files, err = p.assembly.Templates(s); err != nil {
-				p.refuse(events.CodeInvalidAssembly, s, "the cloud assembly cannot be used: %v", err)
-				return nil
-			}
+		if p.traits.Preview && !p.addFiles(&briefs[i], s) {
+			return nil
 		}
 	}
+	p.order, p.briefs = order, briefs
+	return nil
+}
+
+// addFiles gives a preview the templates that a deploy would have published, and reports whether it could.
+func (p *preparation) addFiles(brief *Brief, s *assembly.Stack) bool {
+	var err error
+	if brief.Files, err = p.assembly.Templates(s); err != nil {
+		p.refuse(events.CodeInvalidAssembly, s, "the cloud assembly cannot be used: %v", err)
+	}
+	return err == nil
+}
+
+func (p *preparation) writeBriefs(ctx context.Context) error {
 	var group errgroup.Group
 	group.SetLimit(parallelCalls)
-	for i, s := range order {
+	for i, s := range p.order {
 		run := p.app.memberStart(p.own.Settings.Bucket, s.Name).Run
-		group.Go(func() error { return state.Write(ctx, p.own.State, briefKey(run), &briefs[i]) })
+		group.Go(func() error { return state.Write(ctx, p.own.State, briefKey(run), &p.briefs[i]) })
 	}
 	return group.Wait()
 }

@@ -45,9 +45,12 @@ func (r *Runner) report(a *App, members []*progress) *events.Report {
 			report.Outputs[report.Qualify(s.Stack, name)] = text
 		}
 		report.Notes, report.Warnings = append(report.Notes, of(s.report.Notes...)...), append(report.Warnings, of(s.report.Warnings...)...)
-		if report.Errors = append(report.Errors, of(s.report.Errors...)...); len(members) == 1 {
-			report.PlanHash = s.report.PlanHash
-		}
+		report.Errors = append(report.Errors, of(s.report.Errors...)...)
+	}
+	report.Approved, report.PlanHash = a.Approved, a.PlanHash
+	// A deployed stack's hash covers values that the app's preview cannot know.
+	if traits := report.Action.Traits(); a.PlanHash == "" && (len(members) == 1 || traits.Preview || a.Start.DryRun) {
+		report.PlanHash = planHash(members)
 	}
 	if report.Status != events.Superseded {
 		report.Errors = append(report.Errors, denials...)

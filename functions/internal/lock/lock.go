@@ -36,7 +36,7 @@ func (m *Manager) Acquire(ctx context.Context, stack *state.Loaded, header *plan
 	slices.Sort(exported)
 	slices.Sort(imported)
 	next.Lock = &state.Lock{
-		Run: header.Run, Action: header.Action, Upload: header.Upload, Holder: header.Run, Since: m.Own.Now().UTC(),
+		Run: header.Run, Action: header.Asked(), Upload: header.Upload, Holder: header.Run, Since: m.Own.Now().UTC(),
 		Exports: slices.Compact(exported), Imports: slices.Compact(imported),
 	}
 	next.LastUpload = state.Stamp{Run: header.Run, Time: uploaded}

@@ -1,6 +1,7 @@
 package publish
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -23,7 +24,7 @@ import (
 // failure is logged and counted. The run's marker goes last, so that sweep repeats all this if the call dies: an
 // announcement can come twice, but is not lost.
 func (p *Publisher) Announce(ctx context.Context, start statemachine.Start, report *events.Report) error {
-	key, traits := install.ReportKey(start), report.Action.Traits()
+	key, traits := install.ReportKey(start), report.Approved.Performs(report.Action).Traits()
 	drift, reportsDrift := events.NewDriftFound(report, key), traits.Drift == events.ReportsDrift
 	var group errgroup.Group
 	group.Go(func() error { return emit(ctx, p, events.RunFinishedType, events.NewRunFinished(report, key)) })
@@ -31,6 +32,10 @@ func (p *Publisher) Announce(ctx context.Context, start statemachine.Start, repo
 	case traits.Preview:
 	case slices.ContainsFunc(report.Stacks, func(s events.StackRun) bool { return alarming(s.Status) }): // that stack has told of it
 	case report.Upload.Key == "" && len(report.Errors) > 0 && report.Errors[0].Code == events.CodeStackNotFound: // destroyed before its turn
+	case report.AwaitsApproval():
+		group.Go(func() error {
+			return p.notify(ctx, fmt.Sprintf("%s needs approval: %s", report.Deed(), report.Stack), p.approvalMessage(report, key))
+		})
 	case alarming(report.Status):
 		group.Go(func() error {
 			return p.notify(ctx, fmt.Sprintf("%s %s: %s", report.Deed(), report.Status, report.Stack), p.failureMessage(report, key))
@@ -89,10 +94,21 @@ func (p *Publisher) failureMessage(report *events.Report, key string) string {
 		fmt.Fprintf(&text, "  and %d more\n", more)
 	}
 	fmt.Fprintf(&text, "\nTo see what happened: updraft history %s %s\nTo go on: fix the cause and upload again.\n", report.Stack, report.Run)
-	if traits := report.Action.Traits(); report.Status == events.Failed && traits.Template && traits.Provisions && len(report.Stacks) == 0 {
+	if traits := report.Approved.Performs(report.Action).Traits(); report.Status == events.Failed && traits.Template && traits.Provisions && len(report.Stacks) == 0 {
 		fmt.Fprintf(&text, "To go back: updraft rollback %s\n", report.Stack)
 	}
 	fmt.Fprintf(&text, "Report: s3://%s/%s\n", p.Own.Settings.Bucket, key)
+	return text.String()
+}
+
+func (p *Publisher) approvalMessage(report *events.Report, key string) string {
+	var text strings.Builder
+	fmt.Fprintf(&text, "The %s of %s, uploaded by %s, needs approval. Nothing was touched.\n\n",
+		report.Deed(), report.Stack, clip(events.Printable(cmp.Or(report.Upload.By, "someone unknown")), 200))
+	for _, cause := range report.Errors[:min(len(report.Errors), 5)] {
+		fmt.Fprintf(&text, "  %s %s: %s\n", cause.Code, cause.Stack, clip(events.Printable(cause.Message), 1000))
+	}
+	fmt.Fprintf(&text, "\nTo see the plan: updraft history %s %s\nReport: s3://%s/%s\n", report.Stack, report.Run, p.Own.Settings.Bucket, key)
 	return text.String()
 }
 

@@ -10,6 +10,7 @@ import (
 	"updraft/events"
 	"updraft/functions/internal/action"
 	"updraft/functions/internal/app"
+	"updraft/functions/internal/approval"
 	"updraft/functions/internal/install"
 	"updraft/functions/internal/lock"
 	"updraft/statemachine"
@@ -43,11 +44,14 @@ func (d *appDriver) begin(ctx context.Context, c *statemachine.Control, o *snaps
 		return d.reporter.decline(ctx, c, nil, events.Cancelled)
 	}
 	ctx, throttling := watchThrottling(ctx)
-	a, refusal, err := d.services.Apps.Prepare(ctx, c.Start, c.StartedAt, o.object)
+	a, refusal, err := d.services.Apps.Prepare(ctx, c.Start, c.StartedAt, o.object, o.approved)
 	switch {
 	case throttling.replan(c, refusal):
 		return nil
 	case refusal != nil:
+		if err := approval.Remember(ctx, d.services.Own, refusal, ""); err != nil {
+			return err
+		}
 		return d.reporter.finish(ctx, c, refusal)
 	case a != nil:
 		return d.advance(ctx, c, a)

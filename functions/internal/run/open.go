@@ -14,6 +14,7 @@ import (
 	"updraft/functions/internal/account"
 	"updraft/functions/internal/action"
 	"updraft/functions/internal/app"
+	"updraft/functions/internal/approval"
 	"updraft/functions/internal/install"
 	"updraft/functions/internal/lock"
 	"updraft/statemachine"
@@ -35,6 +36,8 @@ type snapshot struct {
 	upload    *upload.Upload
 	// brief is set for one stack of an assembly. Its object then has no body.
 	brief *app.Brief
+	// approved is set in the run of an approve. Its object then has the body of the upload that it approves.
+	approved *events.Approved
 }
 
 // open leaves the run's marker, and reads all that it may need, in one round.
@@ -91,6 +94,22 @@ func open(ctx context.Context, s action.Services, start statemachine.Start) (*sn
 	return o, nil
 }
 
+// findApproved puts in place of an approve the upload that it names.
+func (o *snapshot) findApproved(ctx context.Context, own *install.Installation, c *statemachine.Control) ([]events.Problem, error) {
+	if o.brief != nil {
+		o.approved = o.brief.Approved
+		return nil, nil
+	}
+	if !traitsOf(c).Approves || o.object == nil {
+		return nil, nil
+	}
+	request, refusals, err := approval.Find(ctx, own, events.Key{Action: events.Action(c.Action), Stack: c.Stack}, o.object)
+	if request != nil {
+		o.approved, c.TemplateVersion = &request.Approved, request.TemplateVersion
+	}
+	return refusals, err
+}
+
 // parse reads the upload, and fetches the template that it refers to.
 func (o *snapshot) parse(ctx context.Context, uploads *state.Bucket, c *statemachine.Control) ([]events.Problem, error) {
 	if o.object == nil {
@@ -102,7 +121,11 @@ func (o *snapshot) parse(ctx context.Context, uploads *state.Bucket, c *statemac
 		o.upload, refusals = o.brief.Upload(events.Action(c.Action))
 		return refusals, nil
 	}
-	key, err := events.ParseKey(c.Key)
+	name := c.Key
+	if o.approved != nil {
+		name = o.approved.Upload.Key
+	}
+	key, err := events.ParseKey(name)
 	if err != nil {
 		return nil, err
 	}

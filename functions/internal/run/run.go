@@ -35,6 +35,7 @@ func New(env functions.Env) *Runner {
 	locks := &lock.Manager{Own: own, Journal: store}
 	apps := &app.Runner{Own: own, Journal: store, Accounts: accounts, Locks: locks, Publisher: publisher}
 	services := action.Services{Own: own, Journal: store, Accounts: accounts, Locks: locks, Apps: apps}
+	apps.Preview = services.Preview
 
 	reporter, dispatcher := &reporter{services, publisher}, &dispatcher{own, store}
 	r := &Runner{own: own, apps: &appDriver{services, reporter}}

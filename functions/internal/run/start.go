@@ -10,6 +10,7 @@ import (
 	"updraft/engine/state"
 	"updraft/events"
 	"updraft/functions/internal/action"
+	"updraft/functions/internal/approval"
 	"updraft/functions/internal/exports"
 	"updraft/functions/internal/lock"
 	"updraft/functions/internal/pace"
@@ -41,6 +42,12 @@ func (s *starter) begin(ctx context.Context, c *statemachine.Control) error {
 		return s.driver.advance(ctx, c)
 	case o.published != nil:
 		return s.reporter.finish(ctx, c, o.published)
+	}
+	switch refusals, err := o.findApproved(ctx, s.services.Own, c); {
+	case err != nil:
+		return err
+	case len(refusals) > 0:
+		return s.reporter.decline(ctx, c, o.stack, events.Refused, refusals...)
 	case mayBeApp(c.Start, o):
 		return s.apps.begin(ctx, c, o)
 	case o.refusal != nil:
@@ -56,7 +63,7 @@ func (s *starter) begin(ctx context.Context, c *statemachine.Control) error {
 	} else if len(refusals) > 0 {
 		return s.reporter.decline(ctx, c, o.stack, events.Refused, refusals...)
 	}
-	in := &action.Input{Services: s.services, Start: c.Start, StartedAt: c.StartedAt, Stack: o.stack, Upload: o.upload, Brief: o.brief}
+	in := &action.Input{Services: s.services, Start: c.Start, StartedAt: c.StartedAt, Stack: o.stack, Upload: o.upload, Brief: o.brief, Approved: o.approved}
 	if o.object != nil {
 		in.Uploaded = o.object.Modified
 	}
@@ -70,6 +77,9 @@ func (s *starter) begin(ctx context.Context, c *statemachine.Control) error {
 	case throttling.replan(c, decision.Report):
 		return s.reporter.waiting(ctx, c)
 	case decision.Report != nil:
+		if err := approval.Remember(ctx, s.services.Own, decision.Report, c.TemplateVersion); err != nil {
+			return err
+		}
 		return s.reporter.finishUntouched(ctx, c, o.stack, decision.Report)
 	case decision.Plan != nil:
 		return s.start(ctx, c, o, decision)

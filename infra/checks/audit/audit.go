@@ -20,6 +20,7 @@ import (
 // what it does not allow. Any other is an administrator.
 const (
 	Deployer = "deployer"
+	Approver = "approver"
 	Reader   = "reader"
 )
 
@@ -73,7 +74,7 @@ func (a *Audit) intercept(c *sandbox.Call, next sandbox.Handler) *sandbox.Respon
 	if who == sandbox.Outside {
 		who = c.AccessKey
 		// Images and large assets need rights beyond the two policies.
-		if who != Deployer && who != Reader || !c.Own && c.Operation != "ListObjectsV2" {
+		if who != Deployer && who != Approver && who != Reader || !c.Own && c.Operation != "ListObjectsV2" {
 			return next(c)
 		}
 	}
@@ -148,7 +149,7 @@ func logicalID(holder string) string {
 	for word := range strings.SplitSeq(holder, "-") {
 		id += strings.ToUpper(word[:1]) + word[1:]
 	}
-	if holder == Deployer || holder == Reader {
+	if holder == Deployer || holder == Approver || holder == Reader {
 		return id + "Policy"
 	}
 	return id + "Role"

@@ -196,7 +196,7 @@ func TestAssemblyMayBeNamedLikeOneOfItsStacks(t *testing.T) {
 	assert.True(t, s.stack("Web").state().Exists)
 
 	plan := s.run(events.Diff, app, "stack=Web", "exclusively=true").ok()
-	s.run(events.Deploy, app, "expect-plan="+plan.PlanHash).is(events.Refused, "OPTION_NOT_FOR_ACTION")
+	s.run(events.Deploy, app, "expect-plan="+plan.PlanHash).is(events.Refused, "PLAN_CHANGED")
 	s.run(events.Deploy, app, "expect-plan="+plan.PlanHash, "stack=Web", "exclusively=true").ok()
 }
 

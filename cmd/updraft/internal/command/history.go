@@ -131,6 +131,10 @@ func (cmd *historyCommand) list(a *app, c *client.Client) error {
 		}
 		// Of an ARN, the end tells who it is.
 		by := r.Upload.By[strings.LastIndexByte(r.Upload.By, ':')+1:]
+		if r.Approved != nil {
+			asker := r.Approved.Upload.By
+			by = cmp.Or(asker[strings.LastIndexByte(asker, ':')+1:], "-") + ", approved by " + cmp.Or(by, "-")
+		}
 		took := r.FinishedAt.Sub(r.StartedAt).Round(100 * time.Millisecond)
 		rows = append(rows, []string{stamp(r.StartedAt), took.String(), r.Run, cmp.Or(r.Upload.Key, "(scheduled)"), cmp.Or(by, "-"), result})
 	}

@@ -82,6 +82,7 @@ func (a *app) load(action events.Action, path string, flags templateFlags) (clie
 	}
 	request.Options, request.Resources, request.Moved, request.StackPolicy = read.Options, read.Resources, read.Moved, read.StackPolicy
 	request.Account, request.Region, request.MustExist, request.Protect = read.AssertAccount, read.AssertRegion, read.MustExist, read.Protect
+	request.Gates = read.Gates
 	if read.TagsGiven {
 		request.Tags = read.Tags
 	}

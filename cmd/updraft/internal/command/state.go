@@ -102,6 +102,9 @@ func remarks(s *state.State) []string {
 	if s.Protect {
 		all = append(all, "protected")
 	}
+	if s.Gates.Approval != "" {
+		all = append(all, "approval: "+string(s.Gates.Approval))
+	}
 	if len(s.StackPolicies) > 0 {
 		all = append(all, "has a stack policy")
 	}

@@ -130,6 +130,9 @@ func (t *Timeline) Origin() string {
 	if upload.By != "" {
 		text += ", from " + upload.By
 	}
+	if asked := t.Report.Approved; asked != nil {
+		text += fmt.Sprintf(", approving %s from %s", asked.Upload.Key, cmp.Or(asked.Upload.By, "someone unknown"))
+	}
 	return text
 }
 
@@ -166,6 +169,9 @@ func (t *Timeline) Text() string {
 		line("")
 		line("Critical path (*), %s of %s: %s", brief(t.PathTime()), brief(t.Span), strings.Join(names, " → "))
 		line("")
+	}
+	if t.Report.AwaitsApproval() {
+		return out.String() + t.Report.Text() // the approver needs the plan
 	}
 	return out.String() + t.Report.Summary()
 }
