@@ -24,8 +24,8 @@ func (s *stack) addBuckets() []awscdk.CfnResource {
 		uploadRules = append(uploadRules, expire(prefix, nil, retention))
 	}
 	upload, uploadPolicy := s.addBucket("UploadBucket", uploadBucket, uploadRules,
-		// Uploads may hold NoEcho values, and a template must not start a run.
-		deny("s3:*", under(uploads, actionPrefixes()...)...).to("*").where("aws:PrincipalArn", "ArnEquals", accountRoles()...),
+		// Uploads may hold NoEcho values, and a template must not start a run or change the rules.
+		deny("s3:*", under(uploads, append(actionPrefixes(), "policies/")...)...).to("*").where("aws:PrincipalArn", "ArnEquals", accountRoles()...),
 	)
 	upload.SetNotificationConfiguration(&awss3.CfnBucket_NotificationConfigurationProperty{
 		EventBridgeConfiguration: &awss3.CfnBucket_EventBridgeConfigurationProperty{EventBridgeEnabled: true},

@@ -52,6 +52,8 @@ func TestAccountRolesAreKeptFromStateAndUploads(t *testing.T) {
 		assert.True(t, stack["StateBucketPolicy"].Policy().Denies(by(role, "s3:DeleteBucketPolicy", stateARN)), role)
 		assert.True(t, stack["UploadBucketPolicy"].Policy().Denies(by(role, "s3:GetObject", uploadsARN+"/deploy/Shop.yaml")), role)
 		assert.True(t, stack["UploadBucketPolicy"].Policy().Denies(by(role, "s3:PutObject", uploadsARN+"/destroy/Shop")), role)
+		assert.True(t, stack["UploadBucketPolicy"].Policy().Denies(by(role, "s3:PutObject", uploadsARN+"/approve/Shop")), role)
+		assert.True(t, stack["UploadBucketPolicy"].Policy().Denies(by(role, "s3:DeleteObject", uploadsARN+"/policies/team.yaml")), role)
 		assert.False(t, stack["UploadBucketPolicy"].Policy().Denies(by(role, "s3:GetObject", uploadsARN+"/artifacts/a.zip")), role)
 		assert.True(t, stack["ResourceRole"].Policy().Allows(by("", "sts:AssumeRole", role)), role)
 	}
@@ -110,6 +112,9 @@ func TestWhoMayDoWhat(t *testing.T) {
 		{"s3:PutObject", uploadsARN + "/deploy/Shop.yaml", "deployer"},
 		{"s3:PutObject", uploadsARN + "/destroy/Shop", "deployer"},
 		{"s3:PutObject", uploadsARN + "/approve/Shop", "approver"},
+		{"s3:PutObject", uploadsARN + "/policies/team.yaml", ""},
+		{"s3:DeleteObject", uploadsARN + "/policies/team.yaml", ""},
+		{"s3:GetObject", uploadsARN + "/policies/team.yaml", "plan"},
 		{"s3:PutObject", stateARN + "/approvals/Shop/hash", deciders},
 		{"s3:DeleteObject", uploadsARN + "/approve/Shop", ""},
 		{"s3:PutObject", uploadsARN + "/templates/shop.yaml", "deployer"},

@@ -66,6 +66,9 @@ func Deploy(req Request) *Plan {
 	link(steps, order, func(address string) []string { return needs[address] }, base)
 	decided := p.finish(&Phase{Kind: Applying, Base: base, Steps: steps, Held: heldBy(spare, steps)})
 	decided.Parameters = p.parameterChanges(f)
+	for address, verdict := range f.verdicts {
+		decided.sent = set(decided.sent, address, verdict.Sent)
+	}
 	return decided
 }
 

@@ -55,6 +55,8 @@ type Context struct {
 	NestedIDs template.NestedIDs `json:"nestedIds,omitempty"`
 	// Secrets are the NoEcho values, so that they can be found in what AWS says.
 	Secrets []any `json:"secrets,omitempty"`
+	// Rules are the installation's, as they were when the run was planned.
+	Rules []Rule `json:"rules,omitempty"`
 	// Approved is set if an approve started the run. Action is then the approved one.
 	Approved *events.Approved `json:"approved,omitempty"`
 }
@@ -69,6 +71,8 @@ type Plan struct {
 	Parameters ParameterChanges
 	// Discards are the resources that an incomplete deploy made, that can hold data, and that no option lets this plan delete.
 	Discards []state.Retiring
+	// sent holds what each resource of a deploy is expected to be sent.
+	sent map[string]map[string]any
 }
 
 // Header is what the whole of a run is judged against.

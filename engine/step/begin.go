@@ -99,6 +99,9 @@ func (x *execution) decide(ctx context.Context, prior *state.Record, mustReplace
 	if refusals := slices.Concat(verdict.Errors, verdict.Unconsented); len(refusals) > 0 {
 		return 0, x.fail(ctx, refusals...)
 	}
+	if refusals := x.checkRules(ctx, prior, &verdict); len(refusals) > 0 {
+		return 0, x.fail(ctx, refusals...)
+	}
 	draft := x.draft(prior, &verdict)
 	if verdict.Action == events.ActionNone {
 		x.entry.Record = plan.Rehide(x.restored(draft))

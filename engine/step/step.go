@@ -42,6 +42,8 @@ type Runner struct {
 	Now     func() time.Time
 	// Quiet is how long a call whose outcome is unknown may still take effect.
 	Quiet time.Duration
+	// Rules is needed for a run that has any.
+	Rules plan.RuleEngine
 }
 
 // Job is one call for one step.

@@ -4,9 +4,12 @@ package plan
 import (
 	"github.com/aws/aws-lambda-go/lambda"
 
+	"updraft/engine/rules"
 	"updraft/functions"
 	"updraft/functions/internal/run"
 )
 
 // New returns the handler.
-func New(env functions.Env) lambda.Handler { return lambda.NewHandler(run.New(env).Plan) }
+func New(env functions.Env) lambda.Handler {
+	return lambda.NewHandler(run.New(env).WithRules(&rules.Engine{}).Plan)
+}

@@ -13,6 +13,7 @@ import (
 
 	"updraft/engine/journal"
 	"updraft/engine/plan"
+	"updraft/engine/rules"
 	"updraft/engine/step"
 	"updraft/events"
 	"updraft/functions"
@@ -28,7 +29,7 @@ func New(env functions.Env) lambda.Handler {
 	own := install.New(env)
 	accounts := account.NewPool(own)
 	h := &handler{Installation: own, publisher: publish.Publisher{Own: own}, runner: step.Runner{
-		Journal: &journal.Store{Bucket: own.State}, Now: env.Now, Quiet: statemachine.Quiet,
+		Journal: &journal.Store{Bucket: own.State}, Now: env.Now, Quiet: statemachine.Quiet, Rules: &rules.Engine{},
 		Account: func(c *plan.Context) step.Account { return accounts.For(c) },
 	}}
 	return lambda.NewHandler(h.handle)

@@ -46,6 +46,7 @@ type Services struct {
 	Accounts *account.Pool
 	Locks    *lock.Manager
 	Apps     *app.Runner
+	Rules    plan.RuleEngine
 }
 
 // Input is what a run has read before it decides.

@@ -7,6 +7,8 @@ import (
 	"fmt"
 	"slices"
 
+	"golang.org/x/sync/errgroup"
+
 	"updraft/engine/journal"
 	"updraft/engine/plan"
 	"updraft/engine/step"
@@ -29,6 +31,10 @@ func decide(ctx context.Context, in *Input, build func(*planner) (*plan.Plan, er
 	if in.Upload.Options.DryRun && in.Stack.Lock != nil {
 		return Decision{}, nil // the real run would wait too, and find another stack than the state shows now
 	}
+	var found policies
+	var reading errgroup.Group
+	reading.Go(func() (err error) { found, err = readPolicies(ctx, in); return err })
+	defer reading.Wait() //nolint:errcheck // A run that has no plan has no use for the rules.
 	p := newPlanner(ctx, in)
 	var decided *plan.Plan
 	if p.checkAssertions(); len(p.Errors) == 0 {
@@ -47,8 +53,11 @@ func decide(ctx context.Context, in *Input, build func(*planner) (*plan.Plan, er
 	}
 	var unapproved []string
 	if decided != nil {
-		var err error
-		if unapproved, err = p.checkReview(ctx, decided, nil); err != nil {
+		err := reading.Wait()
+		if err == nil {
+			unapproved, err = p.checkReview(ctx, decided, p.checkRules(ctx, decided, found))
+		}
+		if err != nil {
 			return Decision{}, err
 		}
 	}

@@ -28,6 +28,8 @@ type Brief struct {
 	// Approved is the app's. Reviewed is set if the app is held to a hash.
 	Approved *events.Approved `json:"approved,omitempty"`
 	Reviewed *plan.Reviewed   `json:"reviewed,omitempty"`
+	// NoRulesAt is when the app found that there are no policy files, or zero.
+	NoRulesAt time.Time `json:"noRulesAt,omitzero"`
 	// After names the stacks whose runs went first. A run that changes nothing plans as if theirs had.
 	After []string `json:"after,omitempty"`
 	// Files are the templates that a diff would have published, by bucket/key.

@@ -4,6 +4,8 @@ import (
 	"context"
 	"slices"
 
+	"golang.org/x/sync/errgroup"
+
 	"updraft/engine/assembly"
 	"updraft/engine/plan"
 	"updraft/engine/state"
@@ -14,20 +16,31 @@ import (
 // Previewer plans one stack of an app within the call, as the run of a diff or a dry run would.
 type Previewer func(ctx context.Context, start statemachine.Start, brief *Brief, stack *state.Loaded) (*events.Report, error)
 
-// review previews every stack before any is touched, if one may need approval or the app is held to a hash. An app is
+// review previews every stack before any is touched, if there are rules, a stack may need approval or the app is held to a hash. An app is
 // approved whole: a stack that asked for itself would leave those before it deployed, and those after it unseen.
 func (p *preparation) review(ctx context.Context) error {
 	if p.traits.Preview || p.options.DryRun {
 		return nil
 	}
-	if err := p.loadStates(ctx, p.stacks); err != nil || len(p.refusals) > 0 {
+	var policies []string
+	var group errgroup.Group
+	group.Go(func() (err error) { policies, err = p.own.Uploads.List(ctx, plan.RulesPrefix); return err })
+	if !p.traits.Removes { // checkRemoval has read them
+		group.Go(func() error { return p.loadStates(ctx, p.stacks) })
+	}
+	if err := group.Wait(); err != nil || len(p.refusals) > 0 {
 		return err
+	}
+	for i := range p.briefs {
+		if len(policies) == 0 {
+			p.briefs[i].NoRulesAt = p.own.Now()
+		}
 	}
 	expected := p.options.ExpectPlan
 	if p.app.Approved != nil {
 		expected = p.app.Approved.PlanHash
 	}
-	gated := slices.ContainsFunc(p.stacks, func(s *assembly.Stack) bool {
+	gated := len(policies) > 0 || slices.ContainsFunc(p.stacks, func(s *assembly.Stack) bool {
 		return p.states[s].Gates.Approval.Strictness()+s.Gates.Approval.Strictness() > 0
 	})
 	if !gated && p.app.Approved == nil && (expected == "" || len(p.stacks) == 1) {
@@ -92,7 +105,7 @@ func (p *preparation) objections(joined *events.Report, expected string) []event
 		return taken
 	}
 	asking := take(events.CodeApprovalRequired)
-	refusals := plan.CheckHash(expected, p.app.PlanHash)
+	refusals := append(take(events.CodePolicyDenied), plan.CheckHash(expected, p.app.PlanHash)...)
 	if len(refusals) > 0 || len(asking) == 0 || p.app.Approved != nil {
 		return refusals
 	}

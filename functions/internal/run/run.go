@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"updraft/engine/journal"
+	"updraft/engine/plan"
 	"updraft/events"
 	"updraft/functions"
 	"updraft/functions/internal/account"
@@ -35,12 +36,19 @@ func New(env functions.Env) *Runner {
 	locks := &lock.Manager{Own: own, Journal: store}
 	apps := &app.Runner{Own: own, Journal: store, Accounts: accounts, Locks: locks, Publisher: publisher}
 	services := action.Services{Own: own, Journal: store, Accounts: accounts, Locks: locks, Apps: apps}
-	apps.Preview = services.Preview
 
 	reporter, dispatcher := &reporter{services, publisher}, &dispatcher{own, store}
 	r := &Runner{own: own, apps: &appDriver{services, reporter}}
 	r.driver, r.settler = &driver{services, dispatcher, reporter}, &settler{services, dispatcher, reporter}
 	r.starter = &starter{services, r.apps, r.driver, r.settler, reporter}
+	return r
+}
+
+// WithRules readies the runner for Plan. Advance plans nothing, and so links no engine.
+func (r *Runner) WithRules(engine plan.RuleEngine) *Runner {
+	services := &r.starter.services
+	services.Rules = engine
+	services.Apps.Preview = services.Preview
 	return r
 }
 

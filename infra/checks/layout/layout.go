@@ -56,6 +56,12 @@ func bans() []ban {
 			why:      "a Lambda binary holds nothing of the sandbox",
 		},
 		{
+			packages: []string{"updraft/functions/...", "updraft/engine/...", "updraft/cmd/updraft/client"},
+			except:   []string{"updraft/functions/plan/...", "updraft/functions/resource/...", "updraft/engine/rules"},
+			banned:   []string{"github.com/google/cel-go/..."},
+			why:      "CEL is linked only where rules are run",
+		},
+		{
 			packages: []string{"updraft/providers/coverage"},
 			banned:   []string{"github.com/aws/aws-sdk-go-v2/..."},
 			why:      "the coverage table is read without any SDK",

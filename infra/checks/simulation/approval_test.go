@@ -249,7 +249,7 @@ func appOf(note string, inputs fake.Object) (zip []byte, data, api graph) {
 	for _, name := range []string{"Data", "Api"} {
 		app.WithJSON(name+".assets.json", fake.Object{"version": "48.0.0"})
 	}
-	return app.Replace("manifest.json", `"requiresBootstrapStackVersion":6`, `"requiresBootstrapStackVersion":0`).WithJSON("updraft.json", inputs).Zip(""), data, api
+	return app.WithJSON("updraft.json", inputs).Zip(""), data, api
 }
 
 func TestAnAppHasOneHash(t *testing.T) {

@@ -40,6 +40,7 @@ type grammar struct {
 	Deploy   deployCommand   `cmd:"" group:"Templates" help:"Create or update a stack."`
 	Diff     diffCommand     `cmd:"" group:"Templates" help:"Show what a deploy would do."`
 	Expand   expandCommand   `cmd:"" group:"Templates" help:"Print a template after its transforms, such as SAM. Offline."`
+	Check    checkCommand    `cmd:"" group:"Templates" help:"Try policy files on a template, offline."`
 	Import   importCommand   `cmd:"" group:"Templates" help:"Adopt existing resources, or a whole CloudFormation stack."`
 	Destroy  destroyCommand  `cmd:"" group:"Stacks" help:"Delete a stack and its resources."`
 	Forget   forgetCommand   `cmd:"" group:"Stacks" help:"Drop a stack's records, and leave its resources."`
