@@ -68,7 +68,7 @@ const (
 	appOptions     = " all stack exclusively"
 	deployOptions  = updateOptions + readingOptions + appOptions +
 		" no-rollback keep-vpc-order expect-plan allow-delete override-stack-policy pin-cc-api recreate-via-cc-api recreate-via-sdk-provider"
-	templateKeys = " template template-file-path parameters tags must-exist protect stack-policy approval"
+	templateKeys = " template template-file-path parameters tags must-exist protect stack-policy approval rollback-alarms monitor"
 )
 
 func actionTable() []Traits {

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 )
 
 // Approval says which runs of a stack need an approve.
@@ -25,12 +26,51 @@ func (a Approval) Strictness() int {
 // Gates are the settings by which a stack holds back its own deploys. In an upload, a zero field keeps what is stored.
 type Gates struct {
 	Approval Approval `json:"approval,omitempty"`
+	// RollbackAlarms holds names or ARNs. An empty list removes the stack's.
+	RollbackAlarms []string `json:"rollback-alarms,omitzero"`
+	// Monitor is how long after its last step a deploy may still be rolled back, such as 5m.
+	Monitor string `json:"monitor,omitempty"`
+}
+
+// One call reads 100 alarms, and CloudFormation monitors for three hours at most.
+const (
+	maxAlarms    = 100
+	maxAlarmName = 255
+	maxMonitor   = 3 * time.Hour
+)
+
+// MonitorFor is Monitor as a duration.
+func (g Gates) MonitorFor() time.Duration {
+	period, _ := time.ParseDuration(g.Monitor) // Check has refused any other text but ""
+	return period
+}
+
+// AlarmName returns the name in an alarm's ARN, or the name that it is given. It is "" for an ARN of anything else.
+func AlarmName(given string) string {
+	if !strings.HasPrefix(given, "arn:") {
+		return given
+	}
+	if parts := strings.SplitN(given, ":", 7); len(parts) == 7 && parts[2] == "cloudwatch" && parts[5] == "alarm" {
+		return parts[6]
+	}
+	return ""
 }
 
 // Check returns what is wrong with the settings of an upload.
 func (g Gates) Check() error {
 	if g.Approval != "" && g.Approval != ApproveNever && g.Approval.Strictness() == 0 {
 		return fmt.Errorf("approval is %q, and must be never, security or always", g.Approval)
+	}
+	if period, err := time.ParseDuration(cmp.Or(g.Monitor, "0")); err != nil || period < 0 || period > maxMonitor {
+		return fmt.Errorf("monitor is %q, and must be a time with its unit, such as 5m, from 0 to 3h", g.Monitor)
+	}
+	if len(g.RollbackAlarms) > maxAlarms {
+		return fmt.Errorf("rollback-alarms has %d alarms, and the limit is %d. Join some in a composite alarm", len(g.RollbackAlarms), maxAlarms)
+	}
+	for _, given := range g.RollbackAlarms {
+		if name := AlarmName(given); name == "" || len([]rune(name)) > maxAlarmName {
+			return fmt.Errorf("rollback-alarms has %.300q, which is no alarm's name or ARN", given)
+		}
 	}
 	return nil
 }
@@ -39,6 +79,17 @@ func (g Gates) Check() error {
 func (g Gates) Over(stored Gates) Gates {
 	if g.Approval = cmp.Or(g.Approval, stored.Approval); g.Approval == ApproveNever {
 		g.Approval = ""
+	}
+	if g.RollbackAlarms == nil {
+		g.RollbackAlarms = stored.RollbackAlarms
+	} else if len(g.RollbackAlarms) == 0 {
+		g.RollbackAlarms = nil
+	}
+	g.Monitor = cmp.Or(g.Monitor, stored.Monitor)
+	if period := g.MonitorFor(); period > 0 {
+		g.Monitor = period.String()
+	} else {
+		g.Monitor = ""
 	}
 	return g
 }

@@ -217,7 +217,7 @@ func (a *Assembly) Inputs() (Inputs, []events.Problem) {
 	decoder.DisallowUnknownFields()
 	if decoder.Decode(&inputs) != nil {
 		// The decoder's error could quote a secret.
-		return inputs, []events.Problem{problem(events.CodeInvalidAssembly, "", "%s must be a JSON object with only parameters, tags and moved, each a map of names to strings, and stack-policy and approval", InputsFile)}
+		return inputs, []events.Problem{problem(events.CodeInvalidAssembly, "", "%s must be a JSON object with only parameters, tags and moved, each a map of names to strings, and stack-policy, approval, rollback-alarms and monitor", InputsFile)}
 	}
 	return inputs, a.checkMoved(inputs.Moved)
 }

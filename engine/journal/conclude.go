@@ -91,7 +91,7 @@ func (c *conclusion) note(code, message string) {
 func (c *conclusion) applied() {
 	reached, causes := c.reach(c.Last())
 	c.report.Errors = append(c.report.Errors, causes...)
-	if c.Last().Succeeded() && len(causes) == 0 {
+	if c.Last().Succeeded() && len(causes) == 0 && !c.Watched() {
 		c.contents = reached
 		c.succeedIf(c.Next(false, nil) == nil)
 		return

@@ -31,6 +31,7 @@ func (c *conclusion) collect() {
 	}
 	for _, log := range c.Logs {
 		c.report.Errors = append(c.report.Errors, log.Phase.Causes...)
+		c.report.Warnings = fresh(c.report.Warnings, log.Phase.Warnings)
 		var failed []*Entry
 		for i := range log.Phase.Steps {
 			step, entry := &log.Phase.Steps[i], log.Entries[i]

@@ -41,11 +41,13 @@ func (r *Run) Next(cancelled bool, objections []events.Problem) *plan.Phase {
 	switch last.Phase.Kind {
 	case plan.Applying:
 		reached, causes := r.reach(last)
-		if last.Succeeded() && len(causes) == 0 && !cancelled {
-			next = plan.Cleanup(reached, h.Leaving)
+		if last.Succeeded() && len(causes)+len(objections) == 0 && !cancelled {
+			if next = plan.Cleanup(reached, h.Leaving); r.Watched() {
+				return next
+			}
 			break
 		}
-		if h.Options.NoRollback && !cancelled {
+		if h.Options.NoRollback && !cancelled && len(objections) == 0 {
 			return nil
 		}
 		next = plan.Restore(plan.RollingBack, contents, h.Before)

@@ -23,6 +23,7 @@ func Deploy(req Request) *Plan {
 		before := req.Contents.Clone()
 		base.Undo = &before
 	}
+	p.header.Alarms = p.header.Goal.Gates.RollbackAlarms
 	// A stricter approval holds even if this deploy is left incomplete.
 	if goal := p.header.Goal.Gates.Approval; goal.Strictness() > base.Gates.Approval.Strictness() {
 		base.Gates.Approval = goal

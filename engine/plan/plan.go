@@ -55,6 +55,8 @@ type Context struct {
 	NestedIDs template.NestedIDs `json:"nestedIds,omitempty"`
 	// Secrets are the NoEcho values, so that they can be found in what AWS says.
 	Secrets []any `json:"secrets,omitempty"`
+	// Alarms are the rollback alarms of a deploy.
+	Alarms []string `json:"alarms,omitempty"`
 	// Rules are the installation's, as they were when the run was planned.
 	Rules []Rule `json:"rules,omitempty"`
 	// Approved is set if an approve started the run. Action is then the approved one.
@@ -134,6 +136,8 @@ type Phase struct {
 	Held map[string][]string `json:"held,omitempty"`
 	// Causes are the reasons for this phase, or its own shortfalls, that no step reports.
 	Causes []events.Problem `json:"causes,omitempty"`
+	// Warnings are from the decision to run it.
+	Warnings []events.Problem `json:"warnings,omitempty"`
 	// Cancelled is set on a rollback that a cancel caused.
 	Cancelled bool `json:"cancelled,omitempty"`
 }

@@ -42,6 +42,8 @@ func fields() []field {
 		{"protect", func(p *parser, e template.Entry) { p.Protect = new(p.flag(e)) }},
 		{"stack-policy", (*parser).stackPolicy},
 		{"approval", (*parser).approval},
+		{"rollback-alarms", (*parser).rollbackAlarms},
+		{"monitor", (*parser).monitor},
 	}
 }
 

@@ -47,6 +47,20 @@ func (p *parser) approval(entry template.Entry) {
 	p.checkGates(entry, events.Gates{Approval: p.Gates.Approval})
 }
 
+func (p *parser) rollbackAlarms(entry template.Entry) {
+	alarms, ok := scalars(entry.Value)
+	if !ok {
+		p.fail(events.CodeInvalidDeploymentFile, entry.Line, "The key rollback-alarms must be a list of alarms' names or ARNs, or [] for none.")
+	}
+	p.Gates.RollbackAlarms = append([]string{}, alarms...)
+	p.checkGates(entry, events.Gates{RollbackAlarms: alarms})
+}
+
+func (p *parser) monitor(entry template.Entry) {
+	p.Gates.Monitor = p.gateText(entry, "a time, such as 5m")
+	p.checkGates(entry, events.Gates{Monitor: p.Gates.Monitor})
+}
+
 // gateText refuses an empty value, since an unset variable in a script must not pass for a setting.
 func (p *parser) gateText(entry template.Entry, want string) string {
 	if !entry.Value.IsScalar() || entry.Value.Text == "" {

@@ -11,5 +11,5 @@ import (
 
 // New returns the handler.
 func New(env functions.Env) lambda.Handler {
-	return lambda.NewHandler(run.New(env).WithRules(&rules.Engine{}).Plan)
+	return lambda.NewHandler(run.New(env).ForPlan(&rules.Engine{}).Plan)
 }

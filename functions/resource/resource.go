@@ -18,6 +18,7 @@ import (
 	"updraft/events"
 	"updraft/functions"
 	"updraft/functions/internal/account"
+	"updraft/functions/internal/alarms"
 	"updraft/functions/internal/install"
 	"updraft/functions/internal/pace"
 	"updraft/functions/internal/publish"
@@ -32,6 +33,7 @@ func New(env functions.Env) lambda.Handler {
 		Journal: &journal.Store{Bucket: own.State}, Now: env.Now, Quiet: statemachine.Quiet, Rules: &rules.Engine{},
 		Account: func(c *plan.Context) step.Account { return accounts.For(c) },
 	}}
+	h.watcher = alarms.Watcher{Own: own, Journal: h.runner.Journal, Accounts: accounts}
 	return lambda.NewHandler(h.handle)
 }
 
@@ -39,6 +41,19 @@ type handler struct {
 	*install.Installation
 	runner    step.Runner
 	publisher publish.Publisher
+	watcher   alarms.Watcher
+}
+
+// alarmed reports whether a rollback alarm has just halted the run. The look after the last step makes up for one that fails.
+func (h *handler) alarmed(ctx context.Context, part *journal.Part) bool {
+	if len(part.Context.Alarms) == 0 || part.Kind != plan.Applying {
+		return false
+	}
+	halted, err := h.watcher.BetweenSteps(ctx, &part.Context)
+	if err != nil {
+		h.Log.WarnContext(ctx, "alarms not read", "stack", part.Context.Stack, "run", part.Context.Run, "error", err)
+	}
+	return halted
 }
 
 func (h *handler) handle(ctx context.Context, call statemachine.Call[statemachine.Lane]) (statemachine.Lane, error) {
@@ -68,6 +83,7 @@ func (h *handler) handle(ctx context.Context, call statemachine.Call[statemachin
 		h.logInterruption(ctx, lane, outcome, err)
 		return lane, err
 	}
+	outcome.Stopped = outcome.Stopped || h.alarmed(ctx, outcome.Part)
 	line := describe(outcome)
 	h.showRetry(ctx, outcome)
 	now := h.Now()

@@ -22,6 +22,8 @@ type driver struct {
 	services   action.Services
 	dispatcher *dispatcher
 	reporter   *reporter
+	// reachesAccount is set in the plan function. Advance may assume no role.
+	reachesAccount bool
 }
 
 // advance works out from the journal what is left.
@@ -72,10 +74,15 @@ func (d *driver) proceed(ctx context.Context, c *statemachine.Control, run *jour
 		if err != nil {
 			return err
 		}
-		next := run.Next(cancelled, objections)
+		alarms, later, err := d.watch(ctx, c, run, stack, cancelled)
+		if err != nil || later {
+			return err
+		}
+		next := run.Next(cancelled, append(objections, alarms.Objections...))
 		if next == nil {
 			return d.complete(ctx, c, run, stack)
 		}
+		next.Warnings = alarms.Warnings
 		if err := addPhase(ctx, d.services.Journal, run, next); err != nil {
 			return err
 		}

@@ -39,13 +39,14 @@ func New(env functions.Env) *Runner {
 
 	reporter, dispatcher := &reporter{services, publisher}, &dispatcher{own, store}
 	r := &Runner{own: own, apps: &appDriver{services, reporter}}
-	r.driver, r.settler = &driver{services, dispatcher, reporter}, &settler{services, dispatcher, reporter}
+	r.driver, r.settler = &driver{services: services, dispatcher: dispatcher, reporter: reporter}, &settler{services, dispatcher, reporter}
 	r.starter = &starter{services, r.apps, r.driver, r.settler, reporter}
 	return r
 }
 
-// WithRules readies the runner for Plan. Advance plans nothing, and so links no engine.
-func (r *Runner) WithRules(engine plan.RuleEngine) *Runner {
+// ForPlan readies the runner for Plan. Advance plans nothing and asks nothing of the account, and so links no engine.
+func (r *Runner) ForPlan(engine plan.RuleEngine) *Runner {
+	r.driver.reachesAccount = true
 	services := &r.starter.services
 	services.Rules = engine
 	services.Apps.Preview = services.Preview
@@ -57,7 +58,7 @@ func (r *Runner) Plan(ctx context.Context, event statemachine.Call[statemachine.
 	return r.handle(ctx, event, func(c *statemachine.Control) error {
 		switch {
 		case c.Phase > 0:
-			return r.driver.advance(ctx, c) // the first call after a hand-over
+			return r.driver.advance(ctx, c) // the first call after a hand-over, or a look at the alarms
 		case c.App:
 			return r.apps.poll(ctx, c)
 		case c.Delay > 0:

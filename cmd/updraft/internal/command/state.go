@@ -105,6 +105,9 @@ func remarks(s *state.State) []string {
 	if s.Gates.Approval != "" {
 		all = append(all, "approval: "+string(s.Gates.Approval))
 	}
+	if len(s.Gates.RollbackAlarms) > 0 {
+		all = append(all, "has rollback alarms")
+	}
 	if len(s.StackPolicies) > 0 {
 		all = append(all, "has a stack policy")
 	}
