@@ -2,6 +2,8 @@ package app
 
 import (
 	"context"
+	"encoding/json"
+	"errors"
 	"slices"
 
 	"golang.org/x/sync/errgroup"
@@ -77,7 +79,13 @@ func (p *preparation) previewMembers(ctx context.Context) ([]*progress, error) {
 		if brief.Options, brief.Approved = options, nil; !p.addFiles(&brief, s) {
 			return nil, nil
 		}
-		report, err := p.runner.Preview(ctx, start, &brief, &stack)
+		// A member reads its brief from JSON, where an empty map becomes none, and a plan's hash tells the two apart.
+		var stored Brief
+		text, err := json.Marshal(brief)
+		if err := errors.Join(err, json.Unmarshal(text, &stored)); err != nil {
+			return nil, err
+		}
+		report, err := p.runner.Preview(ctx, start, &stored, &stack)
 		if err != nil {
 			return nil, err
 		}

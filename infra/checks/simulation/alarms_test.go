@@ -40,7 +40,7 @@ func (w *world) alarmAt(from, to time.Duration) {
 
 // watchedChange deploys a stack, and gives a template that replaces one of its resources.
 func (w *world) watchedChange() (before, after graph) {
-	before = noted("a")
+	before = gatewayAndQueue("a")
 	w.converge("Shop", before)
 	return before, before.with("Fixed", func(n *node) { n.generation++ })
 }
@@ -138,9 +138,9 @@ func TestADeployThatIsNotWatchedToTheEndDoesNotStand(t *testing.T) {
 func TestTheLongestMonitoringPeriodFitsTheWorkflow(t *testing.T) {
 	t.Parallel()
 	simulate(t, setup{seed: 1}, func(w *world) {
-		report := w.expect(w.deployWith("Shop", noted("a"), object{"monitor": "3h"}), events.Succeeded)
+		report := w.expect(w.deployWith("Shop", gatewayAndQueue("a"), object{"monitor": "3h"}), events.Succeeded)
 		require.InDelta(w.t, 3*60, report.FinishedAt.Sub(report.StartedAt).Minutes(), 1)
-		report = w.expect(w.deploy("Shop", noted("a")), events.Succeeded)
+		report = w.expect(w.deploy("Shop", gatewayAndQueue("a")), events.Succeeded)
 		assert.Less(w.t, report.FinishedAt.Sub(report.StartedAt), time.Minute, "a deploy that changes nothing is not monitored")
 	})
 }

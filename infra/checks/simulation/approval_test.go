@@ -65,7 +65,7 @@ func (w *world) gated(level events.Approval, g graph) {
 	require.Equal(w.t, level, w.state("Shop").Gates.Approval)
 }
 
-func noted(note string) graph {
+func gatewayAndQueue(note string) graph {
 	return graph{nodes: []node{{name: "Gateway", kind: noToken, note: note}, {name: "Fixed", kind: fixedName, note: "a", needs: []string{"Gateway"}}}}
 }
 
@@ -77,25 +77,25 @@ func TestADeployWaitsForItsApproval(t *testing.T) {
 	t.Parallel()
 	simulate(t, setup{seed: 1}, func(w *world) {
 		t := w.t
-		w.gated(events.ApproveAlways, noted("a"))
+		w.gated(events.ApproveAlways, gatewayAndQueue("a"))
 		serial := w.state("Shop").Serial
-		diff := w.expect(w.upload("diff/Shop.json", noted("b").template("Shop"), "force-stateful-recreation=true"), events.Succeeded)
+		diff := w.expect(w.upload("diff/Shop.json", gatewayAndQueue("b").template("Shop"), "force-stateful-recreation=true"), events.Succeeded)
 		assert.True(t, hasCode(diff.Warnings, events.CodeApprovalRequired))
 
-		asked := w.deploy("Shop", noted("b"), "expect-plan="+diff.PlanHash)
+		asked := w.deploy("Shop", gatewayAndQueue("b"), "expect-plan="+diff.PlanHash)
 		hash := w.asks(asked)
 		w.rest()
 		assert.Equal(t, diff.PlanHash, hash)
 		assert.Equal(t, serial, w.state("Shop").Serial, "it took no lock")
 		assert.Contains(t, fmt.Sprint(w.box.Messages()), "updraft approve Shop --expect-plan "+hash)
-		w.matches("Shop", noted("a"))
+		w.matches("Shop", gatewayAndQueue("a"))
 
 		w.refused(w.upload("approve/Shop", nil), events.CodeInvalidOption)
 		w.refused(w.approve("Shop", "../../stacks/Shop/state.json"), events.CodeNothingToApprove)
 		w.refused(w.approve("Other", hash), events.CodeNothingToApprove)
 		done := w.expect(w.approve("Shop", hash), events.Succeeded)
 		w.rest()
-		w.matches("Shop", noted("b"))
+		w.matches("Shop", gatewayAndQueue("b"))
 		assert.Equal(t, events.Approved{Run: w.report(asked).Run, Action: events.Deploy, Upload: w.report(asked).Upload, PlanHash: hash}, *done.Approved)
 		assert.Equal(t, done.Run, w.report("reports/Shop/approve.json").Run)
 		assert.Equal(t, "approve/Shop", done.Upload.Key)
@@ -107,22 +107,22 @@ func TestAnApprovalThatCrossesANewerUploadNeverDeploysIt(t *testing.T) {
 	t.Parallel()
 	for seed, gap := range []time.Duration{-3 * time.Second, -200 * time.Millisecond, 0, 200 * time.Millisecond, time.Second, 3 * time.Second} {
 		simulate(t, setup{seed: uint64(seed)}, func(w *world) {
-			w.gated(events.ApproveAlways, noted("a"))
-			hash := w.asks(w.deploy("Shop", noted("reviewed")))
+			w.gated(events.ApproveAlways, gatewayAndQueue("a"))
+			hash := w.asks(w.deploy("Shop", gatewayAndQueue("reviewed")))
 			var approval, newer string
 			if gap < 0 {
-				newer = w.deploy("Shop", noted("unseen"))
+				newer = w.deploy("Shop", gatewayAndQueue("unseen"))
 				time.Sleep(-gap)
 				approval = w.approve("Shop", hash)
 			} else {
 				approval = w.approve("Shop", hash)
 				time.Sleep(gap)
-				newer = w.deploy("Shop", noted("unseen"))
+				newer = w.deploy("Shop", gatewayAndQueue("unseen"))
 			}
 			w.rest()
 			w.expect(approval, events.Succeeded)
 			assert.Contains(w.t, []events.Status{events.Refused, events.Superseded}, w.report(newer).Status)
-			w.matches("Shop", noted("reviewed"))
+			w.matches("Shop", gatewayAndQueue("reviewed"))
 		})
 	}
 }
@@ -130,20 +130,20 @@ func TestAnApprovalThatCrossesANewerUploadNeverDeploysIt(t *testing.T) {
 func TestAnApprovalCoversTheOptionsAndThePinnedTemplate(t *testing.T) {
 	t.Parallel()
 	simulate(t, setup{seed: 1}, func(w *world) {
-		w.gated(events.ApproveAlways, noted("a"))
+		w.gated(events.ApproveAlways, gatewayAndQueue("a"))
 		put := func(g graph) {
 			_, err := w.user.Upload(w.t.Context(), "templates/shop.json", g.template("Shop"))
 			require.NoError(w.t, err)
 		}
-		put(noted("reviewed"))
+		put(gatewayAndQueue("reviewed"))
 		file := []byte("template-file-path: templates/shop.json")
 		hash := w.asks(w.upload("deploy/Shop.yaml", file))
 		other := w.upload("deploy/Shop.yaml", file, "skip-final-snapshot=true")
 		assert.NotEqual(w.t, hash, w.asks(other))
 		assert.Contains(w.t, w.report(other).Errors[0].Message, "skip-final-snapshot=true")
-		put(noted("swapped"))
+		put(gatewayAndQueue("swapped"))
 		w.expect(w.approve("Shop", hash), events.Succeeded)
-		w.matches("Shop", noted("reviewed"))
+		w.matches("Shop", gatewayAndQueue("reviewed"))
 		w.refused(w.approve("Shop", w.report(other).PlanHash), events.CodePlanChanged)
 	})
 }
@@ -152,7 +152,7 @@ func TestNoOtherActionGetsRoundApproval(t *testing.T) {
 	t.Parallel()
 	for _, level := range []events.Approval{events.ApproveSecurity, events.ApproveAlways} {
 		simulate(t, setup{seed: 1}, func(w *world) {
-			g := noted("a")
+			g := gatewayAndQueue("a")
 			w.gated(level, g)
 			serial := w.state("Shop").Serial
 			w.asks(w.deployWith("Shop", g, object{"approval": "never"}))
@@ -190,21 +190,21 @@ func TestNoOtherActionGetsRoundApproval(t *testing.T) {
 func TestARollbackThatLoosensApprovalNeedsIt(t *testing.T) {
 	t.Parallel()
 	simulate(t, setup{seed: 1}, func(w *world) {
-		w.expect(w.deploy("Shop", noted("a")), events.Succeeded)
-		w.expect(w.approve("Shop", w.asks(w.deployWith("Shop", noted(poison), object{"approval": "always"}, "no-rollback=true"))), events.Failed)
-		w.asks(w.deploy("Shop", noted("b")))
+		w.expect(w.deploy("Shop", gatewayAndQueue("a")), events.Succeeded)
+		w.expect(w.approve("Shop", w.asks(w.deployWith("Shop", gatewayAndQueue(poison), object{"approval": "always"}, "no-rollback=true"))), events.Failed)
+		w.asks(w.deploy("Shop", gatewayAndQueue("b")))
 		w.expect(w.approve("Shop", w.asks(w.upload("rollback/Shop", nil))), events.Succeeded)
-		w.converge("Shop", noted("b"))
+		w.converge("Shop", gatewayAndQueue("b"))
 	})
 }
 
 func TestSecurityApprovalIsOnlyForWhatWidensAccess(t *testing.T) {
 	t.Parallel()
 	simulate(t, setup{seed: 1}, func(w *world) {
-		w.gated(events.ApproveSecurity, noted("a"))
-		w.converge("Shop", noted("b"))
+		w.gated(events.ApproveSecurity, gatewayAndQueue("a"))
+		w.converge("Shop", gatewayAndQueue("b"))
 		role := `"Resources":{"Admin":{"Type":"AWS::IAM::ManagedPolicy","Properties":{"PolicyDocument":{"Statement":[{"Effect":"Allow","Action":"iam:*","Resource":"*"}]}}},`
-		key := w.upload("deploy/Shop.json", []byte(strings.Replace(string(noted("b").template("Shop")), `"Resources":{`, role, 1)))
+		key := w.upload("deploy/Shop.json", []byte(strings.Replace(string(gatewayAndQueue("b").template("Shop")), `"Resources":{`, role, 1)))
 		w.asks(key)
 		assert.Contains(w.t, w.report(key).Text(), "iam:*")
 	})
@@ -215,7 +215,7 @@ func TestAnApprovedRunSurvivesADeathAtEachOfItsFirstCalls(t *testing.T) {
 	for _, f := range []fault{{retried, true}, {exhausted, true}} {
 		for struck, n := true, 1; struck; n += 3 {
 			simulate(t, setup{seed: 1}, func(w *world) {
-				hash := w.asks(w.deployWith("Shop", noted("a"), object{"approval": "always"}))
+				hash := w.asks(w.deployWith("Shop", gatewayAndQueue("a"), object{"approval": "always"}))
 				w.rest()
 				calls := 0
 				w.set(hooks{fault: func(c *sandbox.Call, _ string) fault {
@@ -243,7 +243,7 @@ func TestAnApprovedRunSurvivesADeathAtEachOfItsFirstCalls(t *testing.T) {
 
 // appOf has Data, and Api which imports from it. It has no assets, and so needs no bootstrap.
 func appOf(note string, inputs fake.Object) (zip []byte, data, api graph) {
-	data, api = noted(note), noted("a")
+	data, api = gatewayAndQueue(note), gatewayAndQueue("a")
 	data.export, api.imports = "Shared", "Shared"
 	app := fake.New(fake.Stack{Name: "Data", Template: string(data.template("Data"))}, fake.Stack{Name: "Api", Needs: []string{"Data"}, Template: string(api.template("Api"))})
 	for _, name := range []string{"Data", "Api"} {

@@ -25,32 +25,32 @@ func TestRulesHoldEveryPlan(t *testing.T) {
 	t.Parallel()
 	simulate(t, setup{seed: 1}, func(w *world) {
 		t := w.t
-		w.converge("Shop", noted("a"))
+		w.converge("Shop", gatewayAndQueue("a"))
 		w.rule("deny", fmt.Sprintf(noteHas, "bad"))
-		diff := w.expect(w.upload("diff/Shop.json", noted("bad").template("Shop")), events.Succeeded)
+		diff := w.expect(w.upload("diff/Shop.json", gatewayAndQueue("bad").template("Shop")), events.Succeeded)
 		assert.True(t, hasCode(diff.Warnings, events.CodePolicyDenied))
-		assert.Equal(t, "Gateway", w.refused(w.deploy("Shop", noted("bad")), events.CodePolicyDenied).Errors[0].LogicalID)
-		w.matches("Shop", noted("a"))
+		assert.Equal(t, "Gateway", w.refused(w.deploy("Shop", gatewayAndQueue("bad")), events.CodePolicyDenied).Errors[0].LogicalID)
+		w.matches("Shop", gatewayAndQueue("a"))
 
 		w.rule("warn", fmt.Sprintf(noteHas, "bad"))
-		assert.Equal(t, 1, strings.Count(w.expect(w.deploy("Shop", noted("bad")), events.Succeeded).Text(), events.CodePolicyWarning))
+		assert.Equal(t, 1, strings.Count(w.expect(w.deploy("Shop", gatewayAndQueue("bad")), events.Succeeded).Text(), events.CodePolicyWarning))
 
 		w.rule("deny", `resource.after.Absent == 1`)
-		w.refused(w.deploy("Shop", noted("b")), events.CodePolicyBroken)
+		w.refused(w.deploy("Shop", gatewayAndQueue("b")), events.CodePolicyBroken)
 		w.rule("warn", `not CEL`)
-		w.refused(w.deploy("Shop", noted("b")), events.CodePolicyBroken)
+		w.refused(w.deploy("Shop", gatewayAndQueue("b")), events.CodePolicyBroken)
 		w.expect(w.upload("drift/Shop", nil), events.Succeeded)
 
 		w.rule("approve", `resource.action != "delete"`)
-		w.expect(w.approve("Shop", w.asks(w.deploy("Shop", noted("b")))), events.Succeeded)
-		w.matches("Shop", noted("b"))
+		w.expect(w.approve("Shop", w.asks(w.deploy("Shop", gatewayAndQueue("b")))), events.Succeeded)
+		w.matches("Shop", gatewayAndQueue("b"))
 
 		w.rule("approve", `resource.action in ["delete", "retain"]`)
 		w.asks(w.upload("forget/Shop", nil, "confirm=Shop"))
 		hash := w.asks(w.destroy("Shop"))
 		w.rule("deny", `action == "destroy"`)
 		w.refused(w.approve("Shop", hash), events.CodePolicyDenied)
-		w.matches("Shop", noted("b"))
+		w.matches("Shop", gatewayAndQueue("b"))
 	})
 }
 
@@ -65,14 +65,14 @@ func TestARuleThatMeetsAnUnknownValueIsAskedBeforeTheCall(t *testing.T) {
 			}
 			return nil
 		}})
-		assert.True(w.t, hasCode(w.expect(w.upload("diff/Shop.json", noted("a").template("Shop")), events.Succeeded).Notes, events.CodePolicyDeferred))
-		report := w.expect(w.deploy("Shop", noted("a")), events.RolledBack)
+		assert.True(w.t, hasCode(w.expect(w.upload("diff/Shop.json", gatewayAndQueue("a").template("Shop")), events.Succeeded).Notes, events.CodePolicyDeferred))
+		report := w.expect(w.deploy("Shop", gatewayAndQueue("a")), events.RolledBack)
 		assert.Equal(w.t, events.CodePolicyDenied, report.Errors[0].Code)
 		assert.Empty(w.t, w.state("Shop").Resources)
 
 		w.set(hooks{})
 		w.rule("approve", fmt.Sprintf(noteHas, "igw-"))
-		w.expect(w.approve("Shop", w.asks(w.deploy("Shop", noted("a")))), events.Succeeded)
+		w.expect(w.approve("Shop", w.asks(w.deploy("Shop", gatewayAndQueue("a")))), events.Succeeded)
 	})
 }
 
@@ -96,7 +96,7 @@ func TestWithNoGateSetARunMakesOneCallForThem(t *testing.T) {
 			}
 			return nil
 		}})
-		w.converge("Shop", noted("a"))
+		w.converge("Shop", gatewayAndQueue("a"))
 		w.rest()
 		assert.Equal(w.t, []string{sandbox.Plan + " ListObjectsV2 policies/"}, calls)
 	})
