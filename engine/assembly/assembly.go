@@ -61,6 +61,8 @@ type Stack struct {
 	Empty    bool
 	Assets   Assets
 	Warnings []events.Problem
+	// Constructs gives the path of the construct that made each logical id. It is "" for an id that several have.
+	Constructs map[string]string
 
 	folder         string
 	artifact       artifact

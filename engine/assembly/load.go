@@ -136,6 +136,8 @@ func (a *Assembly) annotations(s *Stack) ([]events.Problem, error) {
 					problems = append(problems, problem(events.CodeCDKError, s.Name, "[Error at %s] %s", construct, text))
 				case "aws:cdk:warning":
 					s.warn(events.CodeCDKWarning, "[Warning at %s] %s", construct, text)
+				case "aws:cdk:logicalId":
+					s.noteConstruct(text, construct)
 				case "aws:cdk:asset":
 					problems = append(problems, problem(events.CodeLegacyAsset, s.Name,
 						"%s has an asset of the legacy synthesizer, which passes its place in parameters. Use the default synthesizer", construct))

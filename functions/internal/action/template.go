@@ -47,10 +47,23 @@ func (p *planner) loadTemplate(ctx context.Context, in template.Input) (bool, er
 	p.Errors, p.Warnings = append(deleted.Errors, p.Errors...), append(p.Warnings, deleted.Warnings...)
 	if p.request.Template, p.Errors = loaded, append(p.Errors, refusals...); err == nil && len(refusals) == 0 {
 		p.warnOfLiteralSecrets()
+		p.addConstructPaths()
 		refusals, err = p.lookups.CheckMacros(ctx, loaded)
 		p.Errors = append(p.Errors, refusals...)
 	}
 	return err == nil && len(p.Errors) == 0, err
+}
+
+// addConstructPaths takes paths from an app's manifest, since only CDK's own command has them written into the template.
+func (p *planner) addConstructPaths() {
+	if p.in.Brief == nil {
+		return
+	}
+	for _, resource := range p.request.Template.Resources {
+		if resource.Path == "" {
+			resource.Path = p.in.Brief.Constructs[resource.Address[strings.LastIndexByte(resource.Address, '/')+1:]]
+		}
+	}
 }
 
 // checkNameCase refuses a new stack whose name is probably meant for one that exists.

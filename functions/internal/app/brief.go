@@ -34,6 +34,8 @@ type Brief struct {
 	After []string `json:"after,omitempty"`
 	// Files are the templates that a diff would have published, by bucket/key.
 	Files map[string][]byte `json:"files,omitempty"`
+	// Constructs is as in assembly.Stack.
+	Constructs map[string]string `json:"constructs,omitempty"`
 }
 
 // briefKey is sealed, since parameters may be NoEcho.

@@ -217,7 +217,8 @@ func (p *preparation) draftBriefs(context.Context) error {
 	for i, s := range order {
 		p.app.Members = append(p.app.Members, member{Stack: s.Name, After: after[s.Name]})
 		briefs[i] = Brief{
-			Uploaded: p.object.Modified, Choice: Choice(p.object), Options: p.optionsFor(s, len(order) > 1), After: after[s.Name],
+			Constructs: s.Constructs,
+			Uploaded:   p.object.Modified, Choice: Choice(p.object), Options: p.optionsFor(s, len(order) > 1), After: after[s.Name],
 			Template: s.Template, Parameters: s.Parameters, Tags: s.Tags, Protect: s.Protect, StackPolicy: s.StackPolicy, Moved: s.Moved,
 			Gates: s.Gates, Approved: p.app.Approved,
 		}

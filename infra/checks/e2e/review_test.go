@@ -12,8 +12,9 @@ import (
 
 func TestAReviewerSeesGrantsAndConstructPaths(t *testing.T) {
 	s := newAppSite(t)
+	manifest := fake.Object{"metadata": fake.Object{"/Api/Jobs/Resource": []fake.Object{{"type": "aws:cdk:logicalId", "data": "Jobs"}}}}
 	app := func(actions, analytics string) fake.App {
-		return fake.New(fake.Stack{Name: "Api", Template: fmt.Sprintf(`
+		return fake.New(fake.Stack{Name: "Api", Artifact: manifest, Template: fmt.Sprintf(`
 Resources:
   CDKMetadata: {Type: AWS::CDK::Metadata, Properties: {Analytics: %s}}
   Jobs: {Type: AWS::SQS::Queue}
@@ -31,6 +32,7 @@ Resources:
 	for _, run := range []result{s.run(events.Diff, first).ok(), s.run(events.Deploy, first).ok()} {
 		assert.Equal(t, []events.SecurityChange{added("allow sts:AssumeRole by lambda.amazonaws.com"), added("allow sqs:SendMessage, sqs:PurgeQueue on ${Jobs.Arn}")}, run.Security)
 		assert.Contains(t, run.Text(), "[+] Api.Role1ABCC5F0  AWS::IAM::Role  [from Api/Role/Resource]")
+		assert.Contains(t, run.Text(), "[+] Api.Jobs  AWS::SQS::Queue  [from Api/Jobs/Resource]")
 	}
 
 	upgraded := s.run(events.Diff, app(`"sqs:SendMessage", "sqs:PurgeQueue"`, "v2")).ok()
