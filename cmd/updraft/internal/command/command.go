@@ -134,12 +134,14 @@ func Main(ctx context.Context, version string, args []string, streams Streams) i
 
 // sayError gives each of several errors a line.
 func (a *app) sayError(err error) {
-	all := []error{err}
-	if joined, is := err.(interface{ Unwrap() []error }); is { //nolint:errorlint // What wraps a list has its own words.
-		all = joined.Unwrap()
-	}
-	for _, err := range all {
+	joined, is := err.(interface{ Unwrap() []error })
+	// An error that wraps several may have words of its own.
+	if !is || errors.Join(joined.Unwrap()...).Error() != err.Error() {
 		a.say("updraft: %v", err)
+		return
+	}
+	for _, part := range joined.Unwrap() {
+		a.sayError(part)
 	}
 }
 

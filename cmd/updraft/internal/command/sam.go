@@ -15,6 +15,7 @@ import (
 	"updraft/cmd/updraft/internal/docker"
 	"updraft/cmd/updraft/internal/pack"
 	"updraft/cmd/updraft/internal/samconfig"
+	"updraft/engine/template"
 	"updraft/events"
 )
 
@@ -99,18 +100,20 @@ func (a *app) readSAMConfig(action events.Action, folder string, flags projectFl
 
 // declared returns the parameters that the template has. SAM passes over the others, so working files hold some.
 func (a *app) declared(parameters map[string]string, file source) map[string]string {
+	section := cmp.Or(file.root.Get("Parameters"), &template.Node{})
+	// Where the file does not tell, the plan judges them.
+	if file.root.Get("Resources") == nil || section.Get("Fn::Transform") != nil {
+		return parameters
+	}
+	var names []string
+	for _, entry := range section.Entries {
+		names = append(names, entry.Key)
+	}
 	for _, name := range slices.Sorted(maps.Keys(parameters)) {
-		if file.root.Get("Parameters").Get(name) != nil || file.root.Get("Parameters").Get("Fn::Transform") != nil {
-			continue
+		if !slices.Contains(names, name) {
+			a.warn(fmt.Sprintf("parameter_overrides has %s, which the template does not declare, so it is left out.%s", name, events.Suggest(name, names)))
+			delete(parameters, name)
 		}
-		var names []string
-		if section := file.root.Get("Parameters"); section != nil {
-			for _, entry := range section.Entries {
-				names = append(names, entry.Key)
-			}
-		}
-		a.warn(fmt.Sprintf("parameter_overrides has %s, which the template does not declare, so it is left out.%s", name, events.Suggest(name, names)))
-		delete(parameters, name)
 	}
 	return parameters
 }
