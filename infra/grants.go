@@ -26,9 +26,10 @@ func functionGrants(function string) []statement {
 		{sweep, allow("s3:ListBucketVersions", uploads)},
 		{trigger | sweep, allow("s3:PutObject", under(uploads, "reports/"+events.InvalidStack+"/")...)},
 		{plan, allow("s3:GetObject s3:GetObjectVersion", uploads+"/*")},
-		// A step adds an error that it is retrying to the running report.
-		{advance | resource | sweep, allow("s3:GetObject", under(uploads, "reports/")...)},
-		{deciders | resource, allow("s3:PutObject", under(uploads, "reports/")...)},
+		{advance | sweep, allow("s3:GetObject", under(uploads, "reports/")...)},
+		{deciders, allow("s3:PutObject", under(uploads, "reports/")...)},
+		// A step adds an error that it is retrying to the running report. A run's own report is out of its reach.
+		{resource, allow("s3:GetObject s3:PutObject", runningReports()...)},
 		// Without ListBucket, S3 answers 403 for a missing key.
 		{deciders | sweep, allow("s3:ListBucket", uploads)},
 
@@ -157,4 +158,13 @@ func approverGrants() []statement {
 		allow("s3:PutObject", under(uploads, prefixes(approving)...)...),
 		allow("states:StartExecution", workflow),
 	)
+}
+
+// runningReports names the latest report, as JSON and as text, of each action that has steps.
+func runningReports() []string {
+	var names []string
+	for _, action := range events.ActionsWhere(func(t events.Traits) bool { return !t.Preview }) {
+		names = append(names, uploads+"/"+events.LatestReportKey("*", action), uploads+"/"+events.TextReportKey("*", action))
+	}
+	return names
 }
