@@ -34,6 +34,8 @@ type Stack struct {
 	Resources                 []Resource
 	// Protected is its termination protection.
 	Protected bool
+	// Gates has its rollback triggers and their monitoring time.
+	Gates events.Gates
 }
 
 // Resource is one that a stack holds now.
@@ -156,6 +158,14 @@ func (r Reader) read(ctx context.Context, name, address string) (*Stack, error) 
 	s := &Stack{
 		Name: aws.ToString(live.StackName), ID: aws.ToString(live.StackId), Address: address, Protected: aws.ToBool(live.EnableTerminationProtection),
 		Parameters: map[string]string{}, Tags: map[string]string{}, Outputs: map[string]string{},
+	}
+	if rollback := live.RollbackConfiguration; rollback != nil {
+		for _, trigger := range rollback.RollbackTriggers {
+			s.Gates.RollbackAlarms = append(s.Gates.RollbackAlarms, aws.ToString(trigger.Arn))
+		}
+		if minutes := aws.ToInt32(rollback.MonitoringTimeInMinutes); minutes > 0 {
+			s.Gates.Monitor = fmt.Sprint(minutes, "m")
+		}
 	}
 	for _, each := range live.Parameters {
 		s.Parameters[aws.ToString(each.ParameterKey)] = aws.ToString(each.ParameterValue)

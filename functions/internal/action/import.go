@@ -182,7 +182,7 @@ func (p *planner) readOrigin(ctx context.Context, in *template.Input) {
 	}
 }
 
-// carryProtection takes over termination protection and the stack policies, unless the upload gives its own.
+// carryProtection takes over termination protection, the rollback triggers and the stack policies, unless the upload gives its own.
 func (p *planner) carryProtection(ctx context.Context, old *cfnstack.Stack) {
 	if len(p.Errors) > 0 {
 		return
@@ -192,6 +192,10 @@ func (p *planner) carryProtection(ctx context.Context, old *cfnstack.Stack) {
 		p.Notes = append(p.Notes, events.Problemf(events.CodeProtectionKept,
 			"%s has termination protection, so this stack has protect: true. Turn it off there before you delete the old stack", old.Name))
 	}
+	if len(old.Gates.RollbackAlarms) > 0 && p.request.Gates.RollbackAlarms == nil {
+		p.Notes = append(p.Notes, events.Problemf(events.CodeProtectionKept, "the rollback triggers of %s are this stack's rollback-alarms", old.Name))
+	}
+	p.request.Gates = p.request.Gates.Over(old.Gates)
 	reader := cfnstack.NewReader(p.lookups.Config)
 	p.request.Origin.Policies = map[string]string{}
 	for _, stack := range old.All() {

@@ -81,6 +81,8 @@ type oldStack struct {
 	resources         map[string]string
 	nested, protected bool
 	policy            string
+	// rollback is the XML inside its RollbackConfiguration.
+	rollback string
 }
 
 func (o *oldStack) id() string {
@@ -123,6 +125,7 @@ func (o *oldStack) answer(c *sandbox.Call) *sandbox.Response {
 		text := o.identity() + "<StackStatus>" + cmp.Or(o.status, "UPDATE_COMPLETE") + "</StackStatus>" + xmlPairs("Tags", "Key", "Value", o.tags) +
 			xmlPairs("Parameters", "ParameterKey", "ParameterValue", o.parameters) + xmlPairs("Outputs", "OutputKey", "OutputValue", o.outputs)
 		text += fmt.Sprintf("<EnableTerminationProtection>%t</EnableTerminationProtection>", o.protected)
+		text += "<RollbackConfiguration>" + o.rollback + "</RollbackConfiguration>"
 		if o.nested {
 			text += "<RootId>Root</RootId>"
 		}
@@ -261,4 +264,18 @@ func TestFromStackTakesCustomResourcesWithoutCallingThem(t *testing.T) {
 	require.Len(t, requests, 2)
 	assert.Equal(t, []any{"one", old.id(), "b"}, []any{requests[0].PhysicalResourceID, requests[0].StackID, requests[1].ResourceProperties["From"]})
 	assert.Contains(t, s.held("Lamp"), "b-"+query)
+}
+
+func TestFromStackTakesTheRollbackTriggers(t *testing.T) {
+	const alarm = "arn:aws:cloudwatch:us-east-1:000000000000:alarm:errors"
+	parallel(t)
+	s := newSite(t, sandbox.Config{})
+	s.withOldStacks(&oldStack{
+		name: "Shop", template: "Resources: {Handle: {Type: AWS::CloudFormation::WaitConditionHandle, DeletionPolicy: Retain}}",
+		resources: map[string]string{"Handle": "AWS::CloudFormation::WaitConditionHandle handle"},
+		rollback:  "<MonitoringTimeInMinutes>5</MonitoringTimeInMinutes><RollbackTriggers><member><Arn>" + alarm + "</Arn></member></RollbackTriggers>",
+	})
+	shop := s.stack("Shop")
+	assert.Contains(t, codesOf(shop.run(events.Import, "", "from-stack=Shop").ok().Notes), "PROTECTION_KEPT")
+	assert.Equal(t, events.Gates{RollbackAlarms: []string{alarm}, Monitor: "5m0s"}, shop.state().Gates)
 }

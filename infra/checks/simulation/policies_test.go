@@ -76,6 +76,29 @@ func TestARuleThatMeetsAnUnknownValueIsAskedBeforeTheCall(t *testing.T) {
 	})
 }
 
+func TestRulesHoldAnImportARevertAndARollback(t *testing.T) {
+	t.Parallel()
+	simulate(t, setup{seed: 1}, func(w *world) {
+		w.converge("Shop", gatewayAndQueue("old"))
+		w.rule("deny", fmt.Sprintf(noteHas, "old"))
+		w.refused(w.upload("import/Other.json", gatewayAndQueue("old").template("Other")), events.CodePolicyDenied)
+
+		gateway := w.state("Shop").Resources["Gateway"].PhysicalID
+		note := func(text string) { w.locked(func() { w.account.things[gateway].tags["note"] = text }) }
+		note("mended by hand")
+		assert.Equal(w.t, events.CodePolicyDenied, w.expect(w.upload("revert/Shop", nil), events.Failed).Errors[0].Code)
+		w.locked(func() { assert.Equal(w.t, "mended by hand", w.noteOn(gatewayType, gateway)) })
+		note("old")
+
+		// A deploy's own rollback puts back even what a rule denies.
+		failing := gatewayAndQueue("new").with("Fixed", func(n *node) { n.note = poison })
+		w.expect(w.deploy("Shop", failing), events.RolledBack)
+		w.matches("Shop", gatewayAndQueue("old"))
+		w.expect(w.deploy("Shop", failing, "no-rollback=true"), events.Failed)
+		w.refused(w.upload("rollback/Shop", nil), events.CodePolicyDenied)
+	})
+}
+
 func TestARuleThatDeniesOneStackRefusesItsWholeApp(t *testing.T) {
 	t.Parallel()
 	simulate(t, setup{seed: 1}, func(w *world) {
