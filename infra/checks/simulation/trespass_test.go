@@ -65,9 +65,14 @@ func TestACallThatIsMadeAgainLooksAgainWhoseTheResourceIs(t *testing.T) {
 					w.converge("Shop", only("a"))
 					time.Sleep(time.Minute)
 					var ours *thing
+					// A throttle between two calls of an update has its progress journaled.
+					throttle := operation == "TagQueue"
 					w.set(hooks{fault: func(c *sandbox.Call, _ string) fault {
 						switch {
 						case c.Operation != operation || callerOf(c).stack() != "Shop":
+						case throttle:
+							throttle = false
+							return fault{way: throttled}
 						case ours == nil:
 							ours = w.account.things[only("a").nodes[0].id("Shop")]
 							return fault{way: way}

@@ -4,9 +4,14 @@ import (
 	"cmp"
 	"context"
 	"slices"
+	"time"
 
 	"updraft/providers"
 )
+
+// checkLasts is how long a look at the ownership tag is relied on. It is less than the pause after a call that was
+// lost, in which the name can change hands. A wait for AWS changes nothing, and so needs no new look.
+const checkLasts = 90 * time.Second
 
 // readTags reads the tags of whatever has the id, in one call.
 func (o *Operation) readTags() (err error) {
@@ -29,22 +34,24 @@ func (d *definition) sharesID() bool {
 // read, and would not be at another try, the operation goes on as it would for a resource that has none.
 func (o *Operation) checkOwner() error {
 	prior := o.Request.Prior
-	if o.memo.Checked || prior.Owner == "" || !o.def.sharesID() {
+	fresh := !o.memo.CheckedAt.IsZero() && (o.memo.Waiting || o.Request.Now.Sub(o.memo.CheckedAt) < checkLasts)
+	if fresh || prior.Owner == "" || !o.def.sharesID() {
 		return nil
 	}
 	err := o.readTags()
 	if err == nil {
-		err = prior.CheckTags(o.liveTags)
-		o.memo.Checked = err == nil
+		if err = prior.CheckTags(o.liveTags); err == nil {
+			o.memo.CheckedAt = o.Request.Now
+		}
 		return err
 	}
 	if o.def.mayPass(err) {
 		return reading(err)
 	}
-	if failure := classify(err, o.def.Errors); failure.Class == providers.Denied {
+	if failure := classify(err, o.def.Errors); failure.Class == providers.Denied && o.memo.CheckedAt.IsZero() {
 		o.Warn("Whether %s is still this stack's could not be checked: %v", o.ID, failure.Err)
 	}
-	o.memo.Checked = true
+	o.memo.CheckedAt = o.Request.Now
 	return nil
 }
 

@@ -30,8 +30,8 @@ type memo struct {
 	Created bool `json:"created,omitempty"`
 	// Seen is set once an update or delete has had proof that the resource exists.
 	Seen bool `json:"seen,omitempty"`
-	// Checked is set once an update or delete has looked whose the resource is.
-	Checked bool `json:"checked,omitempty"`
+	// CheckedAt is when an update or delete last looked whose the resource is.
+	CheckedAt time.Time `json:"checkedAt,omitzero"`
 	// Contested is set while a create that has succeeded may yet turn out to have met another's resource.
 	Contested bool `json:"contested,omitempty"`
 	// Owner is the ownership tag of a resource that is taken over.
