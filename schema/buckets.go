@@ -19,9 +19,11 @@ var buckets = map[string]Bucket{
 	"apigateway:CreateRestApi":    {Rate: 1. / 3, Burst: 3}, // an edge API's rate is a tenth of this
 	"apigateway:DeleteResource":   {Rate: 5, Burst: 5},
 	"apigateway:DeleteRestApi":    {Rate: 1. / 30, Burst: 1},
+	"apigateway:GetResources":     {Rate: 2.5, Burst: 2},
 	"cloudcontrol":                {Rate: 10, Burst: 10}, // a guess: it throttles, but AWS gives no figure
 	"cloudwatch:DeleteAlarms":     {Rate: 3, Burst: 3},
 	"cloudwatch:DescribeAlarms":   {Rate: 9, Burst: 9},
+	"cloudwatch:ListTags":         {Rate: 10, Burst: 10},
 	"cloudwatch:PutMetricAlarm":   {Rate: 3, Burst: 3},
 	"dynamodb:DescribeTimeToLive": {Rate: 10, Burst: 10},
 	"ec2":                         {Rate: 5, Burst: 50}, // see perAction
@@ -44,6 +46,7 @@ var buckets = map[string]Bucket{
 	"lambda":                      {Rate: 15, Burst: 15},
 	"logs:CreateLogGroup":         {Rate: 10, Burst: 10},
 	"logs:DeleteLogGroup":         {Rate: 10, Burst: 10},
+	"logs:DescribeLogGroups":      {Rate: 10, Burst: 10},
 	"logs:ListTagsForResource":    {Rate: 5, Burst: 5},
 	"logs:PutRetentionPolicy":     {Rate: 5, Burst: 5},
 	"logs:TagResource":            {Rate: 5, Burst: 5},
@@ -57,6 +60,13 @@ var buckets = map[string]Bucket{
 	"ssm:DescribeParameters":      {Rate: 3, Burst: 10},
 	"ssm:PutParameter":            {Rate: 3, Burst: 10},
 	"states":                      {Rate: 1, Burst: 100},
+}
+
+// BucketNamed returns a bucket of the table.
+func BucketNamed(name string) Bucket {
+	bucket := buckets[name]
+	bucket.Name = name
+	return bucket
 }
 
 // perAction reports whether a service has one such bucket for each action, and so for each type.

@@ -8,10 +8,12 @@ import (
 )
 
 // calls lists the buckets that a type's operations draw on, with a word for each call. "bucket@Path" is a call
-// for each value at that path of the properties; for an update, it is one call if they have changed.
+// for each value at that path of the properties; for an update, it is one call if they have changed. "?bucket" is a read.
 type calls struct {
 	// all stands for those of create, update, delete and read that are not given.
 	all, create, update, delete, read string
+	// owner is the bucket of the read that checks whose the resource is, before an update or a delete.
+	owner string
 	// parent lists the properties that name a resource on which AWS takes one change at a time.
 	parent string
 	// seconds is roughly how long AWS works on a create or a delete after it has answered.
@@ -23,10 +25,10 @@ var callsByType = map[string]calls{
 	"AWS::ApiGateway::Authorizer":       {all: "apigateway", parent: "RestApiId"},
 	"AWS::ApiGateway::Deployment":       {all: "apigateway", create: "apigateway apigateway:CreateDeployment", parent: "RestApiId"},
 	"AWS::ApiGateway::GatewayResponse":  {all: "apigateway", parent: "RestApiId"},
-	"AWS::ApiGateway::Method":           {all: "apigateway", create: methodCalls, update: methodCalls, parent: "RestApiId"},
+	"AWS::ApiGateway::Method":           {all: "apigateway", create: methodCalls + " ?apigateway", update: methodCalls, parent: "RestApiId"},
 	"AWS::ApiGateway::Model":            {all: "apigateway", parent: "RestApiId"},
 	"AWS::ApiGateway::RequestValidator": {all: "apigateway", parent: "RestApiId"},
-	"AWS::ApiGateway::Resource":         {all: "apigateway", create: "apigateway apigateway:CreateResource", delete: "apigateway apigateway:DeleteResource", parent: "RestApiId"},
+	"AWS::ApiGateway::Resource":         {all: "apigateway", create: "apigateway apigateway:CreateResource ?apigateway ?apigateway:GetResources", delete: "apigateway apigateway:DeleteResource", parent: "RestApiId"},
 	"AWS::ApiGateway::RestApi":          {all: "apigateway", create: "apigateway apigateway:CreateRestApi", delete: "apigateway apigateway:DeleteRestApi"},
 	"AWS::ApiGateway::Stage":            {all: "apigateway", parent: "RestApiId"},
 
@@ -47,7 +49,7 @@ var callsByType = map[string]calls{
 	"AWS::CloudFront::Distribution":        {all: "unpaced", seconds: 10},
 	"AWS::CloudFront::OriginAccessControl": {all: "unpaced"},
 
-	"AWS::CloudWatch::Alarm": {all: "cloudwatch:PutMetricAlarm", delete: "cloudwatch:DeleteAlarms", read: "cloudwatch:DescribeAlarms"},
+	"AWS::CloudWatch::Alarm": {all: "cloudwatch:PutMetricAlarm", delete: "cloudwatch:DeleteAlarms", read: "cloudwatch:DescribeAlarms", owner: "cloudwatch:ListTags"},
 
 	"AWS::CodeBuild::Project": {all: "unpaced"},
 
@@ -69,16 +71,16 @@ var callsByType = map[string]calls{
 
 	"AWS::ECR::Repository": {all: "unpaced"},
 
-	"AWS::ECS::Cluster":        {all: "ecs:cluster", read: "ecs:read"},
-	"AWS::ECS::Service":        {all: "ecs:service", read: "ecs:read", seconds: 5},
+	"AWS::ECS::Cluster":        {all: "ecs:cluster", read: "ecs:read", owner: "ecs:read"},
+	"AWS::ECS::Service":        {all: "ecs:service", read: "ecs:read", seconds: 5, owner: "ecs:read"},
 	"AWS::ECS::TaskDefinition": {all: "ecs:task-definition", read: "ecs:read"},
 
 	"AWS::ElasticLoadBalancingV2::Listener":     {all: "elb", read: "elb:read elb:read"},
 	"AWS::ElasticLoadBalancingV2::LoadBalancer": {all: "elb", create: "elb:CreateLoadBalancer", read: "elb:read elb:read elb:read", seconds: 150},
 	"AWS::ElasticLoadBalancingV2::TargetGroup":  {all: "elb", read: "elb:read elb:read elb:read"},
 
-	"AWS::Events::EventBus": {all: "events"},
-	"AWS::Events::Rule":     {all: "events events"},
+	"AWS::Events::EventBus": {all: "events", owner: "events"},
+	"AWS::Events::Rule":     {all: "events events", owner: "events"},
 
 	"AWS::IAM::AccessKey":           {all: "iam", parent: "UserName"},
 	"AWS::IAM::Group":               {all: "iam iam@ManagedPolicyArns iam@Policies", delete: identityDelete, read: identityRead},
@@ -86,16 +88,16 @@ var callsByType = map[string]calls{
 	"AWS::IAM::InstanceProfile":     {all: "iam iam@Roles"},
 	"AWS::IAM::ManagedPolicy":       {all: "iam " + onIdentities, delete: "iam iam iam " + onIdentities, read: "iam iam iam", parent: "Roles Users Groups"},
 	"AWS::IAM::Policy":              {all: onIdentities, update: "iam", parent: "Roles Users Groups"},
-	"AWS::IAM::Role":                {all: "iam iam@ManagedPolicyArns iam@Policies", delete: identityDelete, read: identityRead},
+	"AWS::IAM::Role":                {all: "iam iam@ManagedPolicyArns iam@Policies", delete: identityDelete, read: identityRead, owner: "iam"},
 	"AWS::IAM::RolePolicy":          {all: "iam", parent: "RoleName"},
-	"AWS::IAM::User":                {all: "iam iam@ManagedPolicyArns iam@Policies iam@Groups", delete: identityDelete, read: identityRead},
+	"AWS::IAM::User":                {all: "iam iam@ManagedPolicyArns iam@Policies iam@Groups", delete: identityDelete, read: identityRead, owner: "iam"},
 	"AWS::IAM::UserPolicy":          {all: "iam", parent: "UserName"},
 	"AWS::IAM::UserToGroupAddition": {all: "iam@Users", read: "iam", parent: "GroupName"},
 
 	"AWS::KMS::Alias": {all: "kms:CreateAlias", delete: "kms", read: "unpaced"},
 	"AWS::KMS::Key":   {all: "kms", create: "kms:CreateKey", read: "unpaced"},
 
-	"AWS::Kinesis::Stream": {all: "kinesis", read: "kinesis:read", seconds: 6},
+	"AWS::Kinesis::Stream": {all: "kinesis", read: "kinesis:read", seconds: 6, owner: "kinesis:read"},
 
 	"AWS::Lambda::Alias":              {all: "lambda", parent: "FunctionName"},
 	"AWS::Lambda::EventInvokeConfig":  {all: "lambda", parent: "FunctionName"},
@@ -106,7 +108,7 @@ var callsByType = map[string]calls{
 	"AWS::Lambda::Url":                {all: "lambda", parent: "TargetFunctionArn"},
 	"AWS::Lambda::Version":            {all: "lambda", parent: "FunctionName"},
 
-	"AWS::Logs::LogGroup": {create: "logs:CreateLogGroup logs:PutRetentionPolicy@RetentionInDays", update: "logs:PutRetentionPolicy@RetentionInDays logs:TagResource@Tags", delete: "logs:DeleteLogGroup", read: "logs:ListTagsForResource"},
+	"AWS::Logs::LogGroup": {create: "logs:CreateLogGroup logs:PutRetentionPolicy@RetentionInDays", update: "logs:PutRetentionPolicy@RetentionInDays logs:TagResource@Tags", delete: "logs:DeleteLogGroup", read: "logs:ListTagsForResource", owner: "logs:ListTagsForResource"},
 
 	"AWS::Route53::HostedZone":     {all: "route53", create: "route53 route53:CreateHostedZone route53"},
 	"AWS::Route53::RecordSet":      {all: "route53 route53", parent: "HostedZoneId HostedZoneName", seconds: 1},
@@ -116,7 +118,7 @@ var callsByType = map[string]calls{
 	"AWS::S3::BucketPolicy": {all: "unpaced", parent: "Bucket"},
 
 	"AWS::SNS::Subscription": {all: "sns:Subscribe"},
-	"AWS::SNS::Topic":        {all: "sns", read: "sns sns:tags"},
+	"AWS::SNS::Topic":        {all: "sns", read: "sns sns:tags", owner: "sns:tags"},
 	"AWS::SNS::TopicPolicy":  {all: "sns@Topics", update: "sns"},
 
 	"AWS::SQS::Queue":       {all: "unpaced"},
@@ -146,6 +148,8 @@ type Demand struct {
 	Parents []string
 	// Takes is roughly how long AWS goes on working after the calls.
 	Takes time.Duration
+	// Closing is how many calls to Cloud Control see the operation to its end, if one poll is enough. Draws lacks them.
+	Closing int
 }
 
 // A Draw is a call from a bucket. With Each, it is one for each value at that path of the properties or, in an
@@ -153,6 +157,8 @@ type Demand struct {
 type Draw struct {
 	Bucket
 	Each string
+	// Reads is set if the call changes nothing, and so takes no turn on a parent.
+	Reads bool
 }
 
 // DemandOf describes a create, update, delete or read through a type's SDK provider. It reports false for a type
@@ -169,34 +175,42 @@ func DemandOf(typeName, operation string) (Demand, bool) {
 	case "read":
 		words, row.parent = row.read, ""
 	}
-	for word := range strings.FieldsSeq(cmp.Or(words, row.all)) {
+	if words = cmp.Or(words, row.all); row.owner != "" && (operation == "update" || operation == "delete") {
+		words += " ?" + row.owner
+	}
+	for word := range strings.FieldsSeq(words) {
+		word, reads := strings.CutPrefix(word, "?")
 		name, each, _ := strings.Cut(word, "@")
-		bucket := buckets[name]
-		if bucket.Name = name; perAction(name) {
+		bucket := BucketNamed(name)
+		if perAction(name) {
 			bucket.Name += " " + typeName
 		}
-		demand.Draws = append(demand.Draws, Draw{bucket, each})
+		demand.Draws = append(demand.Draws, Draw{bucket, each, reads})
 	}
 	demand.Parents = strings.Fields(row.parent)
 	return demand, found
 }
 
-// CloudControlDemandOf is DemandOf through Cloud Control, whose handlers draw on their service's buckets too.
-func CloudControlDemandOf(typeName, operation string) Demand {
+// CloudControlBucket names the bucket that all calls to Cloud Control draw on.
+const CloudControlBucket = "cloudcontrol"
+
+// CloudControlDemandOf is DemandOf through Cloud Control, whose handlers draw on their service's buckets too. named
+// says whether the properties give the resource's name or identifier.
+func CloudControlDemandOf(typeName, operation string, named bool) Demand {
 	demand, _ := DemandOf(typeName, operation)
-	own := Draw{Bucket: buckets["cloudcontrol"]}
-	own.Name = "cloudcontrol"
-	count := 1
-	if operation != "read" {
-		// The request and a poll, and a read before and after it unless it deletes. A slow type is polled more often.
-		if count = 4; operation == "delete" {
-			count = 2
-		} else if demand.Takes > 0 {
-			count += 2
-		}
-		demand.Takes = max(demand.Takes, 2*time.Second)
+	own := Draw{Bucket: BucketNamed(CloudControlBucket)}
+	demand.Draws = append(slices.DeleteFunc(demand.Draws, func(d Draw) bool { return d.Reads }), own)
+	if operation == "read" {
+		return demand
 	}
-	demand.Draws = append(demand.Draws, slices.Repeat([]Draw{own}, count)...)
+	// A read comes first, to see that a name is free, to make a patch, or to check the owner.
+	if t := Lookup(typeName); operation == "update" || operation == "create" && named || operation == "delete" && t != nil && t.TagProperty != "" {
+		own.Reads = true
+		demand.Draws = append(demand.Draws, own)
+	}
+	if demand.Takes, demand.Closing = max(demand.Takes, 2*time.Second), 1; operation != "delete" {
+		demand.Closing++ // the read of its attributes
+	}
 	return demand
 }
 

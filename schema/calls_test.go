@@ -35,7 +35,7 @@ func TestTheTableOfCallsNamesOnlyWhatExists(t *testing.T) {
 
 func TestCloudControlDrawsOnItsOwnBucketAndTheServices(t *testing.T) {
 	var names []string
-	for _, draw := range CloudControlDemandOf("AWS::SSM::Parameter", "delete").Draws {
+	for _, draw := range CloudControlDemandOf("AWS::SSM::Parameter", "delete", true).Draws {
 		names = append(names, draw.Name)
 	}
 	assert.Subset(t, names, []string{"ssm:DeleteParameter", "cloudcontrol"})

@@ -14,6 +14,8 @@ type Turn struct {
 	// Behind are the steps that go after it in this lane, and Follows is set if it was one of those.
 	Behind  []Follower `json:"behind,omitempty"`
 	Follows bool       `json:"follows,omitempty"`
+	// Round is the round of polls that At is for, or 0.
+	Round int `json:"round,omitempty"`
 }
 
 // Follower is a step in line, with its planned rank and delay. A wide fan-out has many, so the names are short.

@@ -19,4 +19,11 @@ type Pace struct {
 	Lanes int `json:"lanes,omitempty"`
 	// Poll is the pause at which the polls of all the queue's steps would fit its rate. It is 0 if they draw on another.
 	Poll time.Duration `json:"poll,omitempty"`
+	// Round, if it is not 0, has the step poll in rounds of so many calls with the others that were ready with it. Its
+	// first poll has the rank FirstPoll, which comes after all their requests.
+	Round     int `json:"round,omitempty"`
+	FirstPoll int `json:"firstPoll,omitempty"`
+	// Turn, if it is not 0, is how many calls the step makes in a long queue on one parent. The steps of such a queue
+	// keep to one timetable, and its ranks count the pauses too.
+	Turn int `json:"turn,omitempty"`
 }

@@ -175,6 +175,8 @@ type Step struct {
 	// Grants are the latest steps that it rests on, however indirectly, which change a role, a policy or a key.
 	Grants []int `json:"grants,omitempty"`
 	Pace   *Pace `json:"pace,omitempty"`
+	// Reach is how far into the phase its work, and all that waits for it, is expected to go. The furthest start first.
+	Reach time.Duration `json:"reach,omitempty"`
 	// Restore is the record that a rollback or a revert goes back to.
 	Restore *state.Record `json:"restore,omitempty"`
 	// Ignored holds the account's values under ignore-drift, which a revert's update leaves as they are.
@@ -198,9 +200,10 @@ type Step struct {
 
 // Dependent is a step that waits for another.
 type Dependent struct {
-	Index   int    `json:"index"`
-	Address string `json:"address"`
-	Pace    *Pace  `json:"pace,omitempty"`
+	Index   int           `json:"index"`
+	Address string        `json:"address"`
+	Pace    *Pace         `json:"pace,omitempty"`
+	Reach   time.Duration `json:"reach,omitempty"`
 	// Others are the rest of its needs.
 	Others []int `json:"others,omitempty"`
 }

@@ -106,7 +106,7 @@ func (x *execution) call(ctx context.Context) (time.Duration, error) {
 	if result.Throttled {
 		return x.throttled(ctx, x.work.ThrottledSince)
 	}
-	return x.pollAfter(result.RetryAfter), nil
+	return x.nextPoll(result.RetryAfter), nil
 }
 
 // recordProgress takes in what an unfinished call found out, and reports whether that is new.

@@ -57,7 +57,10 @@ func (x *execution) slowdown() *slowdown {
 
 // timeOf gives a rank its time. A rate below the planned one climbs back to that, the faster the less there is left.
 func (s *slowdown) timeOf(p *plan.Pace, rank int) time.Time {
-	calls, scale := float64(rank-s.rank), max(float64(p.Total-s.rank)/2, 4)
+	calls, scale := float64(rank-s.rank), max(float64(p.Total-s.rank)/2, float64(p.Round), 4)
+	if p.Turn > 0 {
+		scale = float64(p.Total) // a parent that was slow is likely to stay so
+	}
 	climbing := max(0, min(calls, scale*(p.Rate/s.rate-1)))
 	return s.at.Add(seconds(climb(climbing, s.rate, scale) + (calls-climbing)/max(s.rate, p.Rate)))
 }
@@ -71,12 +74,15 @@ func probes(p *plan.Pace) bool { return p.Total-p.Burst >= probeFrom }
 
 // slowDown tells the queue that this step was throttled, unless it has been told since the step's time was set.
 func (x *execution) slowDown(ctx context.Context) error {
-	p, known := x.step.Pace, x.slowdown()
-	if p == nil || known != nil && p.Rank < known.rank {
+	p, known := x.pace(), x.slowdown()
+	if p == nil || known != nil && p.Rank < known.rank && p.Turn == 0 {
 		return nil
 	}
 	if err := x.readStops(ctx); err != nil {
 		return err
+	}
+	if latest := x.slowdown(); latest != nil && p.Rank < latest.rank && p.Turn > 0 {
+		return x.cutIn(ctx, latest)
 	}
 	if latest := x.slowdown(); latest != nil && (known == nil || latest.number > known.number) {
 		return nil
@@ -97,7 +103,26 @@ func (x *execution) slowDown(ctx context.Context) error {
 		next.rate = max(p.Rate, (beyond-probeCalls)/climb(max(beyond, 1), p.Rate, probeCalls))
 	}
 	next.at = now.Add(seconds(max(min(float64(margin)/next.rate, 1), 0.5/next.rate)))
-	signal := next.signal(x.job.Phase, p.Queue)
+	return x.announce(ctx, next)
+}
+
+// cutIn makes room for a step that has missed its turn, since a full timetable has none.
+func (x *execution) cutIn(ctx context.Context, known *slowdown) error {
+	p, rank := x.step.Pace, known.rank
+	for rank < p.Total && known.timeOf(p, rank).Before(x.Now().Add(inFlight)) {
+		rank++
+	}
+	if rank >= p.Total {
+		return nil
+	}
+	// The step that is then under way may take as long as this one.
+	turn := seconds(float64(p.Turn) / known.rate)
+	x.job.NotBefore = known.timeOf(p, rank).Add(turn)
+	return x.announce(ctx, slowdown{number: known.number + 1, rank: rank, at: x.job.NotBefore.Add(turn), rate: known.rate})
+}
+
+func (x *execution) announce(ctx context.Context, next slowdown) error {
+	signal := next.signal(x.job.Phase, x.step.Pace.Queue)
 	x.stops = append(x.stops, signal)
 	return x.Journal.Signal(ctx, x.job.Run, signal)
 }
@@ -107,34 +132,86 @@ func (x *execution) readStops(ctx context.Context) (err error) {
 	return err
 }
 
-// slot is when the step may make its first call, or repeat one that was throttled.
+// pace is the step's Pace, with the rank of its next poll once it polls in rounds.
+func (x *execution) pace() *plan.Pace {
+	if x.job.Round == 0 {
+		return x.step.Pace
+	}
+	p := *x.step.Pace
+	p.Rank = p.FirstPoll + (x.job.Round-1)*p.Round
+	return &p
+}
+
+// nextPoll returns the wait for it. A step that polls in rounds goes on to its place in the next.
+func (x *execution) nextPoll(asked time.Duration) time.Duration {
+	wait, last := x.pollAfter(asked), x.pace()
+	if last == nil || last.Round == 0 || x.stopped() || x.job.NotBefore.IsZero() {
+		return wait
+	}
+	slot := x.slot()
+	x.job.Round++
+	x.job.NotBefore = slot.Add(seconds(float64(x.pace().Rank-last.Rank) / last.Rate))
+	if soonest := x.Now().Add(wait); soonest.After(x.job.NotBefore) {
+		x.job.NotBefore = soonest
+	}
+	return wait
+}
+
+// slot is when the step may make its first call, repeat one that was throttled, or poll in its round.
 func (x *execution) slot() time.Time {
-	slot := x.job.NotBefore
-	if s := x.slowdown(); s != nil && x.step.Pace.Rank >= s.rank {
-		if at := s.timeOf(x.step.Pace, x.step.Pace.Rank); at.After(slot) {
+	slot, p := x.job.NotBefore, x.pace()
+	if s := x.slowdown(); s != nil && p.Rank >= s.rank {
+		rank := p.Rank
+		if x.job.Round > 0 && slot.Before(s.at) {
+			rank = min(rank, max(s.rank, p.FirstPoll)+p.Round) // the step that was throttled may be rounds behind
+		}
+		if at := s.timeOf(p, rank); at.After(slot) {
 			slot = at
 		}
 	}
 	return slot
 }
 
-// awaitSlot holds back a step that has not begun. It sits out a short wait, and then looks at the stops again.
+func (x *execution) timetabled() bool { return x.step.Pace != nil && x.step.Pace.Turn > 0 }
+
+// keepsSlot reports whether the step has to wait for its slot although it has begun.
+func (x *execution) keepsSlot() bool {
+	return (x.job.Round > 0 || x.timetabled()) && !x.saved.Finished() && !x.stopped()
+}
+
+// awaitSlot holds a step back. It sits out a short wait, and then looks at the stops again.
 func (x *execution) awaitSlot(ctx context.Context) (time.Duration, error) {
-	for x.saved == nil && !x.stopped() {
+	patience := longestSleep
+	if x.timetabled() {
+		patience *= 3 // a Wait state might overshoot the turn
+	}
+	for x.saved == nil && !x.stopped() || x.keepsSlot() {
 		wait := x.slot().Sub(x.Now())
 		if wait <= 0 {
 			break
 		}
-		if wait > longestSleep || x.Now().Sub(x.began) > longestSleep {
+		if x.job.Round > 0 && (wait > time.Second/2 || x.Now().Sub(x.began) > patience) {
+			return min(wait, longestWait), nil // a poll can be late
+		}
+		if wait > longestSleep || x.Now().Sub(x.began) > patience {
 			x.queued = true
 			return min(max(wait-WakeEarly, time.Millisecond), longestWait), nil
 		}
-		time.Sleep(wait)
+		due := x.Now().Add(wait)
+		if x.timetabled() {
+			// A turn has no time to spare for this.
+			inner, cancel := bounded(ctx)
+			x.account.SignIn(inner)
+			cancel()
+		}
+		time.Sleep(due.Sub(x.Now()))
 		if err := x.readStops(ctx); err != nil {
 			return 0, err
 		}
 	}
-	x.began = x.Now()
+	if x.saved == nil && x.work.Op == "" {
+		x.began = x.Now()
+	}
 	return 0, nil
 }
 
@@ -147,10 +224,21 @@ func (x *execution) throttled(ctx context.Context, since time.Time) (time.Durati
 	failing := x.Now().Sub(since)
 	// Waits stay short beside the time spent, or the last steps would sleep while the bucket refills.
 	backoff := x.jitter(min(max(failing, time.Second), 3*time.Second+failing/10, 20*time.Second))
-	if wait := x.slot().Sub(x.Now()); wait > 0 && (wait > backoff || failing < 10*time.Second) {
+	if wait := x.slot().Sub(x.Now()); wait > 0 && (wait > backoff || failing < 10*time.Second || x.keepsSlot()) {
 		return min(wait, longestWait), nil
 	}
 	return backoff, nil
+}
+
+// TurnOf gives the time of a dependent's turn, if it is in the same timetable as this step.
+func (o Outcome) TurnOf(dependent *plan.Pace) (at time.Time, known bool) {
+	if o.Step == nil || o.Step.Pace == nil || o.Step.Pace.Queue != dependent.Queue || o.Slot.IsZero() {
+		return time.Time{}, false
+	}
+	if s := o.slowdown; s != nil && dependent.Rank >= s.rank {
+		return s.timeOf(dependent, dependent.Rank), true
+	}
+	return o.Slot.Add(seconds(float64(dependent.Rank-o.Step.Pace.Rank) / dependent.Rate)), true
 }
 
 // SlotOf gives the time of the step that follows this one in its lane, from that step's rank and planned delay.

@@ -2,6 +2,7 @@ package step_test
 
 import (
 	"errors"
+	"fmt"
 	"testing"
 	"time"
 
@@ -204,5 +205,45 @@ func TestAStepTrustsWhatItsNeedReadOnlyForAMoment(t *testing.T) {
 		h := stage(t, plan.Applying, need, nil)
 		h.before = func(string) { h.signal(journal.Cancel) }
 		assert.True(t, h.once().Stopped)
+	})
+}
+
+func TestAStepPollsInItsRounds(t *testing.T) {
+	run(t, "after all the requests, and then once in each", func(t *testing.T) {
+		s, polling := queued(0), reply{Result: providers.Result{Pending: true, RetryAfter: 250 * time.Millisecond}}
+		s.Pace.FirstPoll, s.Pace.Round = 10, 20
+		h := stage(t, plan.Applying, s, script{"create": {polling, polling, made("new")}})
+		began := time.Now()
+		h.job.NotBefore = began
+		for outcome := h.once(); outcome.Wait > 0; outcome = h.once() {
+			h.job.NotBefore, h.job.Round = outcome.Slot, outcome.Round
+			time.Sleep(outcome.Wait)
+		}
+		var times []time.Duration
+		for _, call := range h.callsOf("create") {
+			times = append(times, call.Now.Sub(began))
+		}
+		assert.Equal(t, []time.Duration{0, 5 * time.Second, 15 * time.Second}, times)
+	})
+}
+
+func TestAStepThatMissedItsTurnIsGivenRoom(t *testing.T) {
+	run(t, "and the rest move back", func(t *testing.T) {
+		conflict := reply{}.failing(providers.Error{Class: providers.Transient, Conflict: true})
+		steps := []plan.Step{queued(5), queued(20), queued(60)}
+		for _, s := range steps {
+			s.Pace.Turn, s.Pace.Burst = 1, 1
+		}
+		h := stageAll(t, nil, steps...)
+		slotOfLast := func() time.Time {
+			h.job.Step = 2
+			return h.once().Slot
+		}
+		h.signal(journal.Stop(fmt.Sprintf("slow-%d-0-1-20-%d-2.0", h.job.Phase, time.Now().UnixMilli())))
+		h.script = script{"create": {conflict, made("late")}}
+		before := slotOfLast()
+		h.job.Step = 0
+		assert.Equal(t, []string{"done", "late"}, summary(h.finish()))
+		assert.WithinDuration(t, before.Add(time.Second), slotOfLast(), 2*time.Millisecond, "two turns at two a second")
 	})
 }

@@ -60,6 +60,8 @@ type Job struct {
 	// NotBefore is when a paced step may begin. Follows is set if that came from the step before it in its lane.
 	NotBefore time.Time
 	Follows   bool
+	// Round is the Outcome.Round of the last call. If it is not 0, NotBefore is the time of a poll.
+	Round int
 	// Cleared is the Outcome.Cleared of the step that has made this one ready. A call that comes soon after it need not
 	// read the step's entries or the run's stops.
 	Cleared time.Time
@@ -81,6 +83,8 @@ type Outcome struct {
 	// Queued is set if Wait is for the step's turn. Slot is when that is, or was.
 	Queued bool
 	Slot   time.Time
+	// Round counts the rounds of polls, up to the one that Slot is for.
+	Round int
 	// Retry is set if Wait follows an error.
 	Retry *Retry
 
@@ -102,10 +106,10 @@ func (r *Runner) Run(ctx context.Context, job Job) (Outcome, error) {
 	}
 	outcome := Outcome{
 		Part: x.part, Step: x.step, Entry: x.saved, Wait: wait, Stopped: x.stopped(), Cleared: x.cleared,
-		Queued: x.queued, Slot: x.slot(), slowdown: x.slowdown(),
+		Queued: x.queued, Slot: x.slot(), Round: x.job.Round, slowdown: x.slowdown(),
 	}
 	// A step that began late does not hurry the next.
-	if late := x.began.Add(-inFlight); late.After(outcome.Slot) {
+	if late := x.began.Add(-inFlight); late.After(outcome.Slot) && !x.timetabled() {
 		outcome.Slot = late
 	}
 	if wait > 0 && x.failure != "" {
@@ -204,6 +208,11 @@ func (x *execution) drive(ctx context.Context) (time.Duration, error) {
 		wait, err := x.turn(ctx)
 		if err != nil {
 			return 0, err
+		}
+		if wait > 0 && x.keepsSlot() && x.slot().After(x.Now()) {
+			if wait, err = x.awaitSlot(ctx); wait > 0 || err != nil {
+				return wait, err
+			}
 		}
 		if spent := x.Now().Sub(x.began); wait > longestSleep || wait > 0 && spent+wait > x.job.Patience || spent > longestCall && !x.saved.Finished() {
 			return max(wait, time.Millisecond), nil

@@ -73,7 +73,9 @@ func (h *handler) handle(ctx context.Context, call statemachine.Call[statemachin
 	pass, task, queue := lane.Pass, lane.Queue[0], slices.Clone(lane.Queue[1:])
 	ref := journal.Ref{Run: pass.Run, Phase: pass.Phase}
 	job := step.Job{Ref: ref, Plan: pass.Plan, Step: task.Step, Pass: pass.Name, Settle: pass.Settle, Patience: 15 * time.Second}
-	job.NotBefore, job.Follows = pace.NotBefore(task, h.Now()), task.Turn != nil && task.Turn.Follows
+	if job.NotBefore = pace.NotBefore(task, h.Now()); task.Turn != nil {
+		job.Follows, job.Round = task.Turn.Follows, task.Turn.Round
+	}
 	job.Cleared, task.Cleared = time.UnixMilli(task.Cleared), 0
 	if lane.Width > 0 || len(queue) > 0 {
 		job.Patience = time.Second // other steps are waiting for this lane or this function
@@ -113,7 +115,7 @@ func (h *handler) handle(ctx context.Context, call statemachine.Call[statemachin
 			return lane, err
 		}
 		now = h.Now()
-		for _, next := range pace.Tasks(dependents, pass.Served, now) {
+		for _, next := range pace.After(outcome, dependents, pass.Served, now) {
 			if next.Turn == nil && !outcome.Cleared.IsZero() {
 				next.Cleared = outcome.Cleared.UnixMilli()
 			}

@@ -195,8 +195,8 @@ func checkPlace(req *providers.Request) error {
 }
 
 // get returns a resource's properties, read-only ones included.
-func (p *provider) get(ctx context.Context, t *schema.Type, id string) (object, error) {
-	out, err := p.client().GetResource(ctx, &cc.GetResourceInput{TypeName: &t.Name, Identifier: &id})
+func (p *provider) get(ctx context.Context, t *schema.Type, id string, options ...func(*cc.Options)) (object, error) {
+	out, err := p.client().GetResource(ctx, &cc.GetResourceInput{TypeName: &t.Name, Identifier: &id}, options...)
 	if err != nil {
 		failure := callFailure("GetResource", err)
 		if failure.Class == providers.Unclear {

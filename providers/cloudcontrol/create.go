@@ -43,7 +43,7 @@ func (p *provider) prepareCreate(ctx context.Context, t *schema.Type, req *provi
 		m.Before = free // Nobody else has its random part.
 		return name, nil
 	}
-	_, err = p.get(ctx, t, m.Expected)
+	_, err = p.get(ctx, t, m.Expected, leaveThrottles)
 	switch class := providers.ClassOf(err); {
 	case err == nil && namedBy(t) && !slices.Contains(req.Held, m.Expected):
 		return "", fail(providers.AlreadyExists, "%s already exists: %s", m.Expected, takenRemedy)

@@ -132,7 +132,7 @@ func (p *provider) checkOwner(ctx context.Context, t *schema.Type, prior *provid
 	if prior.Owner == "" || prior.PhysicalID == "" || !sharesID(t) {
 		return nil, nil
 	}
-	live, err := p.get(ctx, t, prior.PhysicalID)
+	live, err := p.get(ctx, t, prior.PhysicalID, leaveThrottles)
 	switch class := providers.ClassOf(err); {
 	case err == nil:
 		return nil, prior.CheckTags(tagsIn(t, live))

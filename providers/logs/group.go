@@ -2,11 +2,13 @@ package logs
 
 import (
 	"cmp"
+	"strings"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/cloudwatchlogs"
 	"github.com/aws/aws-sdk-go-v2/service/cloudwatchlogs/types"
 
+	"updraft/providers"
 	"updraft/providers/internal/kit"
 	"updraft/providers/internal/paging"
 )
@@ -64,7 +66,7 @@ func logGroup() kit.Type[*cloudwatchlogs.Client, groupProperties] {
 			},
 		},
 		Obstacles: func(c *groupCall) ([]string, error) {
-			live, err := describeGroup(c)
+			live, err := surveyGroup(c)
 			if err != nil || !aws.ToBool(live.DeletionProtectionEnabled) {
 				return nil, err
 			}
@@ -88,6 +90,40 @@ func describeGroup(c *groupCall) (*types.LogGroup, error) {
 		return nil, kit.NotFound()
 	}
 	return found, err
+}
+
+const describeBucket = "logs:DescribeLogGroups"
+
+// surveyGroup is describeGroup for one of many. Those that are named after the stack share one listing.
+func surveyGroup(c *groupCall) (*types.LogGroup, error) {
+	mark := c.Request.Stack + "-"
+	if before, _, named := strings.Cut(c.ID, mark); named {
+		listed := providers.Shared(c.Ctx, describeBucket+" "+before+mark, func() map[string]*types.LogGroup { return listGroups(c, before+mark) })
+		if group := listed[c.ID]; group != nil {
+			return group, nil
+		}
+	}
+	if err := providers.Pace(c.Ctx, describeBucket); err != nil {
+		return nil, err
+	}
+	return describeGroup(c)
+}
+
+// listGroups returns as many groups as some pages give. Any that it lacks, through an error too, is asked for by name.
+func listGroups(c *groupCall, prefix string) map[string]*types.LogGroup {
+	const mostPages = 10
+	groups := map[string]*types.LogGroup{}
+	pages := cloudwatchlogs.NewDescribeLogGroupsPaginator(c.Client, &cloudwatchlogs.DescribeLogGroupsInput{LogGroupNamePrefix: &prefix})
+	for read := 0; read < mostPages && pages.HasMorePages() && providers.Pace(c.Ctx, describeBucket) == nil; read++ {
+		page, err := pages.NextPage(c.Ctx)
+		if err != nil {
+			break
+		}
+		for _, group := range page.LogGroups {
+			groups[aws.ToString(group.LogGroupName)] = &group
+		}
+	}
+	return groups
 }
 
 func readGroup(c *groupCall) (*groupProperties, error) {

@@ -12,8 +12,8 @@ import (
 	"updraft/statemachine"
 )
 
-// The final report is asked for at a fortieth of the time that the run has taken, within these bounds. So
-// waiting adds little to any run, and an hour costs some 2,000 reads. Reads overlap, since one takes longer
+// The final report is asked for at a two-hundredth of the time that the run has taken, within these bounds. So
+// waiting adds little to any run, and an hour costs some 2,700 reads. Reads overlap, since one takes longer
 // than the shortest pause.
 const (
 	shortestPause = 25 * time.Millisecond
@@ -63,7 +63,7 @@ func (c *Client) Follow(ctx context.Context, run Run, observer Observer) (*Resul
 			}
 			shown.update(u)
 		case <-next.C:
-			next.Reset(min(max(time.Since(began)/40, shortestPause), longestPause))
+			next.Reset(min(max(time.Since(began)/200, shortestPause), longestPause))
 			if reading < readsAtOnce {
 				reading++
 				go func() {

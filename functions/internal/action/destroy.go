@@ -23,7 +23,7 @@ func (destroy) Decide(ctx context.Context, in *Input) (Decision, error) {
 	return decide(ctx, in, func(p *planner) (*plan.Plan, error) {
 		decided := plan.Destroy(p.request)
 		if decided.First != nil {
-			p.checkObstacles(ctx, decided.First)
+			p.checkObstacles(providers.WithSurvey(ctx), decided.First)
 		}
 		return decided, nil
 	})

@@ -13,7 +13,12 @@ import (
 )
 
 // turnRate is how many changes a second one parent is expected to take: a call's time, and a quarter more between two.
-const turnRate = 4
+// From longTurns calls on, the steps keep to one timetable, which needs less between them.
+const (
+	turnRate      = 4
+	timetableRate = 4.7
+	longTurns     = 10
+)
 
 // operation is what a step is expected to do. Its name is "" if that needs no call.
 type operation struct {
@@ -60,10 +65,11 @@ func newJob(s *plan.Step, row *events.Resource, queues map[string]*queue) *job {
 	}
 	demand, _ := schema.DemandOf(s.Resource.Type, op.name)
 	if op.via == events.CloudControl {
-		demand, j.polled = schema.CloudControlDemandOf(s.Resource.Type, op.name), op.name != "read"
+		demand = schema.CloudControlDemandOf(s.Resource.Type, op.name, op.named(s.Resource.Type))
 	}
+	j.closing = demand.Closing
 	j.quick, j.grantsAccess = demand.Takes == 0, s.Kind == plan.Apply && schema.GrantsAccess(s.Resource.Type)
-	add := func(bucket schema.Bucket, calls int) {
+	add := func(bucket schema.Bucket, calls int) *queue {
 		if queues[bucket.Name] == nil {
 			// A fifth of the burst is left for calls that come sooner or later than planned.
 			bucket.Burst = max(1, bucket.Burst*4/5)
@@ -74,13 +80,18 @@ func newJob(s *plan.Step, row *events.Resource, queues map[string]*queue) *job {
 		} else {
 			j.draws = append(j.draws, draw{queues[bucket.Name], calls})
 		}
+		q := queues[bucket.Name]
+		q.wanted, q.widest = q.wanted+calls, max(q.widest, j.callsOn(q))
+		return q
 	}
 	// A call that draws on two buckets is listed twice, but is one call on its parent.
 	onParent, all := 0, 0
 	for _, d := range demand.Draws {
 		calls := op.count(d.Each)
-		if all += calls; d.Name == demand.Draws[0].Name {
-			onParent += calls
+		if !d.Reads {
+			if all += calls; d.Name == demand.Draws[0].Name {
+				onParent += calls
+			}
 		}
 		if calls > 0 && d.Rate > 0 {
 			add(d.Bucket, calls)
@@ -88,10 +99,23 @@ func newJob(s *plan.Step, row *events.Resource, queues map[string]*queue) *job {
 	}
 	parents := op.parents(s.Resource.Type, demand.Parents)
 	for _, parent := range parents {
-		add(schema.Bucket{Name: parent, Rate: turnRate, Burst: 1}, max(1, onParent/len(parents)))
+		if q := add(schema.Bucket{Name: parent, Rate: turnRate, Burst: 1}, max(1, onParent/len(parents))); q.wanted >= longTurns {
+			q.Rate, q.timetable = timetableRate, true
+		}
+	}
+	if len(parents) > 0 {
+		all = onParent
 	}
 	j.takes += time.Duration(all)*callTime + demand.Takes
 	return j
+}
+
+// named reports whether the properties say what the resource is called.
+func (op operation) named(typeName string) bool {
+	t := schema.Lookup(typeName)
+	return t != nil && slices.ContainsFunc([][]string{t.Identifier, t.NameProperties}, func(paths []string) bool {
+		return len(paths) > 0 && !slices.ContainsFunc(paths, func(path string) bool { return len(items(op.after, path)) == 0 })
+	})
 }
 
 // count is how many calls are made for the values at a path.

@@ -17,14 +17,26 @@ const longestWait = time.Minute
 // Tasks gives steps that have just become ready their times. Those that end a branch and have to wait anyway are
 // lined up behind others of their queue: each then starts by how the one before it fared, and needs no lane of its own.
 func Tasks(ready []plan.Dependent, served *statemachine.Served, now time.Time) []statemachine.Task {
-	var paced, others []statemachine.Task
+	return After(step.Outcome{}, ready, served, now)
+}
+
+// After is Tasks for the dependents of a step.
+func After(need step.Outcome, ready []plan.Dependent, served *statemachine.Served, now time.Time) []statemachine.Task {
+	var tasks []statemachine.Task
+	timetable := timetable{need: need, now: now, lead: forkTime, shifts: map[int]time.Duration{}}
+	if len(ready) == 1 {
+		timetable.lead = 0 // it goes on in the same lane, or starts the only one
+	}
 	lines := map[int][]*statemachine.Turn{}
 	followers := map[int]int{}
-	ready = slices.SortedStableFunc(slices.Values(ready), func(a, b plan.Dependent) int { return cmp.Compare(rankOf(a), rankOf(b)) })
+	// The first lanes start soonest, and stay out of child executions.
+	ready = slices.SortedStableFunc(slices.Values(ready), func(a, b plan.Dependent) int {
+		return cmp.Or(cmp.Compare(b.Reach, a.Reach), cmp.Compare(rankOf(a), rankOf(b)))
+	})
 	for _, s := range ready {
 		task, p := statemachine.Task{Step: s.Index, LogicalID: s.Address}, s.Pace
 		if p == nil {
-			others = append(others, task)
+			tasks = append(tasks, task)
 			continue
 		}
 		delay := p.Delay
@@ -40,12 +52,37 @@ func Tasks(ready []plan.Dependent, served *statemachine.Served, now time.Time) [
 		// The wait is counted from the start of the lane, so a slow fan-out does not bunch the steps up.
 		waits := min(delay.Truncate(time.Second), longestWait)
 		task.Due, task.Turn = now.Add(waits).UnixMilli(), &statemachine.Turn{Hold: (delay - waits).Milliseconds()}
-		if paced = append(paced, task); p.Lanes > 0 {
+		if p.Turn > 0 {
+			at := timetable.timeOf(p, delay)
+			task.Due, task.Turn = now.Add(min((at.Sub(now)-step.WakeEarly).Truncate(time.Second), longestWait)).UnixMilli(), &statemachine.Turn{At: at.UnixMilli()}
+		}
+		if tasks = append(tasks, task); p.Lanes > 0 {
 			lines[p.Queue] = append(lines[p.Queue], task.Turn)
 		}
 	}
-	// Time that a queue loses at its start is never made up, so its lanes come first.
-	return append(paced, others...)
+	return tasks
+}
+
+// timetable gives the steps of one fork their turns on a parent, by the clock.
+type timetable struct {
+	need step.Outcome
+	now  time.Time
+	// lead is how long they take to get there, and shifts is how much later than planned each queue has to go for that.
+	lead   time.Duration
+	shifts map[int]time.Duration
+}
+
+// timeOf takes the steps of a queue in the order of their ranks.
+func (t timetable) timeOf(p *plan.Pace, delay time.Duration) time.Time {
+	earliest := t.now.Add(t.lead)
+	at, known := t.need.TurnOf(p)
+	if !known {
+		return earliest.Add(delay)
+	}
+	if _, shifted := t.shifts[p.Queue]; !shifted {
+		t.shifts[p.Queue] = max(0, earliest.Sub(at))
+	}
+	return at.Add(t.shifts[p.Queue])
 }
 
 func rankOf(s plan.Dependent) int {
@@ -75,7 +112,7 @@ func Next(task statemachine.Task, outcome step.Outcome, now time.Time) (*statema
 	if task.Turn == nil {
 		return nil, nil
 	}
-	turn := &statemachine.Turn{At: outcome.Slot.UnixMilli(), Follows: task.Turn.Follows}
+	turn := &statemachine.Turn{At: outcome.Slot.UnixMilli(), Follows: task.Turn.Follows, Round: outcome.Round}
 	behind := task.Turn.Behind
 	if len(behind) == 0 || outcome.Stopped || outcome.Wait > 0 && outcome.Queued {
 		turn.Behind = behind

@@ -1,7 +1,9 @@
 package pace_test
 
 import (
+	"cmp"
 	"fmt"
+	"maps"
 	"slices"
 	"testing"
 	"time"
@@ -12,6 +14,7 @@ import (
 	"updraft/engine/journal"
 	"updraft/engine/plan"
 	"updraft/engine/state"
+	"updraft/engine/step"
 	"updraft/engine/template"
 	"updraft/engine/value"
 	"updraft/events"
@@ -43,7 +46,7 @@ func many(count int, typeName string) *graph {
 
 func (g *graph) ready() (ready []plan.Dependent) {
 	for _, s := range g.Steps {
-		ready = append(ready, plan.Dependent{Index: s.Index, Pace: s.Pace})
+		ready = append(ready, plan.Dependent{Index: s.Index, Pace: s.Pace, Reach: s.Reach})
 	}
 	return ready
 }
@@ -109,7 +112,8 @@ func TestCloudControlIsPacedWithItsPolls(t *testing.T) {
 	}
 	pace.Schedule(&g.Phase, rows)
 	last := g.Steps[49].Pace
-	assert.Greater(t, last.Delay, 10*time.Second)
+	assert.Equal(t, 4200*time.Millisecond, last.Delay, "the requests go first")
+	assert.Equal(t, []int{50, 148, 100}, []int{g.Steps[0].Pace.FirstPoll, last.FirstPoll, last.Round}, "a poll and a read for each")
 	assert.Equal(t, 5*time.Second, last.Poll)
 }
 
@@ -152,4 +156,49 @@ func TestALaterPassDoesNotWaitAgainForWhatIsDone(t *testing.T) {
 	lanes := statemachine.Await(statemachine.Spread(statemachine.Pass{}, pace.Tasks(g.ready()[200:], pace.Served(log), now), 0, 0), now)
 	assert.Equal(t, statemachine.NextStep, lanes[0].Next)
 	assert.Equal(t, 1, lanes[len(lanes)-1].Wait)
+}
+
+func TestTheStepsThatTakeLongestGetTheFirstLanes(t *testing.T) {
+	for alarms, tableFirst := range map[int]bool{5: true, 60: false} {
+		g := many(alarms, alarm)
+		table := g.add("AWS::DynamoDB::Table", nil)
+		pace.Schedule(&g.Phase, nil)
+		assert.Equal(t, tableFirst, pace.Tasks(g.ready(), nil, time.Now())[0].Step == table, "beside %d alarms", alarms)
+	}
+}
+
+func TestADeleteIsPacedByItsCheckOfTheOwner(t *testing.T) {
+	g := many(30, "AWS::Logs::LogGroup")
+	for i := range g.Steps {
+		g.Steps[i].Kind, g.Steps[i].Prior = plan.Delete, &state.Record{Type: "AWS::Logs::LogGroup"}
+	}
+	pace.Schedule(&g.Phase, nil)
+	assert.InDelta(t, 5, g.Steps[29].Pace.Rate, 0, "tags are listed at half the rate of deletes")
+}
+
+func TestManyStepsOnOneParentKeepToOneTimetable(t *testing.T) {
+	g, api := &graph{}, value.Map{"RestApiId": "api"}
+	for range 10 {
+		path := g.add("AWS::ApiGateway::Resource", api)
+		for range 4 {
+			g.add("AWS::ApiGateway::Method", value.Map{"RestApiId": "api", "Integration": map[string]any{}}, path)
+		}
+	}
+	pace.Schedule(&g.Phase, nil)
+	paths := slices.DeleteFunc(g.ready(), func(d plan.Dependent) bool { return d.Index%5 != 0 })
+	turns := map[int]int64{}
+	for _, path := range pace.Tasks(paths, nil, time.Unix(0, 0)) {
+		turns[path.Step] = path.Turn.At
+		// How long a need takes must not move the turns of its dependents.
+		need := step.Outcome{Step: &g.Steps[path.Step], Slot: time.UnixMilli(path.Turn.At)}
+		for _, method := range pace.After(need, need.Step.Dependents, nil, need.Slot.Add(time.Duration(path.Step)*10*time.Millisecond)) {
+			turns[method.Step] = method.Turn.At
+		}
+	}
+	order := slices.SortedFunc(maps.Keys(turns), func(a, b int) int { return cmp.Compare(turns[a], turns[b]) })
+	require.Greater(t, len(order), 40)
+	for i, s := range order[1:] {
+		assert.GreaterOrEqual(t, turns[s]-turns[order[i]], int64(200*g.Steps[order[i]].Pace.Turn), "step %d", s)
+	}
+	assert.Less(t, g.Steps[0].Pace.Total, 95, "90 calls, and few gaps")
 }

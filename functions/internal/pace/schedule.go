@@ -22,6 +22,10 @@ const (
 	headroom = 4
 	// maxGrants bounds the results that a step reads to learn when its access last changed.
 	maxGrants = 16
+	// forkTime is how long the lanes of a fork may take to reach their steps, with a cold start.
+	forkTime = 700 * time.Millisecond
+	// longestPause is how many calls' time a timetable keeps free where the plan has a gap.
+	longestPause = 6
 )
 
 // Schedule gives the steps of a phase their Pace and their Grants. rows are the actions that the plan expects, where
@@ -36,10 +40,13 @@ func Schedule(phase *plan.Phase, rows []events.Resource) {
 	for i := range steps {
 		jobs[i] = newJob(&steps[i], expected[steps[i].Resource.Address], queues)
 	}
+	crowds := gather(jobs)
 	for _, j := range slices.Backward(jobs) {
 		j.height += j.takes
 		for _, need := range j.Needs {
-			jobs[need].height = max(jobs[need].height, j.height)
+			if jobs[need].height = max(jobs[need].height, j.height); j.timetabled() {
+				jobs[need].turnsAfter++
+			}
 		}
 	}
 	// A step is higher than all that need it, so this order has it before them.
@@ -56,9 +63,12 @@ func Schedule(phase *plan.Phase, rows []events.Resource) {
 			q.assign(number)
 		}
 	}
+	for _, c := range crowds {
+		c.assignPolls()
+	}
 	for i := range steps {
 		for k, dependent := range steps[i].Dependents {
-			steps[i].Dependents[k].Pace = steps[dependent.Index].Pace
+			steps[i].Dependents[k].Pace, steps[i].Dependents[k].Reach = steps[dependent.Index].Pace, steps[dependent.Index].Reach
 		}
 	}
 }
@@ -67,8 +77,14 @@ func Schedule(phase *plan.Phase, rows []events.Resource) {
 type job struct {
 	*plan.Step
 	draws []draw
-	// quick is set if the step is done when its calls return, and polled if its polls draw on a bucket that it shares.
-	quick, polled, grantsAccess bool
+	// quick is set if the step is done when its calls return.
+	quick, grantsAccess bool
+	// closing counts the calls that end it, if its polls draw on a bucket that it shares.
+	closing int
+	// turnsAfter counts its dependents that keep to a timetable.
+	turnsAfter int
+	// pacedBy is the queue that its Pace is from.
+	pacedBy *queue
 	// height is the time from its start to the end of all that follows it.
 	takes, height, ready, start time.Duration
 }
@@ -78,20 +94,38 @@ type draw struct {
 	calls int
 }
 
+func (j *job) callsOn(q *queue) int {
+	return j.draws[slices.IndexFunc(j.draws, func(d draw) bool { return d.queue == q })].calls
+}
+
+func (j *job) timetabled() bool {
+	return slices.ContainsFunc(j.draws, func(d draw) bool { return d.timetable })
+}
+
 // place takes the first time at which all of the job's queues have room.
 func (j *job) place(jobs []*job) {
 	for _, need := range j.Needs {
-		j.ready = max(j.ready, jobs[need].start+jobs[need].takes)
+		ready := jobs[need].start + jobs[need].takes
+		if j.timetabled() && jobs[need].turnsAfter > 1 {
+			ready += forkTime
+		}
+		j.ready = max(j.ready, ready)
 	}
 	j.start = j.ready
 	for moved := true; moved; {
 		moved = false
 		for _, d := range j.draws {
-			if at := d.timeOf(d.firstFree(j.start, d.calls)) / time.Duration(d.grain()); at > j.start {
-				j.start, d.congested, moved = at, true, true
+			first := d.firstFree(j.start, d.calls)
+			// Where the parent is what takes longest, the dependents of earlier steps can fill a gap.
+			if d.timetable && d.timeOf(first-1) >= j.ready+j.takes+forkTime && d.timeOf(d.wanted) > j.height {
+				first = d.leaveRoom(first, d.calls)
+			}
+			if at := d.timeOf(first) / time.Duration(d.grain()); at > j.start {
+				j.start, d.congested, moved = at, d.congested || first > d.slotAt(j.start), true
 			}
 		}
 	}
+	j.Reach = (j.start + j.height).Round(time.Millisecond)
 	for _, d := range j.draws {
 		first := d.firstFree(j.start, d.calls)
 		end := first + d.calls*d.grain()
@@ -128,12 +162,16 @@ type queue struct {
 	jobs      []*job
 	total     int
 	congested bool
+	// wanted counts the calls of all its steps before they are placed, widest the most of one, and polls those of its crowds.
+	wanted, widest, polls int
+	// timetable is set for a long queue on one parent.
+	timetable bool
 }
 
 // grain is how many slots a call takes. Without a burst to absorb a call that comes between two, they are finer.
 func (q *queue) grain() int {
 	const slotsASecond = 20
-	if q.Burst > 1 {
+	if q.Burst > 1 || q.timetable {
 		return 1
 	}
 	return int(math.Ceil(slotsASecond / q.Rate))
@@ -143,12 +181,33 @@ func (q *queue) timeOf(calls int) time.Duration {
 	return time.Duration(float64(calls) / q.Rate * float64(time.Second))
 }
 
-func (q *queue) length() time.Duration { return q.timeOf(q.total - q.Burst) }
+func (q *queue) length() time.Duration { return q.timeOf(q.total + q.polls - q.Burst) }
+
+// slotAt is the slot that a moment falls in or, in a timetable, the first that does not begin before it.
+func (q *queue) slotAt(moment time.Duration) int {
+	const rounding = 1e-6
+	slots := moment.Seconds() * q.Rate * float64(q.grain())
+	if q.timetable {
+		return int(math.Ceil(slots - rounding))
+	}
+	return int(math.Floor(slots + rounding))
+}
+
+// leaveRoom moves a turn back if the gap before it would be too short for other steps, and so be lost.
+func (q *queue) leaveRoom(first, calls int) int {
+	for gap := 0; gap < q.widest; gap++ {
+		if _, taken := q.next[first-1-gap]; taken && gap == 0 {
+			break
+		} else if taken {
+			return q.firstFree(q.timeOf(first-gap+q.widest), calls)
+		}
+	}
+	return first
+}
 
 // firstFree returns the first of the free slots in a row that some calls, made at or after a time, can use.
 func (q *queue) firstFree(from time.Duration, calls int) int {
-	const rounding = 1e-6
-	first := q.free(int(math.Floor(from.Seconds()*q.Rate*float64(q.grain())+rounding)) - (q.Burst - 1))
+	first := q.free(q.slotAt(from) - (q.Burst - 1))
 	for slot := first + 1; slot < first+calls*q.grain(); slot++ {
 		if free := q.free(slot); free != slot {
 			first, slot = free, free
@@ -168,17 +227,25 @@ func (q *queue) free(slot int) int {
 
 func (q *queue) assign(number int) {
 	slices.SortStableFunc(q.jobs, func(a, b *job) int { return cmp.Compare(a.start, b.start) })
-	rank := 0
+	rank, end, reach := 0, q.slotAt(q.jobs[0].start), time.Duration(0)
 	for _, j := range q.jobs {
-		calls := j.draws[slices.IndexFunc(j.draws, func(d draw) bool { return d.queue == q })].calls
-		j.Pace = &plan.Pace{Queue: number, Rank: rank, Total: q.total, Rate: q.Rate, Burst: q.Burst, Delay: (j.start - j.ready).Round(time.Millisecond)}
-		rank += calls
+		calls := j.callsOn(q)
+		j.Pace, j.pacedBy = &plan.Pace{Queue: number, Rate: q.Rate, Burst: q.Burst, Delay: (j.start - j.ready).Round(time.Millisecond)}, q
+		if q.timetable {
+			rank += min(q.slotAt(j.start)-end, longestPause)
+			j.Pace.Turn, end = calls, q.slotAt(j.start)+calls
+		}
+		j.Pace.Rank, rank, reach = rank, rank+calls, max(reach, j.Reach)
 		// A new role could hold up a step and all behind it. Dependents would fork its lane, which nests only so deep.
 		if j.quick && len(j.Grants) == 0 && len(j.Dependents) == 0 {
 			j.Pace.Lanes = int(math.Ceil(headroom * q.Rate * j.takes.Seconds() / float64(calls)))
 		}
-		if j.polled {
+		if j.closing > 0 {
 			j.Pace.Poll = q.timeOf(len(q.jobs))
 		}
+	}
+	// Time that a queue loses at its start is never made up.
+	for _, j := range q.jobs {
+		j.Pace.Total, j.Reach = rank+q.polls, reach
 	}
 }

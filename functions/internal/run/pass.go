@@ -64,7 +64,7 @@ func (d *dispatcher) pass(ctx context.Context, c *statemachine.Control, ref jour
 	var admitted []plan.Dependent
 	for _, i := range slices.SortedStableFunc(slices.Values(ready), func(a, b int) int { return height[b] - height[a] }) {
 		if i < pass.Limit {
-			s := plan.Dependent{Index: i, Address: steps[i].Resource.Address}
+			s := plan.Dependent{Index: i, Address: steps[i].Resource.Address, Reach: steps[i].Reach}
 			if log.Entries[i] == nil {
 				s.Pace = steps[i].Pace
 			}
