@@ -1,8 +1,10 @@
 package rules
 
 import (
+	"bytes"
 	"fmt"
 	"maps"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -16,6 +18,9 @@ const (
 	maxRules     = 200
 	maxRuleBytes = 4000
 )
+
+// bareNot matches a condition that starts with ! and a space. YAML drops that as a tag, which turns the rule round.
+var bareNot = regexp.MustCompile(`(?m)^[^#\n]*\bwhen["']?[ \t]*:\s+!\s`)
 
 // Parse implements plan.RuleEngine.
 func (e *Engine) Parse(files map[string][]byte) ([]plan.Rule, []events.Problem) {
@@ -31,7 +36,18 @@ func (e *Engine) Parse(files map[string][]byte) ([]plan.Rule, []events.Problem) 
 		for _, problem := range unreadable {
 			fail(problem.Line, "%s", problem.Message)
 		}
-		if len(unreadable) > 0 || root.Kind == template.NullNode {
+		if len(unreadable) > 0 {
+			continue
+		}
+		// Without its zero bytes, ASCII is the same in every encoding that Read takes.
+		source := bytes.ReplaceAll(files[file], []byte{0}, nil)
+		if at := bareNot.FindIndex(source); at != nil {
+			fail(bytes.Count(source[:at[1]-1], []byte("\n"))+1, "YAML would drop the ! that starts this condition. Put the condition in quotes")
+		}
+		if root.Kind == template.NullNode {
+			if !bytes.Contains(source, []byte("#")) {
+				fail(1, "the file is empty. Save it again with its rules, or write [] for none")
+			}
 			continue
 		}
 		if root.Kind != template.ListNode {

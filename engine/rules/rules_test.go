@@ -108,12 +108,17 @@ func TestABadFileSaysWhy(t *testing.T) {
 		"- just text": "needs a name",
 		"- [":         "not valid YAML",
 		good + good:   "line 2: p.yaml has a rule named a",
-		"- {name: a, when: 'true', effect: block}":                  "must be deny, approve or warn",
-		"- {name: a, when: 'true', efect: deny}":                    `no key "efect"`,
-		"- {name: a, when: 'stak == 1', effect: deny}":              "undeclared reference to 'stak'",
-		"- {name: a, when: stack, effect: deny}":                    "not true or false",
-		"- {name: a, when: 'stack.matches(\"(\")', effect: deny}":   "invalid matches",
-		"- name: a\n  when: !has(resource.after.X)\n  effect: deny": "p.yaml, line",
+		"- {name: a, when: 'true', effect: block}":                                                  "must be deny, approve or warn",
+		"- {name: a, when: 'true', efect: deny}":                                                    `no key "efect"`,
+		"- {name: a, when: 'stak == 1', effect: deny}":                                              "undeclared reference to 'stak'",
+		"- {name: a, when: stack, effect: deny}":                                                    "not true or false",
+		"- {name: a, when: 'stack.matches(\"(\")', effect: deny}":                                   "invalid matches",
+		"- name: a\n  when: !has(resource.after.X)\n  effect: deny":                                 "p.yaml, line",
+		"- name: a\n  when: ! has(resource.after.X)\n  effect: deny":                                "line 2: YAML would drop the !",
+		"- name: a\r\n  when:\r\n    ! (true)\r\n  effect: deny":                                    "line 3: YAML would drop the !",
+		strings.Join(strings.Split("- {name: a, when: ! true, effect: deny}", ""), "\x00") + "\x00": "YAML would drop the !",
+		"":               "the file is empty",
+		"\ufeff\r\n":     "the file is empty",
 		tooMany.String(): "more than 200 rules",
 	} {
 		_, problems := new(Engine).Parse(map[string][]byte{"p.yaml": []byte(file)})
@@ -129,6 +134,14 @@ func TestAFileReadsTheSameHoweverItIsSaved(t *testing.T) {
 		got, problems := new(Engine).Parse(map[string][]byte{"p.yaml": []byte(file), "empty.yaml": []byte("# none yet\n")})
 		assert.Empty(t, problems)
 		assert.Equal(t, want, got)
+	}
+}
+
+func TestAConditionMayStartWithNot(t *testing.T) {
+	for _, when := range []string{`"! false"`, ">\n    ! false", "'! false' # not when: ! false"} {
+		got, problems := new(Engine).Parse(map[string][]byte{"p.yaml": []byte("- name: a\n  effect: warn\n  when: " + when), "none.yaml": []byte("[]")})
+		assert.Empty(t, problems)
+		assert.Equal(t, []plan.Rule{{Name: "a", When: "! false", Effect: plan.Warn}}, got)
 	}
 }
 
