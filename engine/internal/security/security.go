@@ -21,6 +21,10 @@ type Resource struct {
 // compared by what they hold, and shown masked. The changes have no LogicalID.
 func Compare(before, after Resource) []events.SecurityChange {
 	old, next := read(before), read(after)
+	if before.Type != "" && after.Type != "" {
+		// Nearly every new resource takes a role or a group, so only a switch is news.
+		old, next = append(old, uses(before)...), append(next, uses(after)...)
+	}
 	if len(old)+len(next) == 0 {
 		return nil
 	}
@@ -55,7 +59,7 @@ func read(r Resource) []fact {
 	if r.Type == "" {
 		return nil
 	}
-	return slices.Concat(policies(r), permission(r), rules(r), settingsOf(r))
+	return slices.Concat(policies(r), permission(r), rules(r), settingsOf(r), openOperations(r))
 }
 
 // effect is what a fact does to access.

@@ -129,6 +129,41 @@ func TestOpenings(t *testing.T) {
 	})
 }
 
+func TestOperationsOfAnOpenAPIDocument(t *testing.T) {
+	const schemes = `{'iam': {'x-amazon-apigateway-authtype': 'awsSigv4'}, 'jwt': {'x-amazon-apigateway-authorizer': {'type': 'jwt'}}, 'api_key': {'type': 'apiKey'}}`
+	swagger := func(operation string) string {
+		return `{'Body': {'securityDefinitions': ` + schemes + `, 'security': [{'iam': []}], 'paths': {'/a': {'parameters': [], 'get': {` + operation + `}}}}}`
+	}
+	opened := []string{"added public!: anyone may call GET /a, with no authorization"}
+	check(t, []change{
+		{"a new API", "ApiGateway::RestApi", "", swagger(``), opened},
+		{"the authorizer goes", "ApiGateway::RestApi", swagger(`'security': [{'iam': []}]`), swagger(``), opened},
+		{"SAM's exemption", "ApiGateway::RestApi", swagger(`'security': [{'jwt': []}]`), swagger(`'security': [{'NONE': []}]`), opened},
+		{"a key alone", "ApiGateway::RestApi", "", swagger(`'security': [{'api_key': []}]`), opened},
+		{"IAM by the extension", "ApiGateway::RestApi", "", swagger(`'x-amazon-apigateway-auth': {'type': 'AWS_IAM'}`), nil},
+		{"an authorizer comes", "ApiGateway::RestApi", swagger(``), swagger(`'security': [{'api_key': []}, {'jwt': []}]`),
+			[]string{"removed public: anyone may call GET /a, with no authorization"}},
+		{"another integration", "ApiGateway::RestApi", swagger(``), swagger(`'x-amazon-apigateway-integration': {'uri': '${F.Arn}'}`), nil},
+		{"as text", "ApiGateway::RestApi", "", `{'Body': '{\'paths\': {\'/a\': {\'get\': {}}}}'}`, opened},
+		{"OpenAPI 3", "ApiGatewayV2::Api", "", `{'Body': {'components': {'securitySchemes': ` + schemes + `},
+			'paths': {'/a': {'get': {'security': [{'jwt': []}]}}, '$default': {'x-amazon-apigateway-any-method': {}}}}}`,
+			[]string{"added public!: anyone may call ANY $default, with no authorization"}},
+	})
+}
+
+func TestASwitchOfRoleOrSecurityGroup(t *testing.T) {
+	check(t, []change{
+		{"a function's role", "Lambda::Function", `{'Role': 'app'}`, `{'Role': 'admin'}`, []string{"removed iam: uses app, in Role", "added iam!: uses admin, in Role"}},
+		{"a secret one", "ECS::TaskDefinition", `{}`, `{'TaskRoleArn': 'secret:admin'}`, []string{"added iam!: uses ****, in TaskRoleArn"}},
+		{"a profile's", "IAM::InstanceProfile", `{'Roles': []}`, `{'Roles': ['admin']}`, []string{"added iam!: uses admin, in Roles"}},
+		{"one more group", "RDS::DBInstance", `{'VPCSecurityGroups': ['a']}`, `{'VPCSecurityGroups': ['b', 'a']}`, []string{"added network!: uses b, in VPCSecurityGroups"}},
+		{"a function's group", "Lambda::Function", `{}`, `{'VpcConfig': {'SecurityGroupIds': ['a']}}`, []string{"added network!: uses a, in VpcConfig.SecurityGroupIds"}},
+		{"another change", "Lambda::Function", `{'Role': 'app'}`, `{'Role': 'app', 'Timeout': 5}`, nil},
+		{"a new resource", "Lambda::Function", "", `{'Role': '${Role.Arn}'}`, nil},
+		{"a deleted one", "Lambda::Function", `{'Role': 'app'}`, "", nil},
+	})
+}
+
 func TestSecretsAreComparedAndNotShown(t *testing.T) {
 	external := func(id string) string {
 		return policy(`{'Effect': 'Allow', 'Action': 'a', 'Condition': {'StringEquals': {'sts:ExternalId': 'secret:` + id + `'}}}`)

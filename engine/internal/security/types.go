@@ -9,11 +9,21 @@ import (
 // All that the package knows of particular types is in this file.
 
 const (
-	anyType           = "*"
-	managedPolicyType = "AWS::IAM::ManagedPolicy"
-	permissionType    = "AWS::Lambda::Permission"
-	securityGroupType = "AWS::EC2::SecurityGroup"
-	endpointType      = "AWS::EC2::VPCEndpoint"
+	anyType             = "*"
+	managedPolicyType   = "AWS::IAM::ManagedPolicy"
+	permissionType      = "AWS::Lambda::Permission"
+	securityGroupType   = "AWS::EC2::SecurityGroup"
+	endpointType        = "AWS::EC2::VPCEndpoint"
+	instanceProfileType = "AWS::IAM::InstanceProfile"
+)
+
+var openAPIProperties = map[string]string{"AWS::ApiGateway::RestApi": "Body", "AWS::ApiGatewayV2::Api": "Body"}
+
+// These find the properties that name a resource's role and its security groups.
+var (
+	roleProperty   = regexp.MustCompile(`(Role(Arn|ARN)?|InstanceProfile)$`)
+	groupsProperty = regexp.MustCompile(`SecurityGroup(Id)?s$`)
+	nestedGroups   = []string{"VpcConfig.SecurityGroupIds", "NetworkConfiguration.AwsvpcConfiguration.SecurityGroups"}
 )
 
 // descriptive properties have no bearing on access.
