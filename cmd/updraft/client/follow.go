@@ -12,8 +12,8 @@ import (
 	"updraft/statemachine"
 )
 
-// The final report is asked for at a two-hundredth of the time that the run has taken, within these bounds. So
-// waiting adds little to any run, and an hour costs some 2,700 reads. Reads overlap, since one takes longer
+// The final report is asked for at a fortieth of the time that the run has taken, within these bounds. So
+// waiting adds little to any run, and an hour costs some 2,000 reads. Reads overlap, since one takes longer
 // than the shortest pause.
 const (
 	shortestPause = 25 * time.Millisecond
@@ -22,6 +22,15 @@ const (
 	// longestOutage is how long reads may fail before Follow gives up.
 	longestOutage = 3 * time.Minute
 )
+
+// pauseAfter keeps to a fifth of a second for the first half minute, in which a run with nothing slow in it ends.
+func pauseAfter(spent time.Duration) time.Duration {
+	longest := longestPause
+	if spent < 30*time.Second {
+		longest = 200 * time.Millisecond
+	}
+	return min(max(spent/40, shortestPause), longest)
+}
 
 // Observer hears how a run is going. Its functions may be nil. Follow calls them one at a time.
 type Observer struct {
@@ -63,7 +72,7 @@ func (c *Client) Follow(ctx context.Context, run Run, observer Observer) (*Resul
 			}
 			shown.update(u)
 		case <-next.C:
-			next.Reset(min(max(time.Since(began)/200, shortestPause), longestPause))
+			next.Reset(pauseAfter(time.Since(began)))
 			if reading < readsAtOnce {
 				reading++
 				go func() {
