@@ -99,7 +99,8 @@ func (a *api) addDeployment(properties object) string {
 			subject = append(subject, a.fill(user.properties.get("FunctionName")))
 		}
 	}
-	if f.filled("AlwaysDeploy").is("AlwaysDeploy") {
+	if always := f.filled("AlwaysDeploy"); isSet(always.get("AlwaysDeploy")) && !always.isOff("AlwaysDeploy") && !isNoValue(always.get("AlwaysDeploy")) {
+		always.takenForTrue("AlwaysDeploy")
 		subject = append(subject, a.in.Revision)
 	}
 	sum := digest(subject)

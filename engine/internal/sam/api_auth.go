@@ -24,6 +24,8 @@ func (a *api) addAuth() {
 		return
 	}
 	a.document().checkKind("securityDefinitions", a.body["securityDefinitions"], "=map")
+	auth.takenForTrue("AddApiKeyRequiredToCorsPreflight")
+	auth.takenForTrue("AddDefaultAuthorizerToCorsPreflight")
 	authorizers := auth.at("Authorizers")
 	for _, name := range keys(authorizers.m) {
 		a.section("securityDefinitions")[name] = a.restAuthorizer(authorizers, name)

@@ -42,6 +42,9 @@ func (a *api) addRestDomain() {
 	a.addDomain(id, "AWS::ApiGateway::DomainName"+version, properties)
 	a.expose("DomainName"+version, id)
 
+	if !domain.isOff("NormalizeBasePath") {
+		domain.takenForTrue("NormalizeBasePath")
+	}
 	for _, path := range basePaths(domain) {
 		mapping, name := object{domainKey: ref(id), "RestApiId": ref(a.id), "Stage": ref(a.stageID)}, alphanumeric(asString(path))
 		if mapping["BasePath"] = path; path != nil && !domain.isOff("NormalizeBasePath") {
@@ -151,7 +154,10 @@ func (r *resource) addRecords(domain fields, domainID, kind string) {
 	}
 	if !generated {
 		r.add(id, "AWS::Route53::RecordSetGroup", dns.pick("HostedZoneId HostedZoneName"))
+	} else if asString(asObject(r.resources[id])["Condition"]) != r.condition() {
+		dns.warn("", events.CodeSettingIgnored, "adds its records to those of "+other.Resource+", so they exist when that API does, whatever this one's Condition; set SeparateRecordSetGroup")
 	}
+	dns.takenForTrue("IpV6")
 	for _, recordType := range []string{"A", "AAAA"} {
 		record := dns.pick("Region SetIdentifier")
 		record["Name"], record["Type"], record["AliasTarget"] = domain.get("DomainName"), recordType, alias

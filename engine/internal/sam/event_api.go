@@ -5,6 +5,8 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
+
+	"updraft/events"
 )
 
 const (
@@ -24,7 +26,7 @@ type restRoute struct {
 // expandAPIEvent adds a route to a REST API, for a function or a state machine.
 func expandAPIEvent(e event) {
 	a, apiID := e.api("RestApiId", "Api")
-	route := restRoute{e, a, e.text("Path"), e.method(), e.open("Auth",
+	route := restRoute{e, a, e.routePath(), e.method(), e.open("Auth",
 		"ApiKeyRequired:bool AuthorizationScopes:=list Authorizer:=string InvokeRole OverrideApiAuth:=bool ResourcePolicy")}
 	if a == nil || route.path == "" || route.method == "" {
 		return
@@ -44,6 +46,17 @@ func expandAPIEvent(e event) {
 	} else {
 		route.override()
 	}
+}
+
+// routePath returns the event's Path, or "" if it has none or after an error.
+func (e event) routePath() string {
+	path := e.text("Path")
+	if e.get("Path") == "" {
+		e.fail("Path", "is empty; write / for the root")
+	} else if path != "" && path != defaultRoute && !strings.HasPrefix(path, "/") {
+		e.warn("Path", events.CodeAmbiguousValue, "does not start with a slash, so the route may lack the permission to call its target; add one")
+	}
+	return path
 }
 
 // method returns the key of the event's Method in the document, or "" after an error.
@@ -77,11 +90,14 @@ func (route restRoute) callFunction() object {
 		if isSet(role) && role != "NONE" {
 			integration["credentials"] = role
 		}
+	} else if route.auth.get("InvokeRole") != "NONE" {
+		route.auth.ignore("InvokeRole", "SAM reads it only beside Authorizer: AWS_IAM; add that here, or remove this")
 	}
 	return object{integrationKey: integration, "responses": object{}}
 }
 
 func (route restRoute) startExecution() object {
+	route.auth.ignore("InvokeRole", "the API starts a state machine with a role that SAM generates; remove it")
 	input := `$util.escapeJavaScript($input.json('$'))`
 	if route.is("UnescapeMappingTemplate") {
 		input += `.replaceAll("\\'","'")`
@@ -166,7 +182,7 @@ func (route restRoute) secure(operation object) {
 	}
 	switch {
 	case !auth.has("ApiKeyRequired"):
-	case auth.get("ApiKeyRequired") != false:
+	case !auth.isOff("ApiKeyRequired"):
 		auth.takenForTrue("ApiKeyRequired")
 		a.defineScheme("api_key", apiKeyScheme())
 		push(operation, "security", requirement("api_key", nil))
@@ -236,6 +252,7 @@ func (route restRoute) addParameters(operation object) {
 		maps.Copy(parameter, settings.pick("Required>required"))
 		push(operation, "parameters", parameter)
 		if isSet(settings.get("Caching")) {
+			settings.takenForTrue("Caching")
 			push(child(operation, integrationKey), "cacheKeyParameters", name)
 		}
 	}

@@ -26,5 +26,10 @@ func expandCognitoEvent(e event) {
 			config[trigger] = e.target.arn
 		}
 	}
-	e.target.permit(e.r.id+"CognitoPermission", "cognito-idp.amazonaws.com", object{"SourceArn": getAtt(pool.r.id, "Arn")})
+	// SAM has one id for all of a function's pools. A second pool needs a permission of its own.
+	id := e.r.id + "CognitoPermission"
+	if other := referredID(asObject(asObject(e.r.resources[id])["Properties"])["SourceArn"]); other != "" && other != pool.r.id {
+		id += pool.r.id
+	}
+	e.target.permit(id, "cognito-idp.amazonaws.com", object{"SourceArn": getAtt(pool.r.id, "Arn")})
 }

@@ -1,12 +1,15 @@
 package sam
 
 const documentDBShape = mappingShape + `Cluster:string! CollectionName DatabaseName! FullDocument SecretsManagerKmsKeyId:=string
-	SourceAccessConfigurations:=list!`
+	SourceAccessConfigurations:list!`
 
 func expandDocumentDBEvent(e event) {
 	mapping := e.pick("Cluster>EventSourceArn SourceAccessConfigurations")
 	mapping["DocumentDBEventSourceConfig"] = e.pick("CollectionName DatabaseName FullDocument")
 	e.addMapping(mapping)
+	if e.leavesAccessUnread() {
+		return
+	}
 	statements := []any{
 		allowSecret(e.basicAuth()),
 		allow(listOf("rds:DescribeDBClusterParameters"), sub(regionalARN(anyPartition, "rds")+"cluster-pg:*")),

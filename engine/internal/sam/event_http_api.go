@@ -13,7 +13,12 @@ const httpAPIEventShape = "ApiId Auth Method:=string Path:=string PayloadFormatV
 // expandHTTPAPIEvent adds a route to an HTTP API. An integration that the user wrote is kept.
 func expandHTTPAPIEvent(e event) {
 	a, apiID := e.api("ApiId", "HttpApi")
-	path, method := e.text("Path"), e.method()
+	for _, key := range []string{"Path", "Method"} {
+		if e.get(key) == "" {
+			delete(e.m, key)
+		}
+	}
+	path, method := e.routePath(), e.method()
 	switch {
 	case !e.has("Path") && !e.has("Method"):
 		path, method = defaultRoute, anyMethod

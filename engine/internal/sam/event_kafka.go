@@ -3,16 +3,21 @@ package sam
 import (
 	"slices"
 	"strings"
+
+	"updraft/events"
 )
 
 const (
 	kafkaShape            = mappingShape + "ConsumerGroupId SchemaRegistryConfig Topics:list! "
 	mskShape              = kafkaShape + "SourceAccessConfigurations:list Stream:string!"
-	selfManagedKafkaShape = kafkaShape + "KafkaBootstrapServers:list! SecretsManagerKmsKeyId:=string SourceAccessConfigurations:=list!"
+	selfManagedKafkaShape = kafkaShape + "KafkaBootstrapServers:list! SecretsManagerKmsKeyId:=string SourceAccessConfigurations:list!"
 )
 
 func expandMSKEvent(e event) {
 	e.readStream("AWSLambdaMSKExecutionRole", e.kafkaMapping("AmazonManagedKafkaEventSourceConfig"))
+	if e.computesAccess() && !e.leavesAccessUnread() {
+		e.warn("SourceAccessConfigurations", events.CodeAmbiguousValue, "depends on a function, so SAM does not let the role read a secret that it names; write it out, or add that right to Policies")
+	}
 	var statements []any
 	for _, item := range asList(e.get("SourceAccessConfigurations")) {
 		if access := asObject(item); access["Type"] == "CLIENT_CERTIFICATE_TLS_AUTH" {
@@ -35,6 +40,9 @@ func expandSelfManagedKafkaEvent(e event) {
 		if !isSet(e.get(key)) {
 			e.fail(key, "is empty; fill it in")
 		}
+	}
+	if e.leavesAccessUnread() {
+		return
 	}
 	uris := e.access("BASIC_AUTH", "SASL_SCRAM_256_AUTH", "SASL_SCRAM_512_AUTH", "CLIENT_CERTIFICATE_TLS_AUTH",
 		"SERVER_ROOT_CA_CERTIFICATE", "VPC_SUBNET", "VPC_SECURITY_GROUP")

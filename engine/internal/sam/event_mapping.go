@@ -1,6 +1,9 @@
 package sam
 
-import "maps"
+import (
+	"maps"
+	"slices"
+)
 
 // mappingProperties are those that every polled source passes on to its event source mapping. Lambda says which of them
 // a source can use.
@@ -18,14 +21,28 @@ func (e event) addMapping(particular object) {
 	properties["FunctionName"] = e.target.name
 	if config := e.open("DestinationConfig", "OnFailure!"); config.exists() {
 		to := config.open("OnFailure", "Type Destination")
+		to.needs("Destination", "Type")
 		properties["DestinationConfig"] = object{"OnFailure": to.pick("Destination")}
 		e.target.role.allowSending(e.id, to.oneOf("Type", "SQS", "SNS", "S3", "Kafka"), to.get("Destination"))
 	}
 	e.r.add(e.id, "AWS::Lambda::EventSourceMapping", properties)
 }
 
+// leavesAccessUnread reports whether SourceAccessConfigurations depends on a function and can be passed on so. It is
+// read only for the rights of a generated role.
+func (e event) leavesAccessUnread() bool {
+	role := e.r.properties.get("Role")
+	_, yes, no, _ := branches(role)
+	return e.computesAccess() && isSet(role) && !slices.ContainsFunc([]any{role, yes, no}, isNoValue)
+}
+
+func (e event) computesAccess() bool {
+	return slices.ContainsFunc(itemsOf(e.get("SourceAccessConfigurations")), isCall)
+}
+
 // access reads SourceAccessConfigurations, and returns their URIs by type.
 func (e event) access(types ...string) map[string][]any {
+	e.checkKind("SourceAccessConfigurations", e.get("SourceAccessConfigurations"), "=list")
 	uris := map[string][]any{}
 	for _, item := range e.items("SourceAccessConfigurations", "Type! URI!") {
 		kind := item.oneOf("Type", types...)

@@ -10,7 +10,7 @@ const snsShape = "FilterPolicy FilterPolicyScope RedrivePolicy Region SqsSubscri
 // expandSNSEvent subscribes the function to a topic, directly or through a queue.
 func expandSNSEvent(e event) {
 	subscription := e.pick("FilterPolicy FilterPolicyScope RedrivePolicy Region Topic>TopicArn")
-	if isSet(e.get("SqsSubscription")) {
+	if isSet(e.get("SqsSubscription")) && !e.isOff("SqsSubscription") {
 		subscription["Protocol"], subscription["Endpoint"] = "sqs", subscribeQueue(e)
 	} else {
 		subscription["Protocol"], subscription["Endpoint"] = "lambda", e.target.arn

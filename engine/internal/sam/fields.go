@@ -155,6 +155,8 @@ func (f fields) checkKind(key string, v any, kinds string) {
 		f.ignore(key, "SAM does not use it here; remove it")
 	case isCall(v):
 		f.fail(key, "must be %s, but is a function; SAM reads it before functions are computed, so write the value out, or put AWS::LanguageExtensions first under Transform", spellKinds(kinds))
+	case f.r.in.FillParameters && slices.Contains(strings.Split(kinds, "|"), kindSpelledBy(v)):
+		// A parameter's value is text, whatever it stands for.
 	case !slices.Contains(strings.Split(kinds, "|"), kindOf(v)):
 		f.fail(key, "must be %s, but is %s; check its value and its indentation", spellKinds(kinds), spellKinds(kindOf(v)))
 	}
@@ -172,6 +174,18 @@ func kindOf(v any) string {
 		return "list"
 	}
 	return "map"
+}
+
+// kindSpelledBy returns the kind of value that a text spells, if that is a boolean or a number, and otherwise "".
+func kindSpelledBy(v any) string {
+	text := asString(v)
+	if strings.EqualFold(text, "true") || strings.EqualFold(text, "false") {
+		return "bool"
+	}
+	if _, err := strconv.ParseFloat(text, 64); err == nil {
+		return "number"
+	}
+	return ""
 }
 
 func spellKinds(kinds string) string {
@@ -252,8 +266,15 @@ func (f fields) ignore(key, why string) {
 
 // takenForTrue warns of a switch that counts as on only because SAM cannot read it.
 func (f fields) takenForTrue(key string) {
-	if f.has(key) && !f.is(key) {
+	if isSet(f.get(key)) && !f.is(key) {
 		f.warn(key, events.CodeAmbiguousValue, "is taken for true, as SAM does with a text or a function here; write a bare true or false")
+	}
+}
+
+// takenForFalse warns of a switch that counts as off only because it is a function that is computed too late.
+func (f fields) takenForFalse(key string) {
+	if isCall(f.get(key)) && !isNoValue(f.get(key)) {
+		f.warn(key, events.CodeAmbiguousValue, "is taken for false, since it is read before functions are computed; write a bare true or false")
 	}
 }
 

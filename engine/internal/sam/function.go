@@ -59,6 +59,7 @@ func expandFunction(r *resource) {
 	own.addInvokeConfig()
 	own.addEvents(functionEvents())
 	own.chooseRole(properties, tags)
+	r.ignoreUnusedBoundary()
 	r.propagateTags()
 }
 

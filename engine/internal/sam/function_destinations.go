@@ -25,7 +25,7 @@ func (own *target) addInvokeConfig() {
 
 // destination returns the ARN to send to, and lets the function do so.
 func (own *target) destination(configID, id string, to fields) any {
-	kind, arn := to.oneOf("Type", "SQS", "SNS", "Lambda", "EventBridge", "S3Bucket"), to.get("Destination")
+	kind, arn := to.oneOf("Type", "SQS", "SNS", "Lambda", "EventBridge", "S3", "S3Bucket"), to.get("Destination")
 	to.wellFormedIf("Destination", arn)
 	condition, yes, no, _ := branches(arn)
 	switch generates := kind == "SQS" || kind == "SNS"; {

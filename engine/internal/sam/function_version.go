@@ -30,7 +30,9 @@ func (own *target) publish(function object) {
 	if f.has("CapacityProviderConfig") {
 		policy = "Delete"
 	}
-	f.oneOf("VersionDeletionPolicy", "Delete", "Retain")
+	if !isCall(f.get("VersionDeletionPolicy")) {
+		f.oneOf("VersionDeletionPolicy", "Delete", "Retain")
+	}
 	own.add(versionID, "AWS::Lambda::Version", properties)["DeletionPolicy"] = firstSet(f.get("VersionDeletionPolicy"), own.attributes["DeletionPolicy"], policy)
 
 	properties = f.pick("ProvisionedConcurrencyConfig")

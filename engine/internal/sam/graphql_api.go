@@ -84,7 +84,7 @@ func (g *graphQL) provider(f fields) object {
 
 // logging returns the API's LogConfig. All is logged unless the template says otherwise.
 func (g *graphQL) logging() object {
-	if g.properties.get("Logging") == false {
+	if g.properties.isOff("Logging") {
 		return nil
 	}
 	const names = "CloudWatchLogsRoleArn ExcludeVerboseContent FieldLogLevel"

@@ -119,6 +119,7 @@ func (a *api) addHTTPAuth() {
 	}
 	authorizers, schemes := auth.at("Authorizers"), object{}
 	if isSet(auth.get("EnableIamAuthorizer")) {
+		auth.takenForTrue("EnableIamAuthorizer")
 		schemes["AWS_IAM"] = iamScheme()
 	}
 	for _, name := range keys(authorizers.m) {

@@ -64,6 +64,8 @@ func (r *resource) prepare(shape string) *resource {
 		r.properties = r.properties.filled(keys(r.properties.m)...)
 	}
 	tags := r.properties.check(shape).at("Tags")
+	r.properties = r.properties.filled("PropagateTags")
+	r.properties.takenForFalse("PropagateTags")
 	for _, key := range []string{"lambda:createdBy", "serverlessrepo:applicationId", "serverlessrepo:semanticVersion"} {
 		if tags.has(key) {
 			tags.fail(key, "is a tag that SAM sets itself; give yours another key")

@@ -102,6 +102,13 @@ func (r *resource) ignoreRoleSettings() {
 	}
 }
 
+// ignoreUnusedBoundary warns of a PermissionsBoundary that bounds nothing, since no role was generated.
+func (r *resource) ignoreUnusedBoundary() {
+	if !slices.ContainsFunc(r.made, func(id string) bool { return asObject(r.resources[id])["Type"] == "AWS::IAM::Role" }) {
+		r.asWritten().ignore("PermissionsBoundary", "the resource has a Role of its own, which SAM does not change; put it in that role")
+	}
+}
+
 // addPolicy adds an item of Policies: a managed policy, a document or a policy template, perhaps under Fn::If.
 func (r *resource) addPolicy(p *role, index int, policy any) {
 	list, key := r.properties.at("Policies"), strconv.Itoa(index)
@@ -111,6 +118,9 @@ func (r *resource) addPolicy(p *role, index int, policy any) {
 	var inline, managed bool
 	v := eachBranch(policy, func(v any) any {
 		if isString(v) || isCall(v) {
+			if name := asString(v); name != "" && !strings.Contains(name, ":") && isCall(policy) {
+				list.warn(key, events.CodeNotChecked, "has a policy's name inside Fn::If, where SAM does not look names up, so IAM gets it as it is written; give the policy's ARN")
+			}
 			managed = true
 			return v
 		}

@@ -4,6 +4,8 @@ import (
 	"maps"
 	"strconv"
 	"strings"
+
+	"updraft/events"
 )
 
 const stateMachineShape = `AutoPublishAlias Definition:map DefinitionSubstitutions:map DefinitionUri:string|map DeploymentPreference
@@ -27,6 +29,8 @@ func expandStateMachine(r *resource) {
 		p := r.newRole()
 		if f.at("Tracing").is("Enabled") {
 			p.attachXRay()
+		} else if tracing := f.get("Tracing"); isCall(f.at("Tracing").get("Enabled")) || isCall(tracing) && !isNoValue(tracing) {
+			f.warn("Tracing", events.CodeAmbiguousValue, "depends on a function, so SAM does not let the role send traces; write Enabled out, or add AWSXRayDaemonWriteAccess to Policies")
 		}
 		r.addOwnRole(p, "states", tags)
 		properties["RoleArn"] = getAtt(r.id+"Role", "Arn")
@@ -41,6 +45,7 @@ func expandStateMachine(r *resource) {
 		}
 	}
 	own.addEvents(stateMachineEvents())
+	r.ignoreUnusedBoundary()
 	r.propagateTags()
 }
 
