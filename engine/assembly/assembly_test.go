@@ -212,7 +212,11 @@ func TestInputs(t *testing.T) {
 	assert.Equal(t, map[string]string{"team": "web", "env": "prod"}, stacks[0].Tags)
 	assert.Len(t, assembly.Inputs{Parameters: map[string]string{"Sise": "1", "C:Size": "1"}}.Apply(stacks), 2)
 
-	a, _, _ = load(app.With(assembly.InputsFile, `{"parameter": {}}`).Zip(""), events.Options{})
-	_, problems = a.Inputs()
-	assert.Len(t, problems, 1)
+	for text, want := range map[string]int{
+		`{"parameter": {}}`: 1, `{"approval": ""}`: 1, `{"approval": null}`: 1, `{"monitor": ""}`: 1, `{"approval": "never", "monitor": "0"}`: 0,
+	} {
+		a, _, _ = load(app.With(assembly.InputsFile, text).Zip(""), events.Options{})
+		_, problems = a.Inputs()
+		assert.Len(t, problems, want, text)
+	}
 }

@@ -221,6 +221,12 @@ func (a *Assembly) Inputs() (Inputs, []events.Problem) {
 		// The decoder's error could quote a secret.
 		return inputs, []events.Problem{problem(events.CodeInvalidAssembly, "", "%s must be a JSON object with only parameters, tags and moved, each a map of names to strings, and stack-policy, approval, rollback-alarms and monitor", InputsFile)}
 	}
+	// An unset variable in a script must not pass for a setting.
+	var given struct{ Approval, Monitor json.RawMessage }
+	_ = json.Unmarshal(data, &given) // it has just been decoded
+	if given.Approval != nil && inputs.Approval == "" || given.Monitor != nil && inputs.Monitor == "" {
+		return inputs, []events.Problem{problem(events.CodeInvalidAssembly, "", "in %s, approval or monitor is empty. Give it a value, or leave it out to keep what is stored", InputsFile)}
+	}
 	return inputs, a.checkMoved(inputs.Moved)
 }
 
