@@ -26,19 +26,41 @@ func (b *Bucket) Versions(ctx context.Context, key string) ([]string, error) {
 	return ids, nil
 }
 
-// Deleted looks behind a state file that is not there. It returns the id of its last version, if that held anything,
-// and reports whether any version is left.
-func Deleted(ctx context.Context, b *Bucket, stack string) (version string, versioned bool, err error) {
+// Unused reports whether no stack has come of a state: it is new, or only runs that left nothing have written it.
+func (c *Contents) Unused() bool {
+	return !c.Exists && c.Generation == 0 && len(c.Resources)+len(c.Retiring) == 0
+}
+
+// Deleted looks behind an unused state with that serial, which is 0 if the file is not there. It returns the id of the
+// last version of a file that was deleted while it held something, and reports whether any version is left.
+func Deleted(ctx context.Context, b *Bucket, stack string, serial int64) (version string, versioned bool, err error) {
 	versions, err := b.Versions(ctx, Key(stack))
 	if err != nil || len(versions) == 0 {
 		return "", false, err
 	}
-	object, err := b.GetVersion(ctx, Key(stack), versions[0], 0)
-	if err != nil || object == nil {
-		return "", false, err
+	// A file has as many versions as its serial, unless it was restored, or written again since it was read.
+	for at := serial; at < int64(len(versions)); {
+		if at > 0 {
+			object, err := b.GetVersion(ctx, Key(stack), versions[at-1], 0)
+			if err != nil || object == nil {
+				return "", true, err
+			}
+			if first, err := Decode(object.Body); err != nil || first.Serial != 1 {
+				break
+			}
+		}
+		object, err := b.GetVersion(ctx, Key(stack), versions[at], 0)
+		if err != nil || object == nil {
+			return "", at > 0, err
+		}
+		last, err := Decode(object.Body)
+		if empty := err == nil && len(last.Resources)+len(last.Retiring) == 0 && last.Lock == nil; !empty {
+			return versions[at], true, nil
+		}
+		if !last.Unused() || last.Serial < 1 {
+			break
+		}
+		at += last.Serial
 	}
-	if last, err := Decode(object.Body); err == nil && len(last.Resources)+len(last.Retiring) == 0 && last.Lock == nil {
-		return "", true, nil
-	}
-	return versions[0], true, nil
+	return "", true, nil
 }

@@ -12,22 +12,23 @@ import (
 
 // checkStateDeleted looks for signs that a stack without a state file once had one. A deploy would then make every
 // resource that has a generated name a second time. An import makes nothing, and is one way to mend that.
+// One that fails leaves an unused state file, which counts as none.
 func (p *planner) checkStateDeleted(ctx context.Context) (found plan.Findings, err error) {
-	own, stack := p.in.Own, p.in.Start.Stack
-	if p.in.Stack.Serial > 0 {
+	own, stack, serial := p.in.Own, p.in.Start.Stack, p.in.Stack.Serial
+	if serial > 0 && !p.in.Stack.Unused() {
 		return found, nil
 	}
 	var version string
 	var versioned bool
 	var current, outputs *state.Object
 	var group errgroup.Group
-	group.Go(func() (err error) { version, versioned, err = state.Deleted(ctx, own.State, stack); return err })
+	group.Go(func() (err error) { version, versioned, err = state.Deleted(ctx, own.State, stack, serial); return err })
 	group.Go(func() (err error) { outputs, err = own.Uploads.Head(ctx, events.OutputsKey(stack)); return err })
-	if err := group.Wait(); err != nil || version == "" && (versioned || outputs == nil) {
+	if err := group.Wait(); err != nil || version == "" && (versioned || serial > 0 || outputs == nil) {
 		return found, err
 	}
 	// Another run may have written the first state since this one looked. Taking the lock then finds that out.
-	if current, err = own.State.Head(ctx, state.Key(stack)); err != nil || current != nil {
+	if current, err = own.State.Head(ctx, state.Key(stack)); err != nil || current != nil && serial == 0 {
 		return found, err
 	}
 	if version == "" {

@@ -37,14 +37,18 @@ func decide(ctx context.Context, in *Input, build func(*planner) (*plan.Plan, er
 	defer reading.Wait() //nolint:errcheck // A run that has no plan has no use for the rules.
 	p := newPlanner(ctx, in)
 	var decided *plan.Plan
-	if p.checkAssertions(); len(p.Errors) == 0 {
-		var err error
-		if decided, err = build(p); err != nil {
+	if p.checkAssertions(); len(p.Errors) > 0 || !in.Stack.Exists && !in.Traits().Template {
+		deleted, err := p.checkStateDeleted(ctx)
+		if err != nil {
 			return Decision{}, err
 		}
-	} else {
-		deleted, err := p.checkStateDeleted(ctx)
-		if p.Errors = append(p.Errors, deleted.Errors...); err != nil {
+		if len(deleted.Errors) > 0 {
+			p.Errors, p.Notes = append(p.Errors, deleted.Errors...), nil // The stack is not "already destroyed".
+		}
+	}
+	if len(p.Errors) == 0 {
+		var err error
+		if decided, err = build(p); err != nil {
 			return Decision{}, err
 		}
 	}

@@ -110,6 +110,13 @@ func TestADeletedStateFileIsNoticed(t *testing.T) {
 	message := s.slip(events.Deploy, "STATE_DELETED", shop)
 	s.slip(events.Destroy, "STATE_DELETED", "")
 	assert.Contains(t, codesOf(s.diff(shop).ok().Warnings), "STATE_DELETED")
+	for range 2 {
+		remove(nil)
+		s.run(events.Import, resourcesOf(`Lost: {Type: "AWS::SQS::Queue"}`)).is(events.Refused)
+		require.NotNil(t, s.state(), "a failed import leaves a state file")
+		assert.Equal(t, message, s.slip(events.Deploy, "STATE_DELETED", shop))
+		s.slip(events.Destroy, "STATE_DELETED", "")
+	}
 	command := regexp.MustCompile(`copy-object --bucket (\S+) --key (\S+) --copy-source '(\S+)'`).FindStringSubmatch(message)
 	require.NotNil(t, command, message)
 	_, err := s.user.S3.CopyObject(t.Context(), &s3.CopyObjectInput{Bucket: &command[1], Key: &command[2], CopySource: &command[3]})
