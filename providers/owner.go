@@ -32,7 +32,12 @@ func (r *Record) CheckTags(tags map[string]string) error {
 	if owner := tags[OwnerTag]; owner == "" || r.Owner == "" || owner == r.Owner {
 		return nil
 	}
-	return &Error{Class: NotFound, Err: fmt.Errorf("it is gone, and %w: it was made by %s", ErrNotOurs, Maker(tags))}
+	maker := Maker(tags)
+	if tags[StackTag] == "" {
+		// Releases without that tag also left a new ownership tag behind when they rolled a rename back.
+		maker += " (if that was a failed deploy of this stack, forget this one resource and import it again)"
+	}
+	return &Error{Class: NotFound, Err: fmt.Errorf("it is gone, and %w: it was made by %s", ErrNotOurs, maker)}
 }
 
 // Maker says whose a resource with these tags is.

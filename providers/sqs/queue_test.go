@@ -41,6 +41,13 @@ func TestAQueueWithAnothersTagIsGone(t *testing.T) {
 	assert.Equal(t, providers.NotFound, providers.ClassOf(err))
 }
 
+func TestAnothersTagWithNoStackComesWithTheWayBack(t *testing.T) {
+	script, d := queues(t)
+	script.Reply(&sdk.ListQueueTagsOutput{Tags: map[string]string{providers.OwnerTag: "theirs"}}, ownedBy("theirs"))
+	assert.Contains(t, d.Apply(d.Request(providers.Delete, nil, jobs())).Warnings[0], "import it again")
+	assert.NotContains(t, d.Apply(d.Request(providers.Delete, nil, jobs())).Warnings[0], "import it again")
+}
+
 func TestTagsThatAreMissingOrHiddenProveNothing(t *testing.T) {
 	script, d := queues(t)
 	script.Reply(&sdk.ListQueueTagsOutput{}, &sdk.SetQueueAttributesOutput{}).
