@@ -31,6 +31,17 @@ func IsContainer(typeName string) bool {
 	return slices.Contains([]string{"AWS::S3::Bucket", "AWS::ECR::Repository"}, typeName)
 }
 
+// WritesInto reports whether a type is one of CDK's custom resources that fill, empty or configure such a container.
+func WritesInto(custom, container string) bool {
+	switch custom {
+	case "Custom::S3AutoDeleteObjects", "Custom::CDKBucketDeployment", "Custom::S3BucketNotifications":
+		return container == "AWS::S3::Bucket"
+	case "Custom::ECRAutoDeleteImages":
+		return container == "AWS::ECR::Repository"
+	}
+	return false
+}
+
 // MayEmpty reports whether deleting a resource may empty the containers that it refers to. Any custom resource may,
 // as CDK's do, except those of CDK's that are known not to.
 func MayEmpty(typeName string, properties map[string]any) bool {

@@ -9,7 +9,7 @@ import (
 
 // IsHost reports whether resources of a type sit on a record's resource, and another stack could make one of its name.
 func IsHost(record *state.Record, typeName string) bool {
-	return record != nil && schema.DiesWith(typeName, record.Type) && record.OwnerTag() != "" &&
+	return record != nil && (schema.DiesWith(typeName, record.Type) || schema.WritesInto(typeName, record.Type)) && record.OwnerTag() != "" &&
 		slices.ContainsFunc(nameProperties(record.Type), func(name string) bool { return record.Properties[name] != nil })
 }
 

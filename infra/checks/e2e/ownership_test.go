@@ -4,6 +4,7 @@ import (
 	"testing"
 
 	"github.com/aws/aws-sdk-go-v2/service/lambda"
+	"github.com/aws/aws-sdk-go-v2/service/s3"
 	"github.com/aws/aws-sdk-go-v2/service/sqs"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -49,6 +50,34 @@ func TestAStackLeavesAloneTheNamesakeThatAnotherHasMade(t *testing.T) {
 			c.act(s, name)
 			assert.Empty(t, other.found())
 		})
+	}
+}
+
+func TestCDKsCustomResourcesLeaveAloneAnotherStacksBucket(t *testing.T) {
+	s, h := newCustomStack(t)
+	name := uniqueWord()
+	files := resourceLine("Files", "AWS::S3::Bucket", "BucketName: "+name)
+	template := func(value string) string {
+		return resourcesOf(files, resourceLine("Emptier", "Custom::S3AutoDeleteObjects", "ServiceToken: '"+h.arn+"', BucketName: !Ref Files, Value: "+value))
+	}
+	s.deploy(template("a")).ok()
+	s.deploy(template("b")).ok()
+	s.destroy().ok()
+	assert.Equal(t, []string{"Create a", "Update thing a to b", "Delete thing b"}, h.story(), "the bucket is its own")
+
+	for _, update := range []bool{false, true} {
+		s.deploy(template("a")).ok()
+		h.requests()
+		_, err := s3.NewFromConfig(s.cfg, func(o *s3.Options) { o.UsePathStyle = true }).DeleteBucket(t.Context(), &s3.DeleteBucketInput{Bucket: &name})
+		require.NoError(t, err)
+		other := s.site.stack("Other")
+		other.deploy(resourcesOf(files)).ok()
+		if update {
+			s.deploy(template("b")).is(events.RolledBack, events.CodeNameTaken)
+		}
+		s.destroy().ok()
+		assert.Empty(t, h.story())
+		other.destroy().ok()
 	}
 }
 
