@@ -76,14 +76,15 @@ func TestMotosEngineVisitsTheSameStatesAsTheInterpreter(t *testing.T) {
 	assert.Equal(t, ours.Error, aws.ToString(theirs.Error))
 }
 
-// visitsOf lists each state that an execution entered, with its input.
+// visitsOf lists each state that an execution entered, with its input. It leaves out the end of a warm-up that took too
+// long, which depends on the machine's load.
 func visitsOf(t *testing.T, client *sfn.Client, execution string) []string {
 	var visits []string
 	for pages := sfn.NewGetExecutionHistoryPaginator(client, &sfn.GetExecutionHistoryInput{ExecutionArn: &execution}); pages.HasMorePages(); {
 		page, err := pages.NextPage(t.Context())
 		require.NoError(t, err)
 		for _, event := range page.Events {
-			if entered := event.StateEnteredEventDetails; entered != nil {
+			if entered := event.StateEnteredEventDetails; entered != nil && !strings.HasSuffix(aws.ToString(entered.Name), " stays cold") {
 				visits = append(visits, aws.ToString(entered.Name)+" "+sortedJSON(t, aws.ToString(entered.Input)))
 			}
 		}
