@@ -18,8 +18,10 @@ const (
 	TicketEvents = TicketCalls * callEvents
 
 	// ControlEvents is what one call of plan or advance is charged. The reserve covers their retries, and the warm-up.
-	ControlEvents = 5 + 2 + 2 + 4 + 2 + 3*3
-	reserve       = 1_500
+	ControlEvents = 5 + 2 + 2 + 4 + 3*3
+	// JoinEvents is charged with it, for the Choice after a fan-out that tells a run from a child.
+	JoinEvents = 2
+	reserve    = 1_500
 
 	// minimumTickets keeps a pass worth starting.
 	minimumTickets = 40

@@ -87,7 +87,7 @@ func (r *Runner) handle(ctx context.Context, event statemachine.Call[statemachin
 		return statemachine.Control{}, nil
 	}
 	c := &event.Input
-	c.Next, c.Wait, c.Lanes, c.Used = "", 0, nil, c.Used+statemachine.ControlEvents
+	c.Next, c.Wait, c.Lanes, c.Used = "", 0, nil, c.Used+statemachine.ControlEvents+statemachine.JoinEvents
 	if c.StartedAt.IsZero() {
 		c.StartedAt = r.own.Now().UTC()
 	}
