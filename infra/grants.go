@@ -28,8 +28,9 @@ func functionGrants(function string) []statement {
 		{plan, allow("s3:GetObject s3:GetObjectVersion", uploads+"/*")},
 		{advance | sweep, allow("s3:GetObject", under(uploads, "reports/")...)},
 		{deciders, allow("s3:PutObject", under(uploads, "reports/")...)},
-		// A step adds an error that it is retrying to the running report. A run's own report is out of its reach.
-		{resource, allow("s3:GetObject s3:PutObject", runningReports()...)},
+		// A step adds an error that it is retrying to the running report. What a run leaves is out of its reach.
+		{resource, allow("s3:GetObject s3:PutObject", under(uploads, "reports/")...)},
+		{resource, deny("s3:PutObject", uploads+"/"+events.RunReportKey("*", "*"), uploads+"/"+events.OutputsKey("*"))},
 		// Without ListBucket, S3 answers 403 for a missing key.
 		{deciders | sweep, allow("s3:ListBucket", uploads)},
 
@@ -158,13 +159,4 @@ func approverGrants() []statement {
 		allow("s3:PutObject", under(uploads, prefixes(approving)...)...),
 		allow("states:StartExecution", workflow),
 	)
-}
-
-// runningReports names the latest report, as JSON and as text, of each action that has steps.
-func runningReports() []string {
-	var names []string
-	for _, action := range events.ActionsWhere(func(t events.Traits) bool { return !t.Preview }) {
-		names = append(names, uploads+"/"+events.LatestReportKey("*", action), uploads+"/"+events.TextReportKey("*", action))
-	}
-	return names
 }

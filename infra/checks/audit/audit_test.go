@@ -1,6 +1,7 @@
 package audit
 
 import (
+	"regexp"
 	"strings"
 	"testing"
 
@@ -66,7 +67,7 @@ func TestEachFaultIsFoundAndNamesItsRemedy(t *testing.T) {
 		var usage Usage
 		usage.Add(calls)
 		unused := usage.Unused().Error()
-		assert.Equal(t, c.accessKey != "updraft.sweep.", strings.Contains(unused, "sweep never needed s3:PutObject"))
+		assert.Equal(t, c.accessKey != "updraft.sweep.", regexp.MustCompile(`sweep never needed s3:PutObject on \S+/locks/`).MatchString(unused))
 		assert.NotContains(t, unused, "kms:")
 	}
 }

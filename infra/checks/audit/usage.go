@@ -40,7 +40,7 @@ func (u *Usage) Unused() error {
 	var unused []error
 	for _, function := range []string{sandbox.Trigger, sandbox.Plan, sandbox.Resource, sandbox.Advance, sandbox.Sweep} {
 		for _, held := range policies[logicalID(function)] {
-			if g := (Grant{function, held.Action, held.Resource}); !u.used[g] && u.reason(g) == "" {
+			if g := (Grant{function, held.Action, held.Resource}); !held.Deny && !u.used[g] && u.reason(g) == "" {
 				unused = append(unused, fmt.Errorf("%s never needed %s on %s. Test the path that does, or remove the grant from infra/grants.go and %s",
 					function, g.Action, g.Resource, regenerate))
 			}
