@@ -4,6 +4,8 @@ import (
 	"maps"
 	"slices"
 	"strings"
+
+	"updraft/engine/value"
 )
 
 const restAPIShape = `AccessLogSetting:map AlwaysDeploy:bool ApiKeySourceType Auth:map BinaryMediaTypes:list CacheClusterEnabled
@@ -21,7 +23,7 @@ func expandRestAPI(r *resource) {
 	if f.get("StageName") == "" {
 		f.fail("StageName", "is empty; name the stage, as in Prod")
 	}
-	if version, given := textOf(f.get("OpenApiVersion")); given && !openAPIVersion.MatchString(version) {
+	if version, given := value.Text(f.get("OpenApiVersion")); given && !openAPIVersion.MatchString(version) {
 		f.fail("OpenApiVersion", "is not a version of OpenAPI; write 2.0, or one such as 3.0.1")
 	}
 	if f.is("MergeDefinitions") {
@@ -130,7 +132,7 @@ func (a *api) addGatewayResponses() {
 		}
 		response := object{"responseParameters": parameters, "responseTemplates": object{}}
 		maps.Copy(response, written.pick("ResponseTemplates>responseTemplates StatusCode>statusCode"))
-		if code, is := textOf(written.get("StatusCode")); is {
+		if code, is := value.Text(written.get("StatusCode")); is {
 			if response["statusCode"] = code; code == "" || strings.Trim(code, "0123456789") != "" {
 				written.fail("StatusCode", "is not a number; write one, such as 401")
 			}

@@ -3,6 +3,8 @@ package sam
 import (
 	"slices"
 	"strings"
+
+	"updraft/engine/value"
 )
 
 const restAuthShape = `AddApiKeyRequiredToCorsPreflight AddDefaultAuthorizerToCorsPreflight ApiKeyRequired Authorizers:=map
@@ -108,7 +110,7 @@ func (a *api) restAuthorizer(all fields, name string) object {
 		scheme["name"], authorizer["type"], authorizer["identityValidationExpression"] = "Unused", "request", nil
 		identity.ignore("Header", "a REQUEST authorizer reads Headers; use that")
 		identity.ignore("ValidationExpression", "only a TOKEN authorizer has one; remove it")
-		seconds, _ := textOf(identity.get("ReauthorizeEvery"))
+		seconds, _ := value.Text(identity.get("ReauthorizeEvery"))
 		if len(sources) > 0 {
 			authorizer["identitySource"] = strings.Join(sources, ", ")
 		} else if seconds != "0" && !isCall(identity.get("ReauthorizeEvery")) {

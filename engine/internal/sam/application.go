@@ -1,6 +1,10 @@
 package sam
 
-import "strings"
+import (
+	"strings"
+
+	"updraft/engine/value"
+)
 
 // Repository starts the stand-in address of an application in the Serverless Application Repository. The application's
 // id and version follow, with a slash between them. The true address lasts only hours, so it is asked for when it is read.
@@ -22,7 +26,7 @@ func expandApplication(r *resource) {
 }
 
 func locationText(location fields, key string) string {
-	text, _ := textOf(location.r.lookUp(location.get(key)))
+	text, _ := value.Text(location.r.lookUp(location.get(key)))
 	if text == "" || strings.Contains(text, "{{resolve:") {
 		location.fail(key, "must be known before anything is deployed; write it out, or use Ref to a parameter or Fn::FindInMap")
 		return ""

@@ -5,6 +5,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"updraft/engine/value"
 )
 
 const (
@@ -56,7 +58,7 @@ func newAPI(r *resource) *api {
 		a.body = copyOf(editable(f.get("DefinitionBody")))
 	case !f.has("DefinitionUri"):
 		a.generated, a.body = true, object{"info": object{"version": "1.0", "title": ref("AWS::StackName")}, "paths": object{}}
-		if version, _ := textOf(f.get("OpenApiVersion")); r.kind == "HttpApi" {
+		if version, _ := value.Text(f.get("OpenApiVersion")); r.kind == "HttpApi" {
 			a.body["openapi"] = "3.0.1"
 		} else if openAPI3.MatchString(version) {
 			a.body["openapi"] = version
@@ -71,7 +73,7 @@ func newAPI(r *resource) *api {
 func (a *api) document() fields { return a.properties.holding("DefinitionBody", a.body) }
 
 func (a *api) isOpenAPI3() bool {
-	version, _ := textOf(a.body["openapi"])
+	version, _ := value.Text(a.body["openapi"])
 	return openAPI3.MatchString(version)
 }
 

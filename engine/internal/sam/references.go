@@ -3,6 +3,8 @@ package sam
 import (
 	"slices"
 	"strings"
+
+	"updraft/engine/value"
 )
 
 // parameter returns the value of a parameter that may be written into the result.
@@ -26,7 +28,7 @@ func (t *transform) fill(v any) any {
 		}
 		return rewriteSub(v, visit, func(name string) (string, bool) {
 			v, _ := t.parameter(name)
-			text, known := textOf(v)
+			text, known := value.Text(v)
 			return strings.ReplaceAll(text, "${", "${!"), known
 		})
 	}
@@ -43,7 +45,7 @@ func (t *transform) lookUp(v any) any {
 	}
 	found := t.in.Template["Mappings"]
 	for _, key := range asList(argument) {
-		text, _ := textOf(t.lookUp(key))
+		text, _ := value.Text(t.lookUp(key))
 		if found = asObject(found)[text]; found == nil {
 			return v
 		}

@@ -4,7 +4,6 @@ import (
 	"encoding/json"
 	"maps"
 	"slices"
-	"strconv"
 	"strings"
 )
 
@@ -30,19 +29,6 @@ func listOf(texts ...string) []any {
 		list[i] = text
 	}
 	return list
-}
-
-// textOf spells a scalar.
-func textOf(v any) (string, bool) {
-	switch v := v.(type) {
-	case string:
-		return v, true
-	case json.Number:
-		return v.String(), true
-	case bool:
-		return strconv.FormatBool(v), true
-	}
-	return "", false
 }
 
 func keys[V any](m map[string]V) []string {
